@@ -1,0 +1,1 @@
+"""The world and its rules. Nothing here draws, and nothing here imports torch."""

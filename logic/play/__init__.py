@@ -1,0 +1,1 @@
+"""What watches states and reacts to them: the scripted explorer, and sound cues."""

@@ -1,0 +1,1 @@
+"""The ViZDoom engine: a hidden process, tracked into a `WorldState` every tic."""

@@ -1,0 +1,100 @@
+"""One hidden ViZDoom process, playing one map."""
+
+import contextlib
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterable
+from pathlib import Path
+
+import vizdoom
+from vizdoom import Button, GameVariable
+
+from logic.tracker.observation import Observation, SharedMemory, observe_through_api
+from logic.world.action import Action
+from logic.world.errors import UserError
+from logic.world.state import Outcome
+from logic.world.wad import WadStack
+
+_BUTTONS = [
+    Button.MOVE_FORWARD_BACKWARD_DELTA,
+    Button.MOVE_LEFT_RIGHT_DELTA,
+    Button.TURN_LEFT_RIGHT_DELTA,
+    Button.ATTACK,
+    Button.USE,
+    *(getattr(Button, f"SELECT_WEAPON{slot}") for slot in range(1, 8)),
+]
+_FORWARD_THRUST = {False: 25, True: 50}  # walking, running
+_STRAFE_THRUST = {False: 24, True: 40}
+_SETTINGS = "+sv_cheats 1 +r_stretchsky 0 +cl_showsecretmessage 0"
+_STARTING = threading.Lock()  # the working directory belongs to the whole process
+
+
+class Process:
+    def __init__(self, wads: WadStack, map_name: str, skill: int, seed: int, show_weapon: bool = True) -> None:
+        self.game = game = vizdoom.DoomGame()
+        scratch = tempfile.TemporaryDirectory(prefix="hybrid-doom-")
+        self.close = weakref.finalize(self, _stop, game, scratch)
+        game.set_doom_game_path(str(wads.iwad.path.absolute()))
+        for wad in wads.wads[1:]:
+            game.set_doom_scenario_path(str(wad.path.absolute()))
+        game.set_doom_map(map_name)
+        game.set_doom_skill(skill)
+        game.set_seed(seed)
+        game.set_doom_config_path(str(Path(scratch.name) / "settings.ini"))
+        game.set_available_buttons(_BUTTONS)
+        game.add_game_args(_SETTINGS)
+        _choose_outputs(game, show_weapon)
+        # ViZDoom litters its working directory, and obeys a settings file that it finds there.
+        with _STARTING, contextlib.chdir(scratch.name):
+            try:
+                game.init()
+            except (vizdoom.ViZDoomErrorException, vizdoom.ViZDoomUnexpectedExitException) as error:
+                self.close()
+                raise UserError(f"{wads.wads[-1].path}: ViZDoom cannot start {map_name}: {error}") from error
+        self._shared = SharedMemory.of(game)
+
+    def advance(self, action: Action, commands: Iterable[str] = (), draw: bool = True) -> None:
+        """Plays one tic. An undrawn tic is far quicker, and cannot be observed."""
+        forward, strafe = action.forward * _FORWARD_THRUST[action.run], action.strafe * _STRAFE_THRUST[action.run]
+        slots = [action.weapon == slot for slot in range(1, 8)]
+        try:
+            for command in commands:
+                self.game.send_game_command(command)
+            self.game.set_action([round(forward), round(strafe), -action.turn, action.attack, action.use, *slots])
+            self.game.advance_action(1, draw)
+        except vizdoom.SignalException as error:  # ViZDoom catches Ctrl-C before Python does
+            raise KeyboardInterrupt from error
+
+    def observe(self) -> Observation:
+        return self._shared.observe() if self._shared else observe_through_api(self.game)
+
+    def number(self, name: str) -> float:
+        return self.game.get_game_variable(getattr(GameVariable, name))
+
+    def outcome(self) -> Outcome | None:
+        if not self.game.is_episode_finished():
+            return None
+        return "died" if self.game.is_player_dead() else "exited"
+
+
+def _choose_outputs(game: vizdoom.DoomGame, show_weapon: bool) -> None:
+    game.set_window_visible(False)
+    game.set_screen_resolution(vizdoom.ScreenResolution.RES_320X240)
+    game.set_screen_format(vizdoom.ScreenFormat.RGB24)
+    game.set_render_hud(True)
+    game.set_render_weapon(show_weapon)
+    game.set_render_screen_flashes(True)
+    game.set_render_decals(False)
+    game.set_render_particles(False)
+    game.set_render_messages(False)
+    game.set_labels_buffer_enabled(True)
+    game.set_objects_info_enabled(True)
+    game.set_sectors_info_enabled(True)
+    game.set_notifications_buffer_enabled(True)
+    game.set_notifications_buffer_size(1)
+
+
+def _stop(game: vizdoom.DoomGame, scratch: tempfile.TemporaryDirectory[str]) -> None:
+    game.close()
+    scratch.cleanup()

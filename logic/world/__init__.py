@@ -1,0 +1,1 @@
+"""What every other package shares: state, actions, WADs, levels and the camera."""

@@ -1,0 +1,133 @@
+"""A map's fixed geometry, in one shape whether it was written in Doom, Hexen or UDMF format."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from omg.lump import Lump
+from omg.udmf import UMapEditor
+
+from logic.world.errors import UserError
+from logic.world.wad import WadStack
+
+PLAYER_START = 1
+LINE = np.dtype(
+    [
+        ("x1", "f8"),
+        ("y1", "f8"),
+        ("x2", "f8"),
+        ("y2", "f8"),
+        ("front", "i4"),  # index of a side
+        ("back", "i4"),  # or -1
+        ("front_sector", "i4"),
+        ("back_sector", "i4"),  # or -1
+        ("blocking", "?"),
+        ("upper_unpegged", "?"),
+        ("lower_unpegged", "?"),
+        ("usable", "?"),  # answers the use key
+        ("repeats", "?"),
+        ("special", "i4"),  # in the numbering of the map's own format
+        ("tag", "i4"),
+    ],
+    align=True,
+)
+SIDE = np.dtype([("x", "f8"), ("y", "f8"), ("scroll_x", "f8"), ("scroll_y", "f8"), ("sector", "i4")], align=True)
+MAP_SECTOR = np.dtype([("floor", "f8"), ("ceiling", "f8"), ("light", "i4"), ("special", "i4"), ("tag", "i4")])
+THING = np.dtype([("x", "f8"), ("y", "f8"), ("angle", "f8"), ("type", "i4")])
+
+# Doom-format specials that answer the use key; later formats have a flag for it.
+_USE_ONCE = {7, 9, 11, 14, 15, 18, 20, 21, 23, 29, 31, 32, 33, 34, 41, 49, 50, 51, 55, 71}
+_USE_ONCE |= {101, 102, 103, 111, 112, 113, 118, 122, 127, 131, 133, 135, 137, 140}
+_USE_AGAIN = {1, 26, 27, 28, 42, 43, 45, *range(60, 71), 99, 114, 115, 116, 117, 123, 132, 134, 136, 138, 139}
+_DOOM_SCROLLERS = {48: (1, 0), 85: (-1, 0)}
+_HEXEN_SCROLLERS = {100: (1, 0), 101: (-1, 0), 102: (0, 1), 103: (0, -1)}
+_SCROLL_BY_OFFSETS = 255
+_UDMF_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|//[^\n]*|/\*.*?\*/|[\w.+-]+', re.DOTALL)
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    name: str
+    doom_numbering: bool  # whether specials are numbered as in Doom, or as in Hexen and ZDoom
+    lines: NDArray[np.void]  # LINE
+    sides: NDArray[np.void]  # SIDE
+    sectors: NDArray[np.void]  # MAP_SECTOR, as they are when the map is loaded
+    things: NDArray[np.void]  # THING
+    walls: tuple[tuple[str, str, str], ...]  # each side's upper, lower and middle texture; "-" for none
+    flats: tuple[tuple[str, str], ...]  # each sector's floor and ceiling
+    sky: str
+
+
+def read_level(wads: WadStack, name: str | None) -> Level:
+    name, wad = wads.find_map(name)
+    lumps = {"_HEADER_": b""} | wad.maps[name]
+    if "TEXTMAP" in lumps:
+        text = lumps["TEXTMAP"].decode("utf-8-sig", errors="replace")
+        lumps["TEXTMAP"] = _UDMF_TOKEN.sub(_plain_token, text).encode()
+    try:
+        level = _convert(name, UMapEditor({lump: Lump(data) for lump, data in lumps.items()}))
+    except Exception as error:  # omgifol raises bare Exceptions
+        raise UserError(f"{wad.path}: {name} is damaged: {error}.") from error
+    if PLAYER_START not in level.things["type"]:
+        raise UserError(f"{wad.path}: {name} has no player start. Add a Player 1 start in a map editor.")
+    return level
+
+
+def _plain_token(match: re.Match[str]) -> str:
+    """Respells the legal UDMF that omgifol's parser refuses: some comments, `True`, `-0` and `1e-05`."""
+    token = match[0]
+    if token.startswith("/"):
+        return " "
+    if re.fullmatch(r"[+-]0+|[+-]?(\d+\.?\d*|\.\d+)[eE][+-]?\d+|[+-]?\.\d+", token):
+        return f"{float(token):.8f}"
+    return token if token.startswith('"') else token.lower()
+
+
+def _convert(name: str, source: Any) -> Level:
+    doom_numbering = (source.namespace or "doom").lower() in ("doom", "zdoomtranslated")
+    sides = np.array([(side.offsetx, side.offsety, 0, 0, side.sector) for side in source.sidedefs], SIDE)
+    if not len(sides) or not 0 <= sides["sector"].min() <= sides["sector"].max() < len(source.sectors):
+        raise ValueError("it has no walls, or a wall names a sector that does not exist")
+    lines = np.array([_line(source, line, doom_numbering) for line in source.linedefs], LINE)
+    for line in source.linedefs:
+        if line.special:
+            _set_scrolling(sides[line.sidefront], line, doom_numbering)
+    sectors = np.array([(s.heightfloor, s.heightceiling, s.lightlevel, s.special, s.id) for s in source.sectors], MAP_SECTOR)
+    things = np.array([(thing.x, thing.y, thing.angle, thing.type) for thing in source.things], THING)
+    for table in (lines, sides, sectors, things):
+        table.flags.writeable = False
+    walls = tuple((s.texturetop.upper(), s.texturebottom.upper(), s.texturemiddle.upper()) for s in source.sidedefs)
+    flats = tuple((sector.texturefloor.upper(), sector.textureceiling.upper()) for sector in source.sectors)
+    return Level(name, doom_numbering, lines, sides, sectors, things, walls, flats, _sky(name))
+
+
+def _line(source: Any, line: Any, doom_numbering: bool) -> tuple[Any, ...]:
+    start, end = source.vertexes[line.v1], source.vertexes[line.v2]
+    front, back = line.sidefront, max(line.sideback, -1)
+    if front < 0:
+        raise ValueError("a line has no front side")
+    sectors = source.sidedefs[front].sector, source.sidedefs[back].sector if back >= 0 else -1
+    if doom_numbering:
+        repeats = line.special in _USE_AGAIN
+        usable = repeats or line.special in _USE_ONCE
+    else:
+        usable, repeats = bool(line.special and line.playeruse), bool(line.repeatspecial)
+    flags = bool(line.blocking), bool(line.dontpegtop), bool(line.dontpegbottom), usable, repeats
+    return start.x, start.y, end.x, end.y, front, back, *sectors, *flags, line.special, line.arg0
+
+
+def _set_scrolling(side: np.void, line: Any, doom_numbering: bool) -> None:
+    if doom_numbering and line.special == _SCROLL_BY_OFFSETS:
+        side["scroll_x"], side["scroll_y"] = -side["x"], side["y"]
+    elif direction := (_DOOM_SCROLLERS if doom_numbering else _HEXEN_SCROLLERS).get(line.special):
+        speed = 1 if doom_numbering else line.arg0 / 64
+        side["scroll_x"], side["scroll_y"] = direction[0] * speed, direction[1] * speed
+
+
+def _sky(name: str) -> str:
+    if episode := re.fullmatch(r"E([1-4])M\d", name):
+        return f"SKY{episode[1]}"
+    number = int(name[3:]) if re.fullmatch(r"MAP\d\d", name) else 1
+    return "SKY1" if number < 12 else "SKY2" if number < 21 else "SKY3"

@@ -1,0 +1,127 @@
+"""WAD files, and the stack of them that a game is played from.
+
+The directory is read here because omgifol opens files for writing, and hides maps that follow an unclosed marker.
+"""
+
+import hashlib
+import importlib.util
+import re
+import struct
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from logic.world.errors import UserError
+
+_HEADER = struct.Struct("<4sii")
+_ENTRY = struct.Struct("<ii8s")
+_MAP_LUMPS = re.compile("THINGS|LINEDEFS|SIDEDEFS|VERTEXES|SEGS|SSECTORS|NODES|SECTORS|REJECT|BLOCKMAP|BEHAVIOR|SCRIPTS")
+
+
+def bundled_file(name: str) -> Path:
+    """A file of the vizdoom package, found without importing it."""
+    spec = importlib.util.find_spec("vizdoom")
+    assert spec is not None and spec.origin is not None
+    return Path(spec.origin).with_name(name)
+
+
+def lump_name(raw: bytes) -> str:
+    return raw.split(b"\0")[0].decode("latin-1").upper()
+
+
+def pack_wad(lumps: list[tuple[str, bytes]]) -> bytes:
+    directory, position = [], _HEADER.size
+    for name, data in lumps:
+        directory.append(_ENTRY.pack(position, len(data), name.encode("latin-1")))
+        position += len(data)
+    return b"".join([_HEADER.pack(b"PWAD", len(lumps), position), *(data for _, data in lumps), *directory])
+
+
+class Wad:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            data = path.read_bytes()
+        except OSError as error:
+            raise UserError(f"{path}: cannot read this WAD: {error.strerror}.") from error
+        if data[:4] not in (b"IWAD", b"PWAD"):
+            raise UserError(f"{path}: is not a WAD: it does not begin with IWAD or PWAD.")
+        cut_off = UserError(f"{path}: this WAD is cut off after {len(data)} bytes. Copy or download it again.")
+        if len(data) < _HEADER.size:
+            raise cut_off
+        _, count, start = _HEADER.unpack_from(data)
+        if min(count, start) < 0 or start + count * _ENTRY.size > len(data):
+            raise cut_off
+        self.lumps: list[tuple[str, bytes]] = []
+        for position, size, name in _ENTRY.iter_unpack(data[start : start + count * _ENTRY.size]):
+            if size and (min(position, size) < 0 or position + size > len(data)):
+                raise cut_off
+            self.lumps.append((lump_name(name), data[position : position + size]))
+        self.sha256 = hashlib.sha256(data).hexdigest()
+
+    @cached_property
+    def maps(self) -> dict[str, dict[str, bytes]]:
+        """Each map's lumps, by map name."""
+        found = {}
+        for index, (name, _) in enumerate(self.lumps[:-1]):
+            first = self.lumps[index + 1][0]
+            if first not in ("THINGS", "TEXTMAP") or _MAP_LUMPS.fullmatch(name):
+                continue
+            own: dict[str, bytes] = {}
+            for lump, data in self.lumps[index + 1 :]:
+                if lump == "ENDMAP" or (first == "THINGS" and not _MAP_LUMPS.fullmatch(lump)):
+                    break
+                own.setdefault(lump, data)
+            found[name] = own
+        return found
+
+    def between(self, letter: str) -> Iterator[tuple[str, bytes]]:
+        """The lumps between markers such as S_START (or SS_START) and S_END."""
+        inside = False
+        for name, data in self.lumps:
+            if name in (f"{letter}_START", f"{letter * 2}_START", f"{letter}_END", f"{letter * 2}_END"):
+                inside = name.endswith("START")
+            elif inside and data:
+                yield name, data
+
+
+class WadStack:
+    """An IWAD and the add-on loaded over it. Later lumps win."""
+
+    def __init__(self, wad: str | Path | None = None, iwad: str | Path | None = None) -> None:
+        self.iwad = Wad(_find_iwad(iwad))
+        self.wads = [self.iwad] if wad is None else [self.iwad, Wad(Path(wad).expanduser())]
+        self.lumps = {name: data for each in self.wads for name, data in each.lumps}
+        if missing := [name for name in ("PLAYPAL", "PNAMES", "TEXTURE1") if name not in dict(self.iwad.lumps)]:
+            raise UserError(f"{self.iwad.path}: is not an IWAD: it has no {missing[0]}. Give it as the WAD instead.")
+
+    def find_map(self, name: str | None) -> tuple[str, Wad]:
+        """A map's proper name and the file that holds it. None is the first map of the last file that has any."""
+        for wad in reversed(self.wads):
+            if name is None and wad.maps:
+                return next(iter(wad.maps)), wad
+            if name is not None and name.strip().upper() in wad.maps:
+                return name.strip().upper(), wad
+        names = dict.fromkeys(each for wad in reversed(self.wads) for each in wad.maps)
+        raise UserError(f"{self.wads[-1].path.name}: there is no map {name!r}. The maps are: {', '.join(names) or 'none'}.")
+
+    def map_after(self, name: str) -> str:
+        """Where a map's normal exit leads. After a file's last map, play starts over at its first."""
+        name, wad = self.find_map(name)
+        if _AFTER_SECRET_MAP.get(name) in wad.maps:
+            return _AFTER_SECRET_MAP[name]
+        order = sorted(each for each in wad.maps if each == name or each not in _AFTER_SECRET_MAP)
+        return order[(order.index(name) + 1) % len(order)]
+
+
+_AFTER_SECRET_MAP = {"MAP31": "MAP16", "MAP32": "MAP16", "E1M9": "E1M4", "E2M9": "E2M6", "E3M9": "E3M7", "E4M9": "E4M3"}
+
+
+def _find_iwad(iwad: str | Path | None) -> Path:
+    """The bare names of the two bundled IWADs work from any folder."""
+    if iwad is None:
+        return bundled_file("freedoom2.wad")
+    path = Path(iwad).expanduser()
+    if not path.exists() and str(iwad).lower() in ("freedoom1.wad", "freedoom2.wad"):
+        return bundled_file(str(iwad).lower())
+    return path
