@@ -1,0 +1,1 @@
+"""The rasteriser: what the state says about each pixel."""

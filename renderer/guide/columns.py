@@ -1,0 +1,80 @@
+"""Finds, for each screen column, the lines that its ray crosses, nearest first."""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from logic.world.camera import CENTRE_X, FOCAL_X, WIDTH, Camera, to_view
+
+MOST_CROSSINGS = 192
+_NEAR = 0.01
+_NUDGE = 1e-4  # keeps a ray from passing exactly through a vertex
+CROSSING = np.dtype(
+    [
+        ("depth", "f8"),
+        ("along", "f8"),  # 0..1 from the left end of the side that faces us
+        ("line", "i4"),
+        ("from_front", "?"),
+        ("top", "i4"),  # the rows in which an actor beyond this line can show
+        ("bottom", "i4"),
+    ],
+    align=True,
+)
+
+
+@njit(cache=True)
+def find_crossings(lines: NDArray[np.void], camera: Camera, crossings: NDArray[np.void], counts: NDArray[np.int32]) -> None:
+    counts[:] = 0
+    # Solid walls go first, so that the many openings behind them are never sorted.
+    for solid in (True, False):
+        for index in range(len(lines)):
+            line = lines[index]
+            if (line["back"] < 0) != solid:
+                continue
+            right1, depth1 = to_view(camera, line["x1"], line["y1"])
+            right2, depth2 = to_view(camera, line["x2"], line["y2"])
+            from_front = right1 * depth2 < right2 * depth1
+            if max(depth1, depth2) <= _NEAR or (solid and not from_front):
+                continue
+            if not from_front:
+                right1, depth1, right2, depth2 = right2, depth2, right1, depth1
+            left = CENTRE_X + FOCAL_X * right1 / depth1 if depth1 > _NEAR else 0.0
+            right = CENTRE_X + FOCAL_X * right2 / depth2 if depth2 > _NEAR else WIDTH
+            for x in range(math.floor(min(max(left, 0.0), WIDTH)), math.floor(max(min(right + 1, WIDTH), 0.0))):
+                slope = (x - CENTRE_X + _NUDGE) / FOCAL_X
+                span = (right2 - right1) - slope * (depth2 - depth1)
+                if span <= 0:
+                    continue
+                along = (slope * depth1 - right1) / span
+                depth = depth1 + along * (depth2 - depth1)
+                if 0 <= along < 1 and depth > _NEAR:
+                    counts[x] = _insert(crossings, x, counts[x], lines, index, from_front, depth, along)
+
+
+@njit(cache=True, inline="always")
+def _insert(
+    crossings: NDArray[np.void],
+    x: int,
+    count: int,
+    lines: NDArray[np.void],
+    line: int,
+    from_front: bool,
+    depth: float,
+    along: float,
+) -> int:
+    """Keeps a column sorted, ending at its nearest solid wall. Returns its new length."""
+    if count:
+        last = crossings[x, count - 1]
+        if depth >= last["depth"] and (count == MOST_CROSSINGS or lines[last["line"]]["back"] < 0):
+            return count
+        if lines[line]["back"] < 0 or count == MOST_CROSSINGS:
+            count -= 1
+    place = count
+    while place > 0 and crossings[x, place - 1]["depth"] > depth:
+        crossings[x, place] = crossings[x, place - 1]
+        place -= 1
+    crossing = crossings[x, place]
+    crossing["depth"], crossing["along"], crossing["line"], crossing["from_front"] = depth, along, line, from_front
+    return count + 1

@@ -1,0 +1,78 @@
+"""From a `WorldState` to a `Guide`."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from logic.world.art import NO_MATERIAL, SKY_FLAT, Art
+from logic.world.camera import HEIGHT, WIDTH, Camera
+from logic.world.level import Level
+from logic.world.state import Style, WorldState
+from renderer.guide.columns import CROSSING, MOST_CROSSINGS, find_crossings
+from renderer.guide.pixels import PIXEL, Guide, shade_of
+from renderer.guide.sprites import draw_actors, draw_glyphs, draw_weapon
+from renderer.guide.status_bar import StatusBar
+from renderer.guide.surfaces import MIDDLE, OPEN_SKY, Scene, draw_surfaces
+
+
+class Rasterizer:
+    """ViZDoom leaves animated walls and flats on their first frame. `animate=False` does too, to match its pictures."""
+
+    def __init__(self, art: Art, animate: bool = True) -> None:
+        self.art = art
+        self.status_bar = StatusBar(art)
+        self._levels: WeakKeyDictionary[Level, tuple[NDArray[np.int32], NDArray[np.int32]]] = WeakKeyDictionary()
+        self._crossings = np.zeros((WIDTH, MOST_CROSSINGS), CROSSING)
+        self._counts = np.zeros(WIDTH, np.int32)
+        cycles = [(material, cycle, tics) for cycle, tics in art.animations for material in cycle if animate]
+        self._animated = np.array([material for material, _, _ in cycles], np.int64)
+        self._cycles = cycles
+
+    def draw(self, state: WorldState) -> Guide:
+        art, player, camera = self.art, state.player, Camera.of(state.player)
+        scene = self._scene(state)
+        pixels, behind = np.empty((HEIGHT, WIDTH), PIXEL), np.empty((HEIGHT, WIDTH), PIXEL)
+        find_crossings(scene.lines, camera, self._crossings, self._counts)
+        draw_surfaces(pixels, scene, camera, self._crossings, self._counts, art.shapes, art.opaque)
+
+        actors = state.actors.columns
+        views = art.views[art.frames(actors["sprite"])]
+        draw_actors(pixels, behind, scene, camera, self._crossings, self._counts, actors, views, art.shapes, art.opaque)
+
+        pose = player.pose
+        style = int(Style.FUZZY if player.shows("invisibility") else Style.SOLID)
+        lit = shade_of(float(scene.sectors["light"][player.sector] + pose.light), 1.0)
+        for sprite, shade in ((pose.sprite, lit), (pose.flash, 0)):
+            draw_weapon(pixels, behind, art.front_view(sprite), (pose.x, pose.y), shade, style, art.shapes, art.opaque)
+        draw_glyphs(pixels, np.array(self.status_bar.glyphs(state), np.int32), art.shapes, art.opaque)
+        return Guide(pixels, behind, camera)
+
+    def materials(self, level: Level) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """A level's walls and flats before any animation or switch."""
+        if level not in self._levels:
+            art = self.art
+            walls = np.array([[art.surface("wall", name) for name in names] for names in level.walls], np.int32)
+            solid = level.lines["front"][level.lines["back"] < 0]
+            walls[solid[walls[solid, MIDDLE] == NO_MATERIAL], MIDDLE] = art.stand_in("wall", "-")
+            flats = [
+                [OPEN_SKY if name == SKY_FLAT else art.surface("flat", name) or art.stand_in("flat", name) for name in names]
+                for names in level.flats
+            ]
+            self._levels[level] = walls, np.array(flats, np.int32)
+        return self._levels[level]
+
+    def _scene(self, state: WorldState) -> Scene:
+        level = state.level
+        walls, flats = self.materials(level)
+        showing = np.append(np.arange(len(self.art.names), dtype=np.int32), np.int32(OPEN_SKY))
+        showing[self._animated] = [
+            cycle[(cycle.index(material) + state.clock // tics) % len(cycle)] for material, cycle, tics in self._cycles
+        ]
+        walls = showing.take(walls)
+        for line in state.switches:
+            side = walls[level.lines["front"][line]]
+            side[:] = [self.art.switched(material) for material in side]
+        sky = self.art.surface("wall", level.sky)
+        sectors = state.sectors.columns
+        return Scene(level.lines, level.sides, sectors, walls, showing.take(flats), sky, state.clock, state.player.pose.light)

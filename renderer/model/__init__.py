@@ -1,0 +1,1 @@
+"""The next-frame diffusion model: its inputs, network, denoiser and sampler."""
