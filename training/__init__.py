@@ -1,0 +1,1 @@
+"""Recording, training, evaluation and benchmarks."""

@@ -1,0 +1,1 @@
+"""Measures the model on maps that gave it no training frame."""

@@ -1,0 +1,35 @@
+"""The pictures that stand beside ours in every table."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from logic.world.art import Art
+from logic.world.pictures import read_palette, read_pictures
+from logic.world.wad import WadStack
+from renderer.guide.pixels import Guide, texels_of
+
+_MOSAIC = 8
+
+
+class WadPainter:
+    """Draws the guide with the WAD's own textures and light table: what a perfect embedding would give."""
+
+    def __init__(self, wads: WadStack, art: Art) -> None:
+        self._art = art
+        self._indices = np.zeros(len(art.opaque), np.uint8)
+        for key, picture in read_pictures(wads).items():
+            start = art.shapes["start"][art.ids[key]]
+            self._indices[start : start + picture.indices.size] = picture.indices.ravel().clip(0)
+        self._lit = read_palette(wads)[np.frombuffer(wads.lumps["COLORMAP"], np.uint8)]
+
+    def paint(self, guide: Guide) -> NDArray[np.uint8]:
+        indices = self._indices.take(texels_of(guide.pixels, self._art.shapes))
+        return self._lit.take(guide.pixels["shade"].astype(np.int32) * 256 + indices, axis=0)
+
+
+def mosaic(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The true frame in 8x8 blocks. Doom is dark and noisy, so a blur scores well."""
+    height, width, _ = frame.shape
+    rows = frame.reshape(height // _MOSAIC, _MOSAIC, width, 3).sum(1, dtype=np.uint16)
+    means = rows.reshape(height // _MOSAIC, width // _MOSAIC, _MOSAIC, 3).sum(2) / _MOSAIC**2
+    return means.round().astype(np.uint8).repeat(_MOSAIC, 1).repeat(_MOSAIC, 0)

@@ -1,0 +1,1 @@
+"""Makes recordings: episodes of ViZDoom frames with their actions and states."""
