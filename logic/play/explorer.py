@@ -45,7 +45,9 @@ class Explorer:
         plan = [Action(weapon=self._random.integers(8))]
         for _ in range(self._random.integers(1, 4)):
             turn = choose([0, 0, 1.5, 3.5, 7, 20]) * choose([-1, 1])
-            action = Action(choose([-1, 0, 1]), choose([-1, 0, 0, 1]), turn, self._random.random() < 0.25, run=self._running)
+            action = Action(
+                choose([-1, 0, 1]), choose([-1, 0, 0, 1]), turn, self._random.random() < 0.25, run=self._running
+            )
             plan += [action] * int(self._random.integers(6, 24))
         return plan
 
@@ -56,7 +58,11 @@ class Explorer:
             return None
         distance, bearing = target
         error = _turn_towards(player.angle, bearing)
-        loaded = [WEAPON_SLOTS[kind] for kind in player.weapons if player.ammo.get(SLOT_AMMO.get(WEAPON_SLOTS[kind], ""), 0) > 1]
+        loaded = [
+            WEAPON_SLOTS[kind]
+            for kind in player.weapons
+            if player.ammo.get(SLOT_AMMO.get(WEAPON_SLOTS[kind], ""), 0) > 1
+        ]
         safe = [slot for slot in loaded if slot != 5 or distance > 200]
         change = max(safe) if safe and player.weapon not in safe and state.tic % 20 == 0 else 0
         forward = 1 if distance > 400 or player.weapon == 1 else -1 if distance < 150 else 0

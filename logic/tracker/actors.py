@@ -114,7 +114,9 @@ class ActorTracker:
             # Of frames that fit equally well, the estimate wins, and then the one that follows it.
             steps = np.concatenate([[current, self._bestiary.next[current]], steps])
             pose = (actor["x"], actor["y"], actor["z"], actor["angle"])
-            scores = score_frames(seen.silhouettes, value, camera, pose, self._frames[steps], art.views, art.shapes, art.opaque)
+            scores = score_frames(
+                seen.silhouettes, value, camera, pose, self._frames[steps], art.views, art.shapes, art.opaque
+            )
             scores[steps == HIDDEN] = -np.inf
             if (best := steps[scores.argmax()]) != current:
                 self._go_to(row, best)

@@ -105,7 +105,9 @@ class Bestiary:
                 action = re.search(r"A_\w+", frames[4])
                 for letter in frames[2]:
                     sprite = "" if frames[1] == "TNT1" else frames[1] + letter
-                    self.steps.append(Step(sprite, int(frames[3]), "BRIGHT" in frames[4], action[0].lower() if action else ""))
+                    self.steps.append(
+                        Step(sprite, int(frames[3]), "BRIGHT" in frames[4], action[0].lower() if action else "")
+                    )
                     if last != HIDDEN:
                         self.steps[last].next = len(self.steps) - 1
                     last = len(self.steps) - 1

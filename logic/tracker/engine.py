@@ -114,7 +114,9 @@ class VizdoomEngine:
         player = self._equip(player, pose)
         return WorldState(self.level, tic, clock, None, player, actors, Table(sectors, Sector), tuple(self.switches))
 
-    def _track_inventory(self, before: WorldState | None, player: Player, gone: NDArray[np.void], commands: Sequence[str]) -> None:
+    def _track_inventory(
+        self, before: WorldState | None, player: Player, gone: NDArray[np.void], commands: Sequence[str]
+    ) -> None:
         self.inventory.read_listing(self.seen.notices)
         self.inventory.pass_tic(max(before.player.health - player.health, 0) if before else 0, player.armor)
         near = np.maximum(abs(gone["x"] - player.x), abs(gone["y"] - player.y)) < _PICKUP_REACH

@@ -46,7 +46,9 @@ class Inventory:
         self.weapons = [name for name in WEAPON_SLOTS if name in items]
         self.keys = [name for name in KEYS if name in items]
         self.backpack = "backpack" in items
-        self.powers = {power: self.powers.get(power, tics) for power, name, tics in _POWER_ITEMS.values() if name in items}
+        self.powers = {
+            power: self.powers.get(power, tics) for power, name, tics in _POWER_ITEMS.values() if name in items
+        }
 
     def pass_tic(self, damage: int, armor: int) -> None:
         self.powers = {power: tics + (1 if power == "berserk" else -1) for power, tics in self.powers.items()}

@@ -20,7 +20,9 @@ _HEXEN_OFFSET = 64
 class Lights:
     def __init__(self, level: Level) -> None:
         self._steady = level.sectors["light"].copy()
-        special = level.sectors["special"] & 31 if level.doom_numbering else (level.sectors["special"] & 255) - _HEXEN_OFFSET
+        special = (
+            level.sectors["special"] & 31 if level.doom_numbering else (level.sectors["special"] & 255) - _HEXEN_OFFSET
+        )
         darkest = self._steady.copy()
         joining = level.lines[level.lines["back"] >= 0]
         for own, other in (("front_sector", "back_sector"), ("back_sector", "front_sector")):

@@ -48,7 +48,18 @@ def observe_through_api(game: vizdoom.DoomGame) -> Observation:
     state = game.get_state()
     assert state is not None and state.objects is not None and state.labels is not None and state.sectors is not None
     objects = [
-        (o.id, o.sector_id, o.position_x, o.position_y, o.position_z, o.angle, o.velocity_x, o.velocity_y, o.velocity_z, o.name)
+        (
+            o.id,
+            o.sector_id,
+            o.position_x,
+            o.position_y,
+            o.position_z,
+            o.angle,
+            o.velocity_x,
+            o.velocity_y,
+            o.velocity_z,
+            o.name,
+        )
         for o in state.objects
     ]
     return Observation(

@@ -51,7 +51,9 @@ class WeaponTracker:
         for kind in kinds:
             poses, skylines = self._poses_of(kind)
             for (step, flash), (error, x, y) in zip(poses, _fit_skylines(skyline, skylines).tolist(), strict=True):
-                surprise = sum(steps[a].sprite != steps[b].sprite for a, b in ((step, estimate.step), (flash, estimate.flash)))
+                surprise = sum(
+                    steps[a].sprite != steps[b].sprite for a, b in ((step, estimate.step), (flash, estimate.flash))
+                )
                 fits.append((error, surprise, kind, step, flash, x, y))
         if not fits:
             return WeaponPose()
@@ -92,7 +94,9 @@ class WeaponTracker:
         """Every frame with every flash, and the skyline of each pair."""
         if name not in self._poses:
             kind, steps = self._bestiary.kind(name), self._bestiary.steps
-            held = {steps[step].sprite: step for step in reversed(self._bestiary.visible_steps(kind, ("ready", "fire")))}
+            held = {
+                steps[step].sprite: step for step in reversed(self._bestiary.visible_steps(kind, ("ready", "fire")))
+            }
             flashes = {"": HIDDEN}
             step = kind.labels.get("flash", HIDDEN)
             while step != HIDDEN and step < len(steps) and steps[step].bright:

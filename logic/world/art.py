@@ -31,7 +31,9 @@ def sprite_keys(names: NDArray[np.bytes_]) -> NDArray[np.int64]:
 
 class Art:
     def __init__(self, wads: WadStack) -> None:
-        pictures: dict[tuple[Namespace, str], Picture] = {("glyph", "-"): Picture(np.full((1, 1), TRANSPARENT, np.int16))}
+        pictures: dict[tuple[Namespace, str], Picture] = {
+            ("glyph", "-"): Picture(np.full((1, 1), TRANSPARENT, np.int16))
+        }
         pictures |= read_pictures(wads)
         palette = read_palette(wads)
         hashes = [picture_hash(picture, palette) for picture in pictures.values()]

@@ -28,4 +28,6 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def check_version(path: Path, found: int, known: int) -> None:
     if found > known:
-        raise UserError(f"{path}: has format version {found}, and this release reads up to {known}. Upgrade to open it.")
+        raise UserError(
+            f"{path}: has format version {found}, and this release reads up to {known}. Upgrade to open it."
+        )

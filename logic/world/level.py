@@ -94,7 +94,9 @@ def _convert(name: str, source: Any) -> Level:
     for line in source.linedefs:
         if line.special:
             _set_scrolling(sides[line.sidefront], line, doom_numbering)
-    sectors = np.array([(s.heightfloor, s.heightceiling, s.lightlevel, s.special, s.id) for s in source.sectors], MAP_SECTOR)
+    sectors = np.array(
+        [(s.heightfloor, s.heightceiling, s.lightlevel, s.special, s.id) for s in source.sectors], MAP_SECTOR
+    )
     things = np.array([(thing.x, thing.y, thing.angle, thing.type) for thing in source.things], THING)
     for table in (lines, sides, sectors, things):
         table.flags.writeable = False

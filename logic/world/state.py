@@ -165,11 +165,17 @@ class Player:
 
     def to_dict(self) -> dict[str, Any]:
         values = {item.name: getattr(self, item.name) for item in fields(self)}
-        return values | {name: dict(values[name]) for name in ("ammo", "max_ammo", "powers")} | {"pose": asdict(self.pose)}
+        return (
+            values | {name: dict(values[name]) for name in ("ammo", "max_ammo", "powers")} | {"pose": asdict(self.pose)}
+        )
 
     @staticmethod
     def from_dict(values: dict[str, Any]) -> "Player":
-        rebuilt = {"pose": WeaponPose(**values["pose"]), "weapons": tuple(values["weapons"]), "keys": tuple(values["keys"])}
+        rebuilt = {
+            "pose": WeaponPose(**values["pose"]),
+            "weapons": tuple(values["weapons"]),
+            "keys": tuple(values["keys"]),
+        }
         return Player(**(values | rebuilt))
 
 

@@ -15,7 +15,9 @@ from logic.world.errors import UserError
 
 _HEADER = struct.Struct("<4sii")
 _ENTRY = struct.Struct("<ii8s")
-_MAP_LUMPS = re.compile("THINGS|LINEDEFS|SIDEDEFS|VERTEXES|SEGS|SSECTORS|NODES|SECTORS|REJECT|BLOCKMAP|BEHAVIOR|SCRIPTS")
+_MAP_LUMPS = re.compile(
+    "THINGS|LINEDEFS|SIDEDEFS|VERTEXES|SEGS|SSECTORS|NODES|SECTORS|REJECT|BLOCKMAP|BEHAVIOR|SCRIPTS"
+)
 
 
 def bundled_file(name: str) -> Path:
@@ -103,7 +105,9 @@ class WadStack:
             if name is not None and name.strip().upper() in wad.maps:
                 return name.strip().upper(), wad
         names = dict.fromkeys(each for wad in reversed(self.wads) for each in wad.maps)
-        raise UserError(f"{self.wads[-1].path.name}: there is no map {name!r}. The maps are: {', '.join(names) or 'none'}.")
+        raise UserError(
+            f"{self.wads[-1].path.name}: there is no map {name!r}. The maps are: {', '.join(names) or 'none'}."
+        )
 
     def map_after(self, name: str) -> str:
         """Where a map's normal exit leads. After a file's last map, play starts over at its first."""

@@ -25,7 +25,9 @@ CROSSING = np.dtype(
 
 
 @njit(cache=True)
-def find_crossings(lines: NDArray[np.void], camera: Camera, crossings: NDArray[np.void], counts: NDArray[np.int32]) -> None:
+def find_crossings(
+    lines: NDArray[np.void], camera: Camera, crossings: NDArray[np.void], counts: NDArray[np.int32]
+) -> None:
     counts[:] = 0
     # Solid walls go first, so that the many openings behind them are never sorted.
     for solid in (True, False):

@@ -56,7 +56,10 @@ class Rasterizer:
             solid = level.lines["front"][level.lines["back"] < 0]
             walls[solid[walls[solid, MIDDLE] == NO_MATERIAL], MIDDLE] = art.stand_in("wall", "-")
             flats = [
-                [OPEN_SKY if name == SKY_FLAT else art.surface("flat", name) or art.stand_in("flat", name) for name in names]
+                [
+                    OPEN_SKY if name == SKY_FLAT else art.surface("flat", name) or art.stand_in("flat", name)
+                    for name in names
+                ]
                 for names in level.flats
             ]
             self._levels[level] = walls, np.array(flats, np.int32)
@@ -75,4 +78,6 @@ class Rasterizer:
             side[:] = [self.art.switched(material) for material in side]
         sky = self.art.surface("wall", level.sky)
         sectors = state.sectors.columns
-        return Scene(level.lines, level.sides, sectors, walls, showing.take(flats), sky, state.clock, state.player.pose.light)
+        return Scene(
+            level.lines, level.sides, sectors, walls, showing.take(flats), sky, state.clock, state.player.pose.light
+        )

@@ -45,7 +45,9 @@ def draw_actors(
         view = views[row, sprite_rotation(camera, actor["x"], actor["y"], actor["angle"])]
         shape = shapes[abs(view)]
         width, height = shape["width"], shape["height"]
-        first, end, v0, step = place_sprite(camera, right, depth, actor["z"], width, shape["left"], shape["top"], view < 0)
+        first, end, v0, step = place_sprite(
+            camera, right, depth, actor["z"], width, shape["left"], shape["top"], view < 0
+        )
         shade = 0 if actor["bright"] else shade_of(scene.sectors[actor["sector"]]["light"] + scene.extra_light, depth)
         for x in range(max(first, 0), min(end, WIDTH)):
             top, bottom = max(0, math.ceil(-v0 / step)), min(VIEW_HEIGHT, math.ceil((height - v0) / step))
@@ -58,7 +60,9 @@ def draw_actors(
             u = width - 1 - u if view < 0 else u
             for y in range(top, bottom):
                 v, pixel = min(int(v0 + y * step), height - 1), pixels[y, x]
-                if opaque[shape["start"] + v * width + u] and not (pixel["kind"] == PixelClass.WALL and pixel["depth"] < depth):
+                if opaque[shape["start"] + v * width + u] and not (
+                    pixel["kind"] == PixelClass.WALL and pixel["depth"] < depth
+                ):
                     if actor["style"] != Style.SOLID and pixel["style"] == Style.SOLID:
                         behind[y, x] = pixel
                     put(pixel, PixelClass.ACTOR, abs(view), u, v, depth, shade, row)
@@ -92,7 +96,9 @@ def draw_weapon(
 
 
 @njit(cache=True)
-def draw_glyphs(pixels: NDArray[np.void], glyphs: NDArray[np.int32], shapes: NDArray[np.void], opaque: NDArray[np.bool_]) -> None:
+def draw_glyphs(
+    pixels: NDArray[np.void], glyphs: NDArray[np.int32], shapes: NDArray[np.void], opaque: NDArray[np.bool_]
+) -> None:
     """`glyphs` holds rows of material, x and y."""
     for y in range(VIEW_HEIGHT, HEIGHT):
         for x in range(WIDTH):

@@ -9,6 +9,7 @@ from logic.world.state import AMMO, SLOT_AMMO, WEAPON_SLOTS, WorldState
 _BIG, _SMALL = "STTNUM", "STYSNUM"
 _KEY_COLOURS = ("blue", "yellow", "red")
 _GLANCE_TICS = 17
+FACE_COLUMNS = slice(143, 179)
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,12 @@ class StatusBar:
             self._add_number(name, _SMALL, 288, 5 + 6 * row)
             self._add_number(f"max {name}", _SMALL, 314, 5 + 6 * row)
         for slot in range(2, 8):
-            self._add(f"slot {slot}", 111 + (slot - 2) % 3 * 12, 4 + (slot - 2) // 3 * 10, [f"STGNUM{slot}", f"{_SMALL}{slot}"])
+            self._add(
+                f"slot {slot}",
+                111 + (slot - 2) % 3 * 12,
+                4 + (slot - 2) // 3 * 10,
+                [f"STGNUM{slot}", f"{_SMALL}{slot}"],
+            )
         for row, colour in enumerate(_KEY_COLOURS):
             self._add(f"{colour} key", 239, 3 + 10 * row, ["-", f"STKEYS{row}", f"STKEYS{row + 3}", f"STKEYS{row + 6}"])
 
@@ -52,8 +58,10 @@ class StatusBar:
 
     def glyphs(self, state: WorldState) -> list[tuple[int, int, int]]:
         """Material, x and y of everything on the bar, back to front."""
-        shown = [(cell.choices[choice], cell.x, cell.y) for cell, choice in zip(self.cells, self.choices(state), strict=True)]
-        return [*self.background, *shown, (self._glyph(_face(state)), 143, VIEW_HEIGHT)]
+        shown = [
+            (cell.choices[choice], cell.x, cell.y) for cell, choice in zip(self.cells, self.choices(state), strict=True)
+        ]
+        return [*self.background, *shown, (self._glyph(_face(state)), FACE_COLUMNS.start, VIEW_HEIGHT)]
 
     def _add_number(self, counter: str, font: str, right: int, y: int) -> None:
         width = int(self._art.shapes["width"][self._glyph(f"{font}0")])

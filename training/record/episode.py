@@ -1,6 +1,7 @@
 """A recording: one HDF5 file for one episode. docs/formats.md describes the layout."""
 
 import json
+import zlib
 from collections.abc import Iterable
 from dataclasses import astuple
 from functools import cache
@@ -20,7 +21,11 @@ from logic.world.state import ACTOR, Actor, Player, Sector, Table, WorldState
 from logic.world.wad import WadStack, bundled_file
 
 FORMAT_VERSION = 1
-_ACTION = np.dtype([(name, "f8") for name in ("forward", "strafe", "turn")] + [(name, "?") for name in ("attack", "use", "run")] + [("weapon", "u1")])
+_ACTION = np.dtype(
+    [(name, "f8") for name in ("forward", "strafe", "turn")]
+    + [(name, "?") for name in ("attack", "use", "run")]
+    + [("weapon", "u1")]
+)
 
 Tic = tuple[Action, WorldState, NDArray[np.uint8]]  # an action, and the state and frame that result from it
 
@@ -30,7 +35,9 @@ def write_episode(path: Path, wads: WadStack, about: dict[str, str | int], tics:
     actions, states = [], []
     with replacing(path) as temporary, h5py.File(temporary, "w") as file:
         shape = (HEIGHT, WIDTH, 3)
-        frames = file.create_dataset("frames", (0, *shape), np.uint8, maxshape=(None, *shape), chunks=(1, *shape), compression="lzf")
+        frames = file.create_dataset(
+            "frames", (0, *shape), np.uint8, maxshape=(None, *shape), chunks=(1, *shape), compression="lzf"
+        )
         for action, state, frame in tics:
             frames.resize(len(states) + 1, axis=0)
             frames[len(states)] = frame
@@ -48,7 +55,9 @@ def write_episode(path: Path, wads: WadStack, about: dict[str, str | int], tics:
 
 def _write_states(file: h5py.File, states: list[WorldState]) -> None:
     file["states"] = [
-        json.dumps({"tic": s.tic, "clock": s.clock, "outcome": s.outcome, "switches": s.switches, "player": s.player.to_dict()})
+        json.dumps(
+            {"tic": s.tic, "clock": s.clock, "outcome": s.outcome, "switches": s.switches, "player": s.player.to_dict()}
+        )
         for s in states
     ]
     sectors = np.stack([state.sectors.columns for state in states])
@@ -66,7 +75,9 @@ class Episode:
             check_version(path, file.attrs["format_version"], FORMAT_VERSION)
             self.map, self.policy = str(file.attrs["map"]), str(file.attrs["policy"])
             self._actions, self._actor_starts = file["actions"][:], file["actor_starts"][:]
-            self._frames, self._states, self._sectors, self._actors = (file[name] for name in ("frames", "states", "sectors", "actors"))
+            self._frames, self._states, self._sectors, self._actors = (
+                file[name] for name in ("frames", "states", "sectors", "actors")
+            )
             identities = json.loads(file.attrs["wads"])
         except (OSError, KeyError) as error:
             raise UserError(f"{path}: is not a whole recording: {error}") from error
@@ -77,6 +88,12 @@ class Episode:
 
     def __len__(self) -> int:
         return len(self._actions)
+
+    @staticmethod
+    def digest(episodes: "Iterable[Episode]") -> str:
+        """Changes when a set of recordings does."""
+        listing = " ".join(f"{each.path.name} {each.path.stat().st_size}" for each in episodes)
+        return f"{zlib.crc32(listing.encode()):08x}"
 
     @property
     def art(self) -> Art:
@@ -96,11 +113,20 @@ class Episode:
         actors = self._actors[self._actor_starts[index] : self._actor_starts[index + 1]].astype(ACTOR, copy=False)
         tables = Table(actors, Actor), Table(self._sectors[index], Sector)
         level, player = _level(self.wads, self.map), Player.from_dict(known["player"])
-        return WorldState(level, known["tic"], known["clock"], known["outcome"], player, *tables, tuple(known["switches"]))
+        return WorldState(
+            level, known["tic"], known["clock"], known["outcome"], player, *tables, tuple(known["switches"])
+        )
 
     def _locate(self, recorded: Path) -> Path:
         """Recordings travel, so a WAD is also looked for beside them and in the vizdoom package."""
-        return next((path for path in (self.path.with_name(recorded.name), recorded, bundled_file(recorded.name)) if path.exists()), recorded)
+        return next(
+            (
+                path
+                for path in (self.path.with_name(recorded.name), recorded, bundled_file(recorded.name))
+                if path.exists()
+            ),
+            recorded,
+        )
 
 
 def open_episodes(folder: Path) -> list[Episode]:

@@ -100,7 +100,12 @@ def _level(booths: list[Booth]) -> str:
             edge += panel.width + 2 * _MARGIN
         filler = Panel(0, 0, 0, 0)
         right = left + _WALL_WIDTH + 1
-        corners += [(edge, y + _DISTANCE, filler), (right, y + _DISTANCE, filler), (right, y - 32, filler), (left, y - 32, filler)]
+        corners += [
+            (edge, y + _DISTANCE, filler),
+            (right, y + _DISTANCE, filler),
+            (right, y - 32, filler),
+            (left, y - 32, filler),
+        ]
         for number, (corner_x, corner_y, panel) in enumerate(corners):
             level.vertexes.append(UVertex(float(corner_x), float(corner_y)))
             level.linedefs.append(ULinedef(first + number, first + (number + 1) % len(corners), len(level.sidedefs)))
@@ -118,7 +123,9 @@ def _texture_lumps(pictures: list[Picture]) -> list[tuple[str, bytes]]:
     names = [_name(index).encode() for index in range(len(pictures))]
     # The engine never draws a list's first texture.
     entries = [(b"HDUNUSED", 0), *zip(names, range(len(names)), strict=True)]
-    definitions = [struct.pack("<8s4xhh4xh4xh4x", name, *pictures[index].indices.shape[::-1], 1, index) for name, index in entries]
+    definitions = [
+        struct.pack("<8s4xhh4xh4xh4x", name, *pictures[index].indices.shape[::-1], 1, index) for name, index in entries
+    ]
     starts = (4 + 4 * len(entries) + len(definitions[0]) * np.arange(len(entries))).astype("<i4")
     return [
         ("PNAMES", struct.pack("<i", len(names)) + b"".join(name.ljust(8, b"\0") for name in names)),
@@ -132,7 +139,9 @@ def _texture_lumps(pictures: list[Picture]) -> list[tuple[str, bytes]]:
 def _patch(picture: Picture) -> bytes:
     height, width = picture.indices.shape
     starts, columns = _columns(picture.indices)
-    return struct.pack("<4h", width, height, 0, 0) + (starts + 8 + 4 * width).astype("<u4").tobytes() + columns.tobytes()
+    return (
+        struct.pack("<4h", width, height, 0, 0) + (starts + 8 + 4 * width).astype("<u4").tobytes() + columns.tobytes()
+    )
 
 
 @njit(cache=True)

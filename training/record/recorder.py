@@ -66,7 +66,9 @@ def record(
             digest = zlib.crc32(f"{recipe} {skill} {tics} {actions}".encode())
             path = out / f"{name.lower()}-{number}-{digest:08x}.h5"
             policy = "script" if actions else "explorer"
-            takes.append(Take(path, wad, wads.iwad.path, name, policy, zlib.crc32(recipe.encode()), skill, tics, actions))
+            takes.append(
+                Take(path, wad, wads.iwad.path, name, policy, zlib.crc32(recipe.encode()), skill, tics, actions)
+            )
     return sum(run_all(_record_take, [take for take in takes if not take.path.exists()], "recording", workers))
 
 
@@ -87,7 +89,9 @@ def _gallery_takes(out: Path, wads: WadStack) -> list[Take]:
             pictures |= distinct_pictures(WadStack(iwad="freedoom1.wad"))
         with replacing(path) as temporary:
             temporary.write_bytes(build_gallery(list(pictures.values())))
-    return [Take(out / f"{path.stem}-{name.lower()}.h5", path, wads.iwad.path, name, GALLERY) for name in Wad(path).maps]
+    return [
+        Take(out / f"{path.stem}-{name.lower()}.h5", path, wads.iwad.path, name, GALLERY) for name in Wad(path).maps
+    ]
 
 
 @lru_cache(1)
@@ -114,7 +118,9 @@ def _play(engine: VizdoomEngine, take: Take) -> Iterator[Tic]:
 def _moves(engine: VizdoomEngine, take: Take) -> Iterator[tuple[Action, list[str]]]:
     if take.policy == GALLERY:
         things = engine.level.things
-        yield from ((Action(), [f"warp {spot['x']:.0f} {spot['y']:.0f}"]) for spot in things[things["type"] == VIEWPOINT])
+        yield from (
+            (Action(), [f"warp {spot['x']:.0f} {spot['y']:.0f}"]) for spot in things[things["type"] == VIEWPOINT]
+        )
     elif take.actions:
         yield from ((action, []) for action in take.actions)
     else:
