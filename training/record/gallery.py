@@ -21,6 +21,7 @@ VIEWPOINT = 9001  # a map spot, which ViZDoom does not draw
 _DISTANCE = 80  # from the eye to the wall, where a texel covers 2 x 2.4 pixels
 _WALL_WIDTH, _WALL_HEIGHT = 156, 82
 _MARGIN = 1  # texels shown twice, because the pixels at a panel's edge may belong to its neighbour
+_OFF_GRID = 0.25  # keeps pixels off the borders between texels, where rounding decides which one shows
 _BOOTHS_A_LEVEL, _BOOTHS_A_ROW, _SPACING = 256, 16, 256
 _FULL_LIGHT = 255
 _DIM_LIGHTS = range(70, 194, 4)  # one for each shade, at this distance
@@ -107,7 +108,7 @@ def _level(booths: list[Booth]) -> str:
             (left, y - 32, filler),
         ]
         for number, (corner_x, corner_y, panel) in enumerate(corners):
-            level.vertexes.append(UVertex(float(corner_x), float(corner_y)))
+            level.vertexes.append(UVertex(corner_x + _OFF_GRID, float(corner_y)))
             level.linedefs.append(ULinedef(first + number, first + (number + 1) % len(corners), len(level.sidedefs)))
             offsets = {"offsetx": panel.u - _MARGIN, "offsety": panel.v - _MARGIN}
             level.sidedefs.append(USidedef(sector, texturemiddle=_name(panel.picture), **offsets))

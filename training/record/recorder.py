@@ -118,9 +118,9 @@ def _play(engine: VizdoomEngine, take: Take) -> Iterator[Tic]:
 def _moves(engine: VizdoomEngine, take: Take) -> Iterator[tuple[Action, list[str]]]:
     if take.policy == GALLERY:
         things = engine.level.things
-        yield from (
-            (Action(), [f"warp {spot['x']:.0f} {spot['y']:.0f}"]) for spot in things[things["type"] == VIEWPOINT]
-        )
+        for spot in things[things["type"] == VIEWPOINT]:
+            engine.step(Action(), [f"warp {spot['x']:.0f} {spot['y']:.0f}"])  # the eye is on the floor for this tic
+            yield Action(), []
     elif take.actions:
         yield from ((action, []) for action in take.actions)
     else:

@@ -1,0 +1,42 @@
+"""The learned look of every material: a code for each texel, and each code's colour at each shade."""
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+
+from logic.world.files import replacing
+
+CODES = 256
+
+
+@dataclass(frozen=True)
+class TexelEmbedding:
+    hashes: NDArray[np.int64]  # (materials,), each one's identity
+    sizes: NDArray[np.int32]  # (materials,), in texels
+    codes: NDArray[np.uint8]  # all materials' texels, row by row
+    colours: NDArray[np.uint8]  # (SHADES, CODES, 3)
+
+    def by_hash(self) -> dict[int, NDArray[np.uint8]]:
+        return dict(zip(self.hashes.tolist(), np.split(self.codes, np.cumsum(self.sizes)), strict=False))
+
+    def save(self, path: Path) -> None:
+        deflated = np.frombuffer(zlib.compress(self.codes.tobytes(), 9), np.uint8)
+        with replacing(path) as temporary:
+            save_file(
+                {"hashes": self.hashes, "sizes": self.sizes, "codes": deflated, "colours": self.colours}, temporary
+            )
+
+    @staticmethod
+    def load(path: Path) -> "TexelEmbedding":
+        stored = load_file(path)
+        codes = np.frombuffer(zlib.decompress(stored["codes"].tobytes()), np.uint8)
+        return TexelEmbedding(stored["hashes"], stored["sizes"], codes, stored["colours"])
+
+
+def nearest_codes(colours: NDArray[np.generic], codebook: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    book = codebook.astype(np.float32)
+    return ((book**2).sum(1) - 2 * colours.astype(np.float32) @ book.T).argmin(-1).astype(np.uint8)

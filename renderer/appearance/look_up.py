@@ -1,0 +1,89 @@
+"""Looks up each pixel's appearance by material, u and v."""
+
+import copy
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from logic.world.art import Art
+from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
+from logic.world.state import Style
+from renderer.appearance.embedding import TexelEmbedding
+from renderer.conditions.channels import BAR, BAR_KNOWN, BEHIND, KNOWN, LIT, ON, UNLIT
+from renderer.guide.pixels import Guide, PixelClass, texel_of
+
+_MOST_GAIN = 6.0  # a near-black pixel says little of how it would look in the light
+
+
+class Appearance:
+    """An embedding laid out for one game's art. It never changes: `hiding` and `with_tiles` give new ones."""
+
+    def __init__(self, art: Art, embedding: TexelEmbedding) -> None:
+        learned, hashes = embedding.by_hash(), art.hashes.tolist()
+        starts = dict(zip(learned, (np.cumsum(embedding.sizes) - embedding.sizes).tolist(), strict=True))
+        self.known = np.array([identity in learned for identity in hashes])
+        self.shapes = art.shapes.copy()
+        self.shapes["start"] = [starts.get(identity, 0) for identity in hashes]
+        self.codes, self.colours = np.array(embedding.codes), embedding.colours
+        brightness = self.colours.mean((1, 2), dtype=np.float32) + 1
+        self.relight = np.minimum(brightness / brightness[:, None], np.float32(_MOST_GAIN))  # [from shade, to shade]
+
+    def look_up(self, guide: Guide, out: NDArray[np.uint8]) -> bool:
+        """Fills the appearance channels of `out`, and returns whether any wall, flat or sky is unknown."""
+        return _look_up(out, guide.pixels, guide.behind, self.shapes, self.known, self.codes, self.colours)
+
+    def picture(self, material: int) -> NDArray[np.uint8]:
+        """A known material at full brightness."""
+        start, width, height, _, _ = self.shapes[material].item()
+        return self.colours[0][self.codes[start : start + width * height].reshape(height, width)]
+
+    def hiding(self, hidden: NDArray[np.bool_]) -> "Appearance":
+        other = copy.copy(self)
+        other.known = self.known & ~hidden
+        return other
+
+    def with_tiles(self, tiles: dict[int, NDArray[np.uint8]]) -> "Appearance":
+        """Covers materials with tiles of codes, which repeat at their own size and so leave no seam."""
+        other, start = copy.copy(self), len(self.codes)
+        other.known, other.shapes = self.known.copy(), self.shapes.copy()
+        other.codes = np.concatenate([self.codes, *(tile.ravel() for tile in tiles.values())])
+        for material, tile in tiles.items():
+            other.known[material], other.shapes[material] = True, (start, tile.shape[1], tile.shape[0], 0, 0)
+            start += tile.size
+        return other
+
+
+@njit(cache=True)
+def _look_up(
+    out: NDArray[np.uint8],
+    pixels: NDArray[np.void],
+    behind: NDArray[np.void],
+    shapes: NDArray[np.void],
+    known: NDArray[np.bool_],
+    codes: NDArray[np.uint8],
+    colours: NDArray[np.uint8],
+) -> bool:
+    any_unknown = False
+    for y in range(HEIGHT):
+        for x in range(WIDTH):
+            pixel = pixels[y, x]
+            if pixel["style"] != Style.SOLID and known[behind[y, x]["material"]]:
+                far = behind[y, x]
+                code = codes[texel_of(shapes[far["material"]], far["u"], far["v"])]
+                for channel in range(3):
+                    out[y, x, BEHIND + channel] = colours[far["shade"], code, channel]
+            if not known[pixel["material"]]:
+                any_unknown |= pixel["kind"] < PixelClass.ACTOR
+                continue
+            code = codes[texel_of(shapes[pixel["material"]], pixel["u"], pixel["v"])]
+            if y < VIEW_HEIGHT:
+                out[y, x, KNOWN] = ON
+                for channel in range(3):
+                    out[y, x, LIT + channel] = colours[pixel["shade"], code, channel]
+                    out[y, x, UNLIT + channel] = colours[0, code, channel]
+            else:
+                out[y, x, BAR_KNOWN] = ON
+                for channel in range(3):
+                    out[y, x, BAR + channel] = colours[0, code, channel]
+    return any_unknown

@@ -1,0 +1,156 @@
+"""Surface memory: what frames showed on walls, flats and the sky, kept by surface and texel in a table of fixed size.
+
+A texel is found by its surface, material, u and v, never by its place in the world. So it moves with a door or a lift,
+and a surface that is given another material is forgotten. Each scale of detail is written once, and the finest one
+that holds something is read: that is how only a closer look replaces an earlier one.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from logic.world.camera import VIEW_HEIGHT, WIDTH
+from renderer.conditions.channels import KNOWN, LIT, ON, REMEMBERED, UNLIT
+from renderer.conditions.history import Frame
+from renderer.guide.pixels import Guide, PixelClass
+
+TILES = 1 << 17  # of 8x8 cells, 4 bytes each: 32 MiB. The tile that was needed longest ago gives way.
+_SIDE_BITS, _SIDE = 3, 8
+_WAYS = 8  # places that a tile may take
+_SCALES = 6  # a cell of scale s covers 2**s texels each way
+_FILL_SCALES = 2  # a look is also written this much coarser, to fill the gaps between its pixels
+_BETTER_LIGHT = 12  # shades by which a look must be brighter to replace one of the same scale
+_SHADE = 3  # a cell is red, green, blue, and its shade plus one; zero while it is empty
+_NOWHERE = -1
+
+
+class SurfaceMemory:
+    def __init__(self, tiles: int = TILES) -> None:
+        self._keys = np.zeros(tiles, np.uint64)
+        self._needed = np.zeros(tiles, np.int64)  # the frame that last read or wrote each tile
+        self._cells = np.zeros((tiles, _SIDE * _SIDE, 4), np.uint8)
+        self._frame = 1
+
+    def remember(self, frame: Frame, guide: Guide, conditions: NDArray[np.uint8] | None = None) -> None:
+        """Writes what `frame` shows, except where `conditions` held a learned or dreamed appearance."""
+        self._frame += 1
+        _remember(self._keys, self._needed, self._cells, self._frame, frame, guide.pixels, conditions)
+
+    def recall(self, guide: Guide, out: NDArray[np.uint8], relight: NDArray[np.float32]) -> None:
+        """Fills the appearance channels of `out` where they are unknown."""
+        _recall(self._keys, self._needed, self._cells, self._frame, guide.pixels, out, relight)
+
+    def clear(self) -> None:
+        self._keys[:] = self._needed[:] = 0
+
+    def export(self) -> dict[str, NDArray[np.generic]]:
+        used = np.flatnonzero(self._keys)
+        stored = {"keys": self._keys[used], "needed": self._needed[used], "cells": self._cells[used]}
+        return {"places": used, "frame": np.array([self._frame]), **stored}
+
+    def restore(self, saved: dict[str, NDArray[np.generic]]) -> None:
+        self.clear()
+        used = saved["places"].astype(np.int64)
+        self._keys[used], self._needed[used], self._cells[used] = saved["keys"], saved["needed"], saved["cells"]
+        self._frame = int(saved["frame"][0])
+
+
+@njit(cache=True, inline="always")
+def _key(pixel: np.void, scale: int) -> np.uint64:
+    key = np.uint64(pixel["surface"] + 2) << np.uint64(24) | np.uint64(pixel["material"] << 4 | scale)
+    for coordinate in (pixel["u"], pixel["v"]):
+        key = (key ^ key >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9) + np.uint64(coordinate >> scale + _SIDE_BITS)
+    return (key ^ key >> np.uint64(31)) * np.uint64(0x94D049BB133111EB) | np.uint64(1)
+
+
+@njit(cache=True, inline="always")
+def _cell(pixel: np.void, scale: int) -> int:
+    return (pixel["v"] >> scale & _SIDE - 1) * _SIDE + (pixel["u"] >> scale & _SIDE - 1)
+
+
+@njit(cache=True, inline="always")
+def _first_way(keys: NDArray[np.uint64], key: np.uint64) -> int:
+    return np.int64(key >> np.uint64(36)) * _WAYS & len(keys) - 1
+
+
+@njit(cache=True, inline="always")
+def _find(keys: NDArray[np.uint64], key: np.uint64) -> int:
+    first = _first_way(keys, key)
+    for place in range(first, first + _WAYS):
+        if keys[place] == key:
+            return place
+    return _NOWHERE
+
+
+@njit(cache=True, inline="always")
+def _scale_seen(pixels: NDArray[np.void], x: int, y: int) -> int:
+    """The finest scale of which this look covers a fair share, from the texels between neighbouring pixels."""
+    pixel, area = pixels[y, x], 1
+    for neighbour in (pixels[y, x ^ 1], pixels[y ^ 1, x]):
+        if neighbour["surface"] == pixel["surface"] and neighbour["kind"] == pixel["kind"]:
+            area *= max(abs(neighbour["u"] - pixel["u"]), abs(neighbour["v"] - pixel["v"]), 1)
+    scale = 0
+    while scale < _SCALES - 1 and area > 8 << 2 * scale:
+        scale += 1
+    return scale
+
+
+@njit(cache=True)
+def _remember(
+    keys: NDArray[np.uint64],
+    needed: NDArray[np.int64],
+    cells: NDArray[np.uint8],
+    now: int,
+    frame: Frame,
+    pixels: NDArray[np.void],
+    conditions: NDArray[np.uint8] | None,
+) -> None:
+    for y in range(VIEW_HEIGHT):
+        for x in range(WIDTH):
+            pixel = pixels[y, x]
+            if pixel["kind"] >= PixelClass.ACTOR:
+                continue
+            if conditions is not None and conditions[y, x, KNOWN] and not conditions[y, x, REMEMBERED]:
+                continue
+            finest = _scale_seen(pixels, x, y)
+            for scale in (finest, min(finest + _FILL_SCALES, _SCALES - 1)):
+                key = _key(pixel, scale)
+                place = _find(keys, key)
+                if place == _NOWHERE:
+                    first = _first_way(keys, key)
+                    place = first + int(needed[first : first + _WAYS].argmin())
+                    keys[place], cells[place] = key, 0
+                needed[place], cell = now, _cell(pixel, scale)
+                if not 0 < cells[place, cell, _SHADE] <= pixel["shade"] + _BETTER_LIGHT:
+                    for channel in range(3):
+                        cells[place, cell, channel] = frame[y, x, channel]
+                    cells[place, cell, _SHADE] = pixel["shade"] + 1
+
+
+@njit(cache=True, fastmath=True)
+def _recall(
+    keys: NDArray[np.uint64],
+    needed: NDArray[np.int64],
+    cells: NDArray[np.uint8],
+    now: int,
+    pixels: NDArray[np.void],
+    out: NDArray[np.uint8],
+    relight: NDArray[np.float32],
+) -> None:
+    for y in range(VIEW_HEIGHT):
+        for x in range(WIDTH):
+            pixel = pixels[y, x]
+            if pixel["kind"] >= PixelClass.ACTOR or out[y, x, KNOWN]:
+                continue
+            for scale in range(_SCALES):
+                place, cell = _find(keys, _key(pixel, scale)), _cell(pixel, scale)
+                if place == _NOWHERE or not cells[place, cell, _SHADE]:
+                    continue
+                needed[place], seen_at = now, cells[place, cell, _SHADE] - 1
+                for channel in range(3):
+                    colour = cells[place, cell, channel]
+                    out[y, x, LIT + channel] = min(int(colour * relight[seen_at, pixel["shade"]] + 0.5), 255)
+                    out[y, x, UNLIT + channel] = min(int(colour * relight[seen_at, 0] + 0.5), 255)
+                # The mask also tells the denoiser how coarse the memory is.
+                out[y, x, KNOWN], out[y, x, REMEMBERED] = ON, 128 if scale == 0 else ON
+                break

@@ -1,0 +1,23 @@
+"""The frames that came before."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from logic.world.action import Action
+from logic.world.state import WorldState
+from renderer.guide.pixels import Guide
+
+Frame = NDArray[np.uint8]  # (240, 320, 3)
+
+
+@dataclass(frozen=True)
+class History:
+    last: Frame
+    before_last: Frame
+    state: WorldState  # that the last frame shows
+    action: Action  # that led to it
+    guide: Guide
+    real: bool = False  # the last frame is a recorded one, not the model's own
+    noise: float = 0.0  # added to the frames in training, as a share of their range

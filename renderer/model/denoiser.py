@@ -1,0 +1,97 @@
+"""Predicts the clean frame from a noisy one and its conditions. Frames are (batch, 3, height, width) in -1..1."""
+
+from collections.abc import Sequence
+
+import torch
+from diffusers import ConfigMixin, ModelMixin
+from diffusers.configuration_utils import register_to_config
+from torch import Tensor, nn
+from torch.nn import functional
+
+from renderer.conditions.channels import BAR, BAR_KNOWN, BEHIND, CARRIED, CHANNELS, KNOWN, LIT, ON
+from renderer.conditions.vector import EFFECTS, VECTOR_SIZE
+from renderer.model.network import UNet, perceptron, zeroed
+
+PATCH = 4
+_SIGNAL = 0.5  # about the spread of a frame's values
+_SOURCES = 3  # that are blended: the appearance, what is behind it, and the carried frame
+_COLOURS = 3 * _SOURCES
+_CONTROLS = _SOURCES + 1  # a gate for each source, and the log-variance of the blend's error
+_PRIOR_LOG_VARIANCE = -5.0
+
+
+class Denoiser(ModelMixin, ConfigMixin):
+    """A per-pixel blend of recoloured sources, plus a residual, mixed with the noisy frame as far as that is reliable.
+
+    Untrained, it copies the appearance where there is one and the carried frame elsewhere.
+    """
+
+    @register_to_config
+    def __init__(
+        self, widths: Sequence[int] = (32, 48, 96), depths: Sequence[int] = (1, 1, 1), hidden: int = 96
+    ) -> None:
+        super().__init__()
+        self.embed = perceptron(VECTOR_SIZE + 2, hidden, nn.Identity())
+        self.read_conditions = nn.Conv2d(CHANNELS, widths[0], PATCH, PATCH)
+        self.read_noisy = nn.Conv2d(3, widths[0], PATCH, PATCH, bias=False)
+        self.network = UNet(widths, depths, hidden)
+        self.write = zeroed(nn.Conv2d(widths[0], (_CONTROLS + 3) * PATCH**2, 1))
+        self.recolour = perceptron(EFFECTS, hidden, zeroed(nn.Linear(hidden, 6 * (CHANNELS + 1))))
+        self.recolour_carried = perceptron(2 * EFFECTS, hidden, zeroed(nn.Linear(hidden, 3 * (CHANNELS + 1))))
+        self.controls = nn.Parameter(torch.zeros(_CONTROLS, CHANNELS + 1))
+        copying, adjustable = _starting_mix()
+        self.register_buffer("copying", copying)
+        self.register_buffer("adjustable", adjustable)
+
+    def forward(self, noisy: Tensor, sigma: Tensor, pixels: Tensor, vector: Tensor) -> Tensor:
+        """`pixels` is (batch, height, width, CHANNELS), from 0 to 255. `sigma` is (batch,)."""
+        batch, height, width, _ = pixels.shape
+        mix = self._mix(vector)
+        mixed = torch.baddbmm(mix[:, :, -1:], mix[:, :, :-1] / ON, pixels.flatten(1, 2).mT).view(
+            batch, -1, height, width
+        )
+
+        noise_variance = sigma.square().view(batch, 1, 1, 1)
+        clarity = _SIGNAL**2 / (noise_variance + _SIGNAL**2)
+        embedding = self.embed(torch.cat([vector, sigma.log()[:, None] / 4, clarity.view(batch, 1)], 1))
+        # Scaling the weights is far cheaper than scaling the pixels.
+        stem = self.read_conditions
+        features = functional.conv2d(pixels.permute(0, 3, 1, 2), stem.weight * (2 / ON), stem.bias, PATCH)
+        features = features.addcmul(self.read_noisy(noisy), clarity / _SIGNAL)
+        written = functional.pixel_shuffle(self.write(self.network(features, embedding)).contiguous(), PATCH)
+
+        controls, residual = written.split([_CONTROLS, 3], 1)
+        *sources, linear_controls = mixed.split([3] * _SOURCES + [_CONTROLS], 1)
+        *gates, log_variance = (linear_controls + controls).split(1, 1)
+        blend = residual / 4 - 1
+        for gate, source in zip(gates, sources, strict=True):
+            blend = blend.addcmul(gate, source, value=2)
+        # The mean of two Gaussian estimates: the blend's weight is sigma^2 / (sigma^2 + its variance).
+        return blend.lerp(noisy, (4 * log_variance + (_PRIOR_LOG_VARIANCE - noise_variance.log())).sigmoid())
+
+    def _mix(self, vector: Tensor) -> Tensor:
+        """A matrix from a pixel's channels, and a constant, to its sources' colours in 0..1 and its controls."""
+        changes = []
+        for recolour, effects in (
+            (self.recolour, vector[:, :EFFECTS]),
+            (self.recolour_carried, vector[:, : 2 * EFFECTS]),
+        ):
+            # Subtracting the response to no effects leaves a plain frame's colours exactly as they are.
+            response = recolour(functional.pad(effects, (0, 0, 0, 1)))
+            changes.append((response[:-1] - response[-1:]).view(len(vector), -1, CHANNELS + 1))
+        changes.append(self.controls.expand(len(vector), -1, -1))
+        return self.copying + torch.cat(changes, 1) * self.adjustable
+
+
+def _starting_mix() -> tuple[Tensor, Tensor]:
+    """The mix that copies each source, and which of its entries may be learned."""
+    copying, adjustable = torch.zeros(2, _COLOURS + _CONTROLS, CHANNELS + 1)
+    for row, channel in ((0, LIT), (0, BAR), (3, BEHIND), (6, CARRIED)):
+        copying[row : row + 3, channel : channel + 3] = torch.eye(3)
+        adjustable[row : row + 3, channel : channel + 3] = 1
+    adjustable[:3, LIT:BEHIND] = adjustable[:3, [KNOWN, BAR_KNOWN]] = adjustable[3:_COLOURS, -1] = 1
+    appearance_gate, carried_gate = _COLOURS, _COLOURS + 2
+    copying[appearance_gate, -1] = copying[carried_gate, -1] = 1
+    copying[carried_gate, [KNOWN, BAR_KNOWN]] = -1
+    adjustable[_COLOURS:, KNOWN:] = 1
+    return copying, adjustable

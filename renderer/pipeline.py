@@ -1,0 +1,74 @@
+"""From states to frames, for one stream or a batch of them."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from logic.world.action import Action
+from logic.world.art import Art
+from logic.world.stopwatch import Stopwatch
+from logic.world.state import WorldState
+from logic.world.wad import WadStack
+from renderer.appearance.look_up import Appearance
+from renderer.appearance.memory import SurfaceMemory
+from renderer.conditions.builder import Conditions
+from renderer.conditions.grounding import Grounding
+from renderer.conditions.history import Frame
+from renderer.guide.pixels import Guide
+from renderer.guide.rasterizer import Rasterizer
+from renderer.model.folder import Model
+from renderer.model.sampler import Sampler
+from renderer.repair.counters import CounterRepair
+from renderer.stream import Stream
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A frame, and what it was drawn from."""
+
+    frame: Frame
+    guide: Guide
+    conditions: Conditions
+
+
+class Pipeline:
+    def __init__(self, model: Model, art: Art, steps: int = 1) -> None:
+        self.model, self.art = model, art
+        self.rasterizer = Rasterizer(art)
+        self.appearance = Appearance(art, model.embedding)
+        self.sampler = Sampler(model.denoiser, steps)
+        self.stopwatch = Stopwatch()
+
+    def open_stream(self, grounding: Grounding, seed: int = 0, repair: bool = True, memory: bool = True) -> Stream:
+        surfaces, counters = SurfaceMemory() if memory else None, self._counters if repair else None
+        return Stream(self.appearance, grounding, np.random.default_rng(seed), surfaces, counters, recovers=repair)
+
+    def draw(self, streams: Sequence[Stream], states: Sequence[WorldState], actions: Sequence[Action]) -> list[Drawing]:
+        """The next frame of each stream. Streams that are given the same state share its guide."""
+        with self.stopwatch("guide"):
+            guides = {state: self.rasterizer.draw(state) for state in set(states)}
+        tics = [(state, action, guides[state]) for state, action in zip(states, actions, strict=True)]
+        with self.stopwatch("conditions"):
+            conditions = [stream.prepare(*tic) for stream, tic in zip(streams, tics, strict=True)]
+        with self.stopwatch("model"):
+            frames = self.sampler.sample(conditions, [stream.random for stream in streams])
+        with self.stopwatch("repair and memory"):
+            for stream, frame, tic, given in zip(streams, frames, tics, conditions, strict=True):
+                stream.finish(frame, *tic, given)
+        return [
+            Drawing(frame, guides[state], given) for frame, state, given in zip(frames, states, conditions, strict=True)
+        ]
+
+    @cached_property
+    def _counters(self) -> CounterRepair | None:
+        if CounterRepair.can_draw(self.art, self.appearance):
+            return CounterRepair(self.art, self.appearance)
+        # A game with a status bar of its own still gets readable counters, in the glyphs that were learned.
+        art = Art(WadStack())
+        if CounterRepair.can_draw(art, appearance := Appearance(art, self.model.embedding)):
+            return CounterRepair(art, appearance)
+        warnings.warn("This model has not learned the status bar's glyphs, so counters are not repaired.", stacklevel=2)
+        return None

@@ -1,0 +1,1 @@
+"""Pulls the picture back to the state."""

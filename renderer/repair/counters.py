@@ -1,0 +1,151 @@
+"""Reads the counters off a drawn status bar, and redraws from learned glyphs those that disagree with the state."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from logic.world.art import NO_MATERIAL, Art
+from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
+from logic.world.state import WorldState
+from renderer.appearance.look_up import Appearance
+from renderer.conditions.history import Frame
+from renderer.guide.status_bar import FACE_COLUMNS, Cell, StatusBar
+
+ILLEGIBLE = -1
+_LEGIBLE = 0.08  # a reading's squared error, as a share of the way to the most similar other glyph; a tie is 0.25
+_WORN = 14.0  # grey levels of error, beyond which the bar itself is redrawn
+_FAINTEST = 0.08  # the least that a flash leaves of the bar
+
+
+class CounterRepair:
+    def __init__(self, art: Art, appearance: Appearance) -> None:
+        self._art, self._appearance, self._bar = art, appearance, StatusBar(art)
+        cells = self._bar.cells
+        self._boxes = np.array([self._box(cell) for cell in cells])  # top, bottom, left, right
+        self._counts = np.array([len(cell.choices) for cell in cells])
+        self._background = self._draw(self._bar.background)
+        # Bar number n shows choice n in every cell that has so many.
+        self._templates = np.stack(
+            [
+                self._draw([*self._bar.background, *((c.choices[n], c.x, c.y) for c in cells if n < len(c.choices))])
+                for n in range(self._counts.max())
+            ]
+        )
+        self._margins = _margins(self._templates, self._boxes, self._counts)
+        fixed = np.ones((HEIGHT - VIEW_HEIGHT, WIDTH), bool)
+        fixed[:, FACE_COLUMNS] = False
+        for top, bottom, left, right in self._boxes:
+            fixed[top:bottom, left:right] = False
+        self._fixed = np.argwhere(fixed)
+
+    @staticmethod
+    def can_draw(art: Art, appearance: Appearance) -> bool:
+        bar = StatusBar(art)
+        glyphs = {glyph for cell in bar.cells for glyph in cell.choices} - {NO_MATERIAL}
+        return bool(appearance.known[[*glyphs, *(glyph for glyph, _, _ in bar.background)]].all())
+
+    def repair(self, frame: Frame, state: WorldState) -> int:
+        """Changes `frame` in place, and returns how many counters were wrong."""
+        drawn = frame[VIEW_HEIGHT:]
+        gain, offset, wear = _fit_flash(drawn, self._background, self._fixed)
+        is_worn = gain < _FAINTEST or wear > _WORN * gain
+        if is_worn:
+            gain, offset = 1.0, np.zeros(3)
+        readings = _read(drawn, gain, offset, self._templates, self._boxes, self._counts, self._margins)
+        truth = self._bar.choices(state)
+        wrong = np.flatnonzero(readings != truth)
+        if is_worn:
+            drawn[:] = self._draw(self._bar.glyphs(state))
+        for cell in wrong:
+            top, bottom, left, right = self._boxes[cell]
+            glyph = self._templates[truth[cell], top:bottom, left:right]
+            drawn[top:bottom, left:right] = (glyph * gain + offset).round().clip(0, 255)
+        return len({self._bar.cells[cell].counter for cell in wrong})
+
+    def _box(self, cell: Cell) -> tuple[int, int, int, int]:
+        shapes = self._art.shapes[[glyph for glyph in cell.choices if glyph != NO_MATERIAL] or [NO_MATERIAL]]
+        tops, lefts = cell.y - VIEW_HEIGHT - shapes["top"], cell.x - shapes["left"]
+        bottom, right = (tops + shapes["height"]).max(), (lefts + shapes["width"]).max()
+        return max(tops.min(), 0), min(bottom, HEIGHT - VIEW_HEIGHT), max(lefts.min(), 0), min(right, WIDTH)
+
+    def _draw(self, glyphs: list[tuple[int, int, int]]) -> NDArray[np.uint8]:
+        bar = np.zeros((HEIGHT - VIEW_HEIGHT, WIDTH, 3), np.uint8)
+        for glyph, x, y in glyphs:
+            if self._appearance.known[glyph]:
+                shape = self._art.shapes[glyph]
+                place = int(x - shape["left"]), int(y - VIEW_HEIGHT - shape["top"])
+                _paste(bar, self._appearance.picture(glyph), self._art.mask(glyph), *place)
+        return bar
+
+
+@njit(cache=True)
+def _paste(bar: NDArray[np.uint8], glyph: NDArray[np.uint8], mask: NDArray[np.bool_], left: int, top: int) -> None:
+    for y in range(max(0, -top), min(mask.shape[0], bar.shape[0] - top)):
+        for x in range(max(0, -left), min(mask.shape[1], bar.shape[1] - left)):
+            if mask[y, x]:
+                bar[top + y, left + x] = glyph[y, x]
+
+
+@njit(cache=True)
+def _fit_flash(
+    drawn: NDArray[np.uint8], plain: NDArray[np.uint8], places: NDArray[np.int64]
+) -> tuple[float, NDArray[np.float64], float]:
+    """The gain and colour offset that best turn the plain bar into the drawn one, and the error that is left."""
+    before, after = np.empty((3, len(places))), np.empty((3, len(places)))
+    for index in range(len(places)):
+        for channel in range(3):
+            before[channel, index] = plain[places[index, 0], places[index, 1], channel]
+            after[channel, index] = drawn[places[index, 0], places[index, 1], channel]
+    means_before, means_after = before.sum(1) / len(places), after.sum(1) / len(places)
+    before -= means_before.reshape(3, 1)
+    after -= means_after.reshape(3, 1)
+    gain = (before * after).sum() / ((before * before).sum() + 1)
+    return gain, means_after - gain * means_before, np.sqrt(((after - gain * before) ** 2).mean())
+
+
+@njit(cache=True, fastmath=True)
+def _error(
+    drawn: NDArray[np.uint8],
+    gain: float,
+    offset: NDArray[np.float64],
+    template: NDArray[np.uint8],
+    box: NDArray[np.int64],
+) -> float:
+    total = 0.0
+    for y in range(box[0], box[1]):
+        for x in range(box[2], box[3]):
+            for channel in range(3):
+                total += (drawn[y, x, channel] - offset[channel] - gain * template[y, x, channel]) ** 2
+    return total / gain**2
+
+
+@njit(cache=True)
+def _margins(templates: NDArray[np.uint8], boxes: NDArray[np.int64], counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """For each cell and choice, the squared distance to the most similar other choice."""
+    margins = np.full((len(boxes), len(templates)), np.inf)
+    for cell in range(len(boxes)):
+        for one in range(counts[cell]):
+            for other in range(counts[cell]):
+                if one != other:
+                    distance = _error(templates[one], 1.0, np.zeros(3), templates[other], boxes[cell])
+                    margins[cell, one] = min(margins[cell, one], distance)
+    return margins
+
+
+@njit(cache=True)
+def _read(
+    drawn: NDArray[np.uint8],
+    gain: float,
+    offset: NDArray[np.float64],
+    templates: NDArray[np.uint8],
+    boxes: NDArray[np.int64],
+    counts: NDArray[np.int64],
+    margins: NDArray[np.float64],
+) -> NDArray[np.int64]:
+    readings = np.full(len(boxes), ILLEGIBLE)
+    for cell in range(len(boxes)):
+        for choice in range(counts[cell]):
+            if _error(drawn, gain, offset, templates[choice], boxes[cell]) <= _LEGIBLE * margins[cell, choice]:
+                readings[cell] = choice
+                break
+    return readings

@@ -1,0 +1,87 @@
+"""One sequence of frames: its settings, history, surface memory and repair."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from logic.world.action import Action
+from logic.world.camera import HEIGHT, WIDTH
+from logic.world.state import WorldState
+from renderer.appearance.look_up import Appearance
+from renderer.appearance.memory import SurfaceMemory
+from renderer.conditions.builder import Conditions, build_conditions
+from renderer.conditions.channels import CHANNELS
+from renderer.conditions.grounding import Grounding
+from renderer.conditions.history import Frame, History
+from renderer.conditions.vector import is_plain
+from renderer.guide.pixels import Guide
+from renderer.repair import recovery
+from renderer.repair.counters import CounterRepair
+
+
+@dataclass
+class Tally:
+    repairs: int = 0  # counters redrawn
+    restarts: int = 0  # times that history started again from the state
+    strikes: int = 0  # checks in a row that the picture has failed
+
+
+@dataclass
+class Stream:
+    appearance: Appearance
+    grounding: Grounding
+    random: np.random.Generator
+    memory: SurfaceMemory | None = None
+    counters: CounterRepair | None = None
+    recovers: bool = False
+    history: History | None = None
+    tally: Tally = field(default_factory=Tally)
+
+    def prepare(self, state: WorldState, action: Action, guide: Guide) -> Conditions:
+        if self.history and self.history.state.level is not state.level:
+            self.forget()
+        lost = self.history and (
+            self.tally.strikes >= recovery.STRIKES or recovery.has_jumped(self.history.state, state)
+        )
+        if self.recovers and lost:
+            self.history, self.tally.strikes = None, 0
+            self.tally.restarts += 1
+        # The lower levels cannot draw from nothing, so a first frame is drawn from all that the state gives.
+        grounding = self.grounding if self.history else Grounding.MATERIALS
+        return build_conditions(grounding, state, action, guide, self.history, self.appearance, self.memory)
+
+    def finish(self, frame: Frame, state: WorldState, action: Action, guide: Guide, conditions: Conditions) -> None:
+        """Repairs a sampled frame in place, and makes it the latest in history."""
+        if self.counters:
+            self.tally.repairs += self.counters.repair(frame, state)
+        if self.recovers and state.tic % recovery.CHECK_EVERY == 0 and recovery.can_be_checked(state):
+            failed = recovery.disagrees(frame, self._expected(guide, conditions))
+            self.tally.strikes = self.tally.strikes + 1 if failed else 0
+        self._keep(frame, state, action, guide, conditions, real=False)
+
+    def show(self, frame: Frame, state: WorldState, action: Action, guide: Guide) -> None:
+        """Takes a recorded frame in place of a sampled one. Training and evaluation do; play never does."""
+        self._keep(frame, state, action, guide, None, real=True)
+
+    def forget(self) -> None:
+        self.history, self.tally.strikes = None, 0
+        if self.memory:
+            self.memory.clear()
+
+    def _expected(self, guide: Guide, conditions: Conditions) -> np.ndarray:
+        if self.grounding == Grounding.MATERIALS or (self.grounding == Grounding.GEOMETRY and self.memory):
+            return conditions.pixels
+        learned = np.zeros((HEIGHT, WIDTH, CHANNELS), np.uint8)
+        self.appearance.look_up(guide, learned)
+        return learned
+
+    def _keep(
+        self, frame: Frame, state: WorldState, action: Action, guide: Guide, conditions: Conditions | None, real: bool
+    ) -> None:
+        # A flash would be remembered as paint.
+        if self.memory and self.grounding >= Grounding.GEOMETRY and is_plain(state.player):
+            if self.grounding == Grounding.GEOMETRY or conditions is None:
+                self.memory.remember(frame, guide)
+            elif conditions.has_unknown_surfaces:
+                self.memory.remember(frame, guide, conditions.pixels)
+        self.history = History(frame, self.history.last if self.history else frame, state, action, guide, real)
