@@ -4,14 +4,16 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from logic.world.action import Action
 from logic.world.art import Art
-from logic.world.stopwatch import Stopwatch
 from logic.world.state import WorldState
+from logic.world.stopwatch import Stopwatch
 from logic.world.wad import WadStack
+from renderer.appearance.dreams import Dreams
 from renderer.appearance.look_up import Appearance
 from renderer.appearance.memory import SurfaceMemory
 from renderer.conditions.builder import Conditions
@@ -35,16 +37,23 @@ class Drawing:
 
 
 class Pipeline:
-    def __init__(self, model: Model, art: Art, steps: int = 1) -> None:
+    def __init__(self, model: Model, art: Art, steps: int = 1, animate: bool = True) -> None:
         self.model, self.art = model, art
-        self.rasterizer = Rasterizer(art)
+        self.rasterizer = Rasterizer(art, animate)
         self.appearance = Appearance(art, model.embedding)
+        self.dreams = Dreams(model, art, self.appearance, self.rasterizer)
         self.sampler = Sampler(model.denoiser, steps)
         self.stopwatch = Stopwatch()
 
     def open_stream(self, grounding: Grounding, seed: int = 0, repair: bool = True, memory: bool = True) -> Stream:
         surfaces, counters = SurfaceMemory() if memory else None, self._counters if repair else None
         return Stream(self.appearance, grounding, np.random.default_rng(seed), surfaces, counters, recovers=repair)
+
+    def restore_stream(self, saved: dict[str, Any], state: WorldState) -> Stream:
+        """The stream that was exported when its last frame showed `state`."""
+        stream = self.open_stream(Grounding.named(saved["grounding"]), 0, saved["repair"], saved["memory"])
+        stream.restore(saved, state, self.rasterizer.draw(state))
+        return stream
 
     def draw(self, streams: Sequence[Stream], states: Sequence[WorldState], actions: Sequence[Action]) -> list[Drawing]:
         """The next frame of each stream. Streams that are given the same state share its guide."""

@@ -1,6 +1,7 @@
 """One sequence of frames: its settings, history, surface memory and repair."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -67,6 +68,29 @@ class Stream:
         self.history, self.tally.strikes = None, 0
         if self.memory:
             self.memory.clear()
+
+    def export(self) -> dict[str, Any]:
+        """All that the next frames depend on but the state and the appearance: arrays, and values for JSON."""
+        saved = {
+            "grounding": self.grounding.label,
+            "repair": self.recovers,
+            "memory": self.memory is not None,
+            "random": self.random.bit_generator.state,
+            "tally": asdict(self.tally),
+        }
+        if past := self.history:
+            saved |= {"frames": np.stack([past.last, past.before_last]), "action": asdict(past.action)}
+        if self.memory:
+            saved |= {f"memory/{name}": array for name, array in self.memory.export().items()}
+        return saved
+
+    def restore(self, saved: dict[str, Any], state: WorldState, guide: Guide) -> None:
+        self.random.bit_generator.state, self.tally, self.history = saved["random"], Tally(**saved["tally"]), None
+        if "frames" in saved:
+            last, before_last = saved["frames"].reshape(2, HEIGHT, WIDTH, 3).astype(np.uint8)
+            self.history = History(last, before_last, state, Action(**saved["action"]), guide)
+        if self.memory:
+            self.memory.restore({name[len("memory/") :]: saved[name] for name in saved if name.startswith("memory/")})
 
     def _expected(self, guide: Guide, conditions: Conditions) -> np.ndarray:
         if self.grounding == Grounding.MATERIALS or (self.grounding == Grounding.GEOMETRY and self.memory):

@@ -50,7 +50,7 @@ class VizdoomEngine:
         self.log: list[tuple[Action, tuple[str, ...]]] = []  # with the seed, this is the whole game
         self._lights = Lights(level)
         self.process = Process(wads, level.name, skill, seed, show_weapon)
-        self._ask_inventory = False
+        self.asks_inventory = False
         for tic in range(_WARM_UP_TICS - 1):
             self.process.advance(Action(), () if tic else setup, draw=False)
         self.process.advance(Action(), ["printinv"])
@@ -64,15 +64,16 @@ class VizdoomEngine:
         before = self.state
         if before.outcome:
             return before
-        asking = self._ask_inventory or before.tic % TICS_PER_SECOND == 0
-        self.process.advance(action, [*commands, "printinv"] if asking else commands)
+        asking = self.asks_inventory or before.tic % TICS_PER_SECOND == 0
+        sent = (*commands, "printinv") if asking else tuple(commands)
+        self.process.advance(action, sent)
         if outcome := self.process.outcome():
             # ViZDoom has no picture or objects for the last tic, only its variables.
             player = replace(before.player, health=self._health(), armor=int(self.process.number("ARMOR")))
             self.state = replace(before, tic=before.tic + 1, clock=before.clock + 1, outcome=outcome, player=player)
         else:
             self.state = self._track(before, action, commands)
-        self.log.append((action, tuple(commands)))
+        self.log.append((action, sent))
         return self.state
 
     def reference_frame(self) -> NDArray[np.uint8]:
@@ -126,7 +127,7 @@ class VizdoomEngine:
         for command in commands:
             if command.startswith("give "):
                 self.inventory.receive(command.split()[1].lower())
-        self._ask_inventory = bool(len(taken) or commands)
+        self.asks_inventory = bool(len(taken) or commands)
 
     def _health(self) -> int:
         return max(int(self.process.number("HEALTH")), 0)

@@ -14,15 +14,12 @@ _RANDOM_STROBES = (2, 3, 4)
 _BRIGHT_TICS = 5
 _GLOW_STEP = 8
 _FIRE_DIP = 24
-_HEXEN_OFFSET = 64
 
 
 class Lights:
     def __init__(self, level: Level) -> None:
         self._steady = level.sectors["light"].copy()
-        special = (
-            level.sectors["special"] & 31 if level.doom_numbering else (level.sectors["special"] & 255) - _HEXEN_OFFSET
-        )
+        special = level.sector_specials
         darkest = self._steady.copy()
         joining = level.lines[level.lines["back"] >= 0]
         for own, other in (("front_sector", "back_sector"), ("back_sector", "front_sector")):

@@ -8,6 +8,7 @@ import zlib
 import numpy as np
 from numpy.typing import NDArray
 
+from logic.world.level import Level
 from logic.world.pictures import FLAT_SIZE, TRANSPARENT, Namespace, Picture, read_palette, read_pictures
 from logic.world.wad import WadStack, bundled_file, lump_name
 
@@ -60,6 +61,11 @@ class Art:
             return NO_MATERIAL
         found = self.ids.get((namespace, name)) or self.ids.get(("flat" if namespace == "wall" else "wall", name))
         return found or self.stand_in(namespace, name)
+
+    def missing_from(self, level: Level) -> list[str]:
+        """The names of a level's walls and flats that no WAD defines."""
+        names = {name for names in (*level.walls, *level.flats) for name in names} - {"-", "", SKY_FLAT}
+        return sorted(name for name in names if ("wall", name) not in self.ids and ("flat", name) not in self.ids)
 
     def stand_in(self, namespace: Namespace, name: str) -> int:
         return self.ids[namespace, f"missing {zlib.crc32(name.encode()) % _STAND_INS}"]

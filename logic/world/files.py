@@ -26,6 +26,14 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def make_folder(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"{folder}: cannot be made a folder: {error.strerror}.") from error
+    return folder
+
+
 def check_version(path: Path, found: int, known: int) -> None:
     if found > known:
         raise UserError(

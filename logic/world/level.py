@@ -44,6 +44,7 @@ _USE_AGAIN = {1, 26, 27, 28, 42, 43, 45, *range(60, 71), 99, 114, 115, 116, 117,
 _DOOM_SCROLLERS = {48: (1, 0), 85: (-1, 0)}
 _HEXEN_SCROLLERS = {100: (1, 0), 101: (-1, 0), 102: (0, 1), 103: (0, -1)}
 _SCROLL_BY_OFFSETS = 255
+_HEXEN_SECTOR_OFFSET = 64
 _UDMF_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|//[^\n]*|/\*.*?\*/|[\w.+-]+', re.DOTALL)
 
 
@@ -58,6 +59,12 @@ class Level:
     walls: tuple[tuple[str, str, str], ...]  # each side's upper, lower and middle texture; "-" for none
     flats: tuple[tuple[str, str], ...]  # each sector's floor and ceiling
     sky: str
+
+    @property
+    def sector_specials(self) -> NDArray[np.int32]:
+        """Each sector's light or damage special in Doom's numbering, without the flags that later formats add."""
+        special = self.sectors["special"]
+        return special & 31 if self.doom_numbering else (special & 255) - _HEXEN_SECTOR_OFFSET
 
 
 def read_level(wads: WadStack, name: str | None) -> Level:

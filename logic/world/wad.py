@@ -97,6 +97,14 @@ class WadStack:
         if missing := [name for name in ("PLAYPAL", "PNAMES", "TEXTURE1") if name not in dict(self.iwad.lumps)]:
             raise UserError(f"{self.iwad.path}: is not an IWAD: it has no {missing[0]}. Give it as the WAD instead.")
 
+    @property
+    def portable_paths(self) -> list[str]:
+        """Paths that find these files again from any folder, and the bundled IWADs in any installation."""
+        paths = [wad.path.absolute() for wad in self.wads]
+        return [path.name if path == bundled_file(path.name) else str(path) for path in paths[:1]] + [
+            str(path) for path in paths[1:]
+        ]
+
     def find_map(self, name: str | None) -> tuple[str, Wad]:
         """A map's proper name and the file that holds it. None is the first map of the last file that has any."""
         for wad in reversed(self.wads):

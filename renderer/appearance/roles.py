@@ -9,7 +9,6 @@ from logic.world.level import Level
 
 _TELLING = re.compile(r"SW[12]|.*DOOR|DOR|EXIT|.*SKY|GATE\d|PLAT\d|NUKAGE|LAVA|BLOOD\d|FWATER")
 _HURTING = (4, 5, 7, 11, 16)  # sector specials
-_HEXEN_OFFSET = 64
 
 
 def is_scenery(art: Art, material: int) -> bool:
@@ -22,9 +21,7 @@ def is_scenery(art: Art, material: int) -> bool:
 
 def telling_materials(art: Art, level: Level) -> set[int]:
     """What this level uses on floors that hurt, and mostly on the faces of its doors, whatever the name."""
-    special = (
-        level.sectors["special"] & 31 if level.doom_numbering else (level.sectors["special"] & 255) - _HEXEN_OFFSET
-    )
+    special = level.sector_specials
     telling = {art.surface("flat", level.flats[sector][0]) for sector in np.flatnonzero(np.isin(special, _HURTING))}
     lines, sectors = level.lines, level.sectors
     closed = (lines["back"] >= 0) & (sectors["ceiling"] <= sectors["floor"])[lines["back_sector"]]

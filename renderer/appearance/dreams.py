@@ -1,0 +1,103 @@
+"""Gives a level's unknown surfaces, or all its scenery, tiles from the dreamer. A seed and the material fix each."""
+
+import contextlib
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+from tqdm import tqdm
+
+from logic.world.art import NO_MATERIAL, Art
+from logic.world.errors import UserError
+from logic.world.files import make_folder, replacing
+from logic.world.level import Level
+from renderer.appearance.embedding import nearest_codes
+from renderer.appearance.look_up import Appearance
+from renderer.appearance.roles import is_scenery, telling_materials
+from renderer.guide.rasterizer import Rasterizer
+from renderer.model.dreamer import TILE, split_tiles
+from renderer.model.folder import Model
+
+Progress = Callable[[list[int]], Iterable[int]]  # hands the materials back, showing how far it has come
+_RECIPE = 1  # of the cache; raise it when the same weights would give other tiles
+_MOOD_DRAWS = {False: 2, True: 3}  # for walls, flats: the greyest wins, since a vivid floor reads as a hazard
+_LEAST_CONTRAST = 0.03
+
+
+def show_progress(materials: list[int]) -> Iterable[int]:
+    return tqdm(materials, "dreaming", unit="tile", leave=False)
+
+
+class Dreams:
+    def __init__(self, model: Model, art: Art, learned: Appearance, rasterizer: Rasterizer) -> None:
+        self._model, self._art, self._learned, self._rasterizer = model, art, learned, rasterizer
+
+    def cover(self, level: Level, dream: int | None, progress: Progress = show_progress) -> Appearance:
+        """What `level` looks like. Without a `dream`, only what was never learned is dreamed, from seed 0."""
+        if self._model.dreamer is None:
+            if dream is not None:
+                raise UserError("This model has no dreamer, so it cannot dream. Train one with --dream-steps.")
+            return self._learned
+        art, surfaces, seed = self._art, self._surfaces(level), dream or 0
+        wanted = {material for material in surfaces if not self._learned.known[material]}
+        if dream is not None:
+            wanted |= {material for material in surfaces - telling_materials(art, level) if is_scenery(art, material)}
+        folder = user_cache_path("hybrid-doom") / "dreams" / f"{self._model.identity}-{_RECIPE}" / str(seed)
+        paths = {material: folder / f"{self._identity(material):016x}" for material in sorted(wanted)}
+        tiles = {
+            material: np.fromfile(path, np.uint8).reshape(TILE, TILE)
+            for material, path in paths.items()
+            if path.is_file() and path.stat().st_size == TILE**2
+        }
+        missing = [material for material in paths if material not in tiles]
+        for material in progress(missing) if missing else ():
+            tiles[material] = self.tile(seed, material)
+            with contextlib.suppress(OSError, UserError):  # a home folder that cannot be written only costs time
+                make_folder(folder)
+                with replacing(paths[material]) as temporary:
+                    tiles[material].tofile(temporary)
+        return self._learned.with_tiles(tiles) if tiles else self._learned
+
+    def tile(self, seed: int, material: int) -> NDArray[np.uint8]:
+        """Codes into the learned codebook, so that light acts on them as on any texel.
+
+        Tiles are sampled one at a time: in a batch, rounding would make each depend on the others.
+        """
+        dreamer = self._model.dreamer
+        assert dreamer is not None
+        random = np.random.default_rng([seed, self._identity(material)])
+        mood = self._mood(random, is_flat=self._art.names[material][0] == "flat")
+        noise = torch.from_numpy(random.standard_normal((1, 3, TILE, TILE), np.float32))
+        picture = dreamer.sample(mood.to(dreamer.device), noise.to(dreamer.device))[0].permute(1, 2, 0).cpu().numpy()
+        return nearest_codes(picture * 255, self._model.embedding.colours[0])
+
+    def _identity(self, material: int) -> int:
+        return int(self._art.hashes[material]) % 2**64
+
+    def _surfaces(self, level: Level) -> set[int]:
+        """Every wall, flat and sky that the level can show, switched and animated ones too."""
+        art, (walls, flats) = self._art, self._rasterizer.materials(level)
+        used = {*walls.ravel().tolist(), *flats.ravel().tolist(), art.surface("wall", level.sky)}
+        used = {material for material in used if material > NO_MATERIAL}
+        used |= {art.switched(material) for material in used}
+        return used | {frame for cycle, _ in art.animations if used.intersection(cycle) for frame in cycle}
+
+    def _mood(self, random: np.random.Generator, is_flat: bool) -> torch.Tensor:
+        """The colour and contrast of some learned texture."""
+        moods = self._moods[random.integers(len(self._moods), size=_MOOD_DRAWS[is_flat])]
+        mood = moods[(moods[:, :3].amax(1) - moods[:, :3].amin(1)).argmin()]
+        mood[4] = is_flat
+        return mood[None]
+
+    @cached_property
+    def _moods(self) -> torch.Tensor:
+        # They come from the model alone, so no WAD changes a dream. Sprites are seldom a whole number of tiles.
+        embedding = self._model.embedding
+        runs = [codes[: TILE**2] for codes in embedding.by_hash().values() if len(codes) % TILE**2 == 0]
+        tiles = torch.from_numpy(embedding.colours[0][np.stack(runs)]).view(-1, TILE, TILE, 3).permute(0, 3, 1, 2)
+        moods = torch.cat([split_tiles(part / 255, torch.zeros(len(part)))[1] for part in tiles.split(64)])
+        patterned = moods[:, 3] >= min(10 * _LEAST_CONTRAST, float(moods[:, 3].max()))
+        return moods[patterned]
