@@ -1,1 +1,1 @@
-"""Measures the model on maps that gave it no training frame."""
+"""`eval`: measures the picture on the held-out maps. docs/evaluation.md describes each suite."""

@@ -8,6 +8,8 @@ from logic.world.pictures import read_palette, read_pictures
 from logic.world.wad import WadStack
 from renderer.guide.pixels import Guide, texels_of
 
+COPY_LAST, MOSAIC = "copy the last true frame", "8x8 mosaic"
+APPEARANCE, WAD_GUIDE = "appearance image", "guide with the WAD's textures"
 _MOSAIC = 8
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from logic.world.errors import UserError
+from logic.world.files import make_folder
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.model.denoiser import Denoiser
 from renderer.model.dreamer import Dreamer
@@ -24,15 +25,14 @@ from training.held_out import held_out_geometry
 from training.record.episode import Episode, open_episodes
 from training.record.recorder import GALLERY
 
-STEPS, DREAM_STEPS = 14_000, 12_000
 _RATE, _DREAM_RATE = 2e-3, 1.5e-3
 
 
 def train(
     recordings: Path,
     out: Path,
-    steps: int = STEPS,
-    dream_steps: int = DREAM_STEPS,
+    steps: int,
+    dream_steps: int,
     seed: int = 0,
     device: str = "auto",
     checkpoints: Path | None = None,
@@ -40,11 +40,8 @@ def train(
     """Goes on from whatever `checkpoints` holds, which is by default a folder inside `out`."""
     place, episodes, checkpoints = choose_device(device), open_episodes(recordings), checkpoints or out / "checkpoints"
     _refuse_held_out(episodes)
-    for folder in (out, checkpoints):
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise UserError(f"{folder}: cannot be made a folder: {error.strerror}.") from error
+    make_folder(out)
+    make_folder(checkpoints)
     embedding = train_embedding(episodes, checkpoints)
     denoiser, seconds = train_denoiser(episodes, embedding, steps, seed, place, checkpoints)
     dreamer, dream_seconds = train_dreamer(episodes, embedding, dream_steps, seed, place, checkpoints)

@@ -5,7 +5,7 @@ import numpy as np
 from logic.world.state import WEAPON_SLOTS, WorldState
 
 _SCENE_TICS = 140
-_POWER_UPS = {
+POWER_UPS = {
     "invulnerabilitysphere": "powerinvulnerable",
     "berserk": "powerstrength",
     "blursphere": "powerinvisibility",
@@ -36,7 +36,7 @@ class Director:
         scene, beat = divmod(state.tic, _SCENE_TICS)
         if beat == 0 and scene:
             if self._power:
-                commands.append(f"take {_POWER_UPS[self._power]}")
+                commands.append(f"take {POWER_UPS[self._power]}")
             self._power = ""
             # A pickup stands where the map's author meant a player to be.
             pickups = state.actors.columns[state.actors.columns["pickup"]]
@@ -48,7 +48,7 @@ class Director:
                 weapon = choose(list(WEAPON_SLOTS))
                 commands += [f"give {weapon}", f"give {choose(['ammo', 'shellbox', 'cellpack'])}", f"use {weapon}"]
             if chance() < 0.3:
-                self._power = str(choose(list(_POWER_UPS)))
+                self._power = str(choose(list(POWER_UPS)))
                 commands.append(f"give {self._power}")
         elif beat == 30 and chance() < 0.5:
             commands.append(f"summon {choose(_GUESTS if chance() < 0.5 else _TREATS)}")

@@ -12,8 +12,9 @@ from logic.tracker.engine import VizdoomEngine
 from logic.world.action import Action
 from logic.world.art import Art
 from logic.world.errors import UserError
-from logic.world.files import replacing
+from logic.world.files import make_folder, replacing
 from logic.world.level import read_level
+from logic.world.limits import check_skill
 from logic.world.wad import Wad, WadStack
 from training.held_out import trainable_maps
 from training.parallel import run_all
@@ -53,12 +54,9 @@ def record(
     workers: int | None = None,
 ) -> int:
     """Records `episodes` on each map, and returns the frames written. Episodes that `out` already has are kept."""
-    wads = WadStack(wad, iwad)
+    wads, skill = WadStack(wad, iwad), check_skill(skill)
     names = _choose_maps(wads, maps)
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UserError(f"{out}: cannot be made a folder: {error.strerror}.") from error
+    make_folder(out)
     takes = _gallery_takes(out, wads) if gallery else []
     for name in names:
         for number in range(episodes):

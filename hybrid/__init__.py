@@ -1,0 +1,20 @@
+"""Doom whose world is explicit state and whose picture is drawn by a diffusion model."""
+
+from typing import TYPE_CHECKING, Any
+
+from logic.world.action import Action
+from logic.world.errors import UserError
+
+if TYPE_CHECKING:
+    from hybrid.game import Game
+
+__all__ = ["Action", "Game", "UserError"]
+
+
+def __getattr__(name: str) -> Any:
+    # torch and diffusers take seconds to import, which `--help` should not wait for.
+    if name == "Game":
+        from hybrid.game import Game
+
+        return Game
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,43 @@
+"""The `hybrid-doom` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+import signal
+import sys
+import warnings
+
+import typer
+
+from hybrid.cli.measure import bench, evaluate
+from hybrid.cli.model import record, train
+from hybrid.cli.play import play
+from logic.world.errors import UserError
+
+_TRAINING_PACKAGES = ("h5py", "jinja2", "matplotlib", "psutil", "scipy")
+
+app = typer.Typer(
+    help="Doom whose world is explicit state and whose picture is drawn by a diffusion model.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _name, _command in {"play": play, "record": record, "train": train, "eval": evaluate, "bench": bench}.items():
+    app.command(_name)(_command)
+
+
+def main() -> None:
+    # Unwinding, unlike dying on the spot, stops ViZDoom's process too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"  # type: ignore[assignment]
+    try:
+        app(prog_name="hybrid-doom")
+    except UserError as error:
+        _fail(str(error))
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAINING_PACKAGES:
+            raise
+        _fail(f"This command needs {error.name}. Install it with: pip install 'hybrid-doom[train]'")
+
+
+def _fail(message: str) -> None:
+    print("error:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(2)

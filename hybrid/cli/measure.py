@@ -1,0 +1,68 @@
+"""The subcommands that measure: `eval` and `bench`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hybrid.cli.options import AsJson, Device, ModelFolder, Steps, Workers, split_names
+from hybrid.home import in_data_folder
+from logic.world.errors import UserError
+from logic.world.files import make_folder
+
+_SUITES = "quality, counters, revisit, endurance, stress, objects, control or dreams. All if none is given."
+
+
+def evaluate(
+    suites: Annotated[list[str] | None, Argument(help=_SUITES)] = None,
+    maps: Annotated[list[str] | None, Option("--map", help="Held-out maps. All five if not given.")] = None,
+    settings: Annotated[
+        list[str] | None, Option("--setting", help="Such as geometry+memory. All if not given.")
+    ] = None,
+    share: Annotated[float, Option(help="Of each suite's full length, for a quick look.")] = 1.0,
+    features: Annotated[bool | None, Option(help="Feature distances. On if the `features` extra is there.")] = None,
+    out: Annotated[Path | None, Option(help="The report's folder. In your data folder if not given.")] = None,
+    resume: Annotated[bool, Option(help="Keep the episodes that an earlier run into that folder finished.")] = False,
+    model: ModelFolder = None,
+    steps: Steps = 1,
+    device: Device = "auto",
+    workers: Workers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure the picture on the held-out maps, and write report.json and report.html."""
+    if not 0 < share <= 1:
+        raise UserError(f"--share must be above 0 and at most 1, not {share}.")
+
+    from training.evaluation import report, runner
+    from training.evaluation.features import is_installed
+    from training.evaluation.settings import Rig
+
+    if features and not is_installed():
+        raise UserError("Feature distances need an extra. Install it with: pip install 'hybrid-doom[features]'")
+    features = is_installed() if features is None else features
+    rig = Rig(model, steps, device, runner.choose_settings(split_names(settings)), share, features)
+    out = make_folder(out or in_data_folder("evaluation"))
+    figures, clips = runner.evaluate(rig, split_names(suites), split_names(maps), workers, out / "episodes", resume)
+    page = report.write_report(out, figures, clips)
+    print(json.dumps(figures, indent=1) if as_json else report.as_text(figures))
+    print(f"Wrote {page} and report.json", file=sys.stderr)
+
+
+def bench(
+    maps: Annotated[list[str] | None, Option("--map", help="MAP01 and MAP12 if not given.")] = None,
+    tics: Annotated[int, Option(min=1, help="Timed tics on each map.")] = 1050,
+    model: ModelFolder = None,
+    grounding: Annotated[str, Option(help="history, state, geometry or materials.")] = "materials",
+    steps: Steps = 1,
+    dream: Annotated[int | None, Option(metavar="SEED", help="Time a dreamed level.")] = None,
+    device: Device = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Time the whole loop in a fight, with repair and memory on. Run it on a quiet machine."""
+    from training import benchmark
+
+    settings = {"model": model, "grounding": grounding, "steps": steps, "dream": dream, "device": device}
+    figures = benchmark.benchmark(split_names(maps), tics, settings)
+    print(json.dumps(figures, indent=1) if as_json else benchmark.as_text(figures))

@@ -1,0 +1,22 @@
+"""The flags that several subcommands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Wad = Annotated[Path | None, Option(help="An add-on WAD, with maps or art.")]
+Iwad = Annotated[Path | None, Option(help="The game's own WAD. Freedoom 2 if not given; freedoom1.wad is bundled too.")]
+Skill = Annotated[int, Option(help="From 1, the easiest, to 5.")]
+Seed = Annotated[int, Option(min=0, help="The same seed gives the same run.")]
+ModelFolder = Annotated[Path | None, Option(help="A model's folder. The shipped one if not given.")]
+Steps = Annotated[int, Option(help="Denoising steps a frame.")]
+Device = Annotated[str, Option(help="auto, cpu or cuda.")]
+Actions = Annotated[Path | None, Option(help="Play these actions: JSON Lines, an action a line.")]
+Workers = Annotated[int | None, Option(min=1, help="Processes. One for each core if not given.")]
+AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
+
+
+def split_names(given: list[str] | None) -> list[str]:
+    """A flag may be repeated, or hold several names with commas or spaces between them."""
+    return list(dict.fromkeys(name for each in given or () for name in each.replace(",", " ").split()))

@@ -1,0 +1,203 @@
+"""`Game`: an engine and a pipeline, stepped together."""
+
+import warnings
+from collections.abc import Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+from hybrid.saves import Snapshot, read_save, write_save
+from logic.tracker.engine import VizdoomEngine
+from logic.tracker.inventory import carrying_commands
+from logic.tracker.replay import export_engine, restore_engine
+from logic.world.action import Action
+from logic.world.art import Art
+from logic.world.errors import UserError
+from logic.world.level import Level, read_level
+from logic.world.limits import check_seed, check_skill
+from logic.world.state import WorldState
+from logic.world.wad import WadStack
+from renderer.appearance.dreams import Progress, show_progress
+from renderer.conditions.grounding import Grounding
+from renderer.conditions.history import Frame
+from renderer.model.folder import Model
+from renderer.model.sampler import Sampler
+from renderer.pipeline import Drawing, Pipeline
+
+
+class Game:
+    """One level of Doom, a tic at a time. docs/api.md describes each argument."""
+
+    def __init__(
+        self,
+        map: str | None = None,
+        wad: str | Path | None = None,
+        iwad: str | Path | None = None,
+        engine: str | None = None,
+        rules: str | Path | None = None,
+        skill: int = 3,
+        seed: int = 0,
+        model: str | Path | None = None,
+        grounding: str = "materials",
+        steps: int = 1,
+        repair: bool = True,
+        memory: bool = True,
+        dream: int | None = None,
+        device: str = "auto",
+    ) -> None:
+        if rules is not None or str(engine or "vizdoom").strip().lower() != "vizdoom":
+            raise UserError('The only engine is "vizdoom", and it takes no rules.')
+        self._skill, self._seed = check_skill(skill), check_seed(seed)
+        self._dream = None if dream is None else check_seed(dream, "dream")
+        level_of_grounding = Grounding.named(grounding)
+        self.wads = WadStack(wad, iwad)
+        level = read_level(self.wads, map)
+        self._model_folder = str(Path(model).expanduser().absolute()) if model else None
+        loaded = Model.load(model, device)
+        self.pipeline = Pipeline(loaded, Art(self.wads), int(steps) if isinstance(steps, Integral) else steps)
+        self.progress: Progress = show_progress  # is shown the tiles that have to be dreamed
+        self.drawing: Drawing | None = None  # the latest frame, with the guide and conditions that it came from
+        self._stream = self.pipeline.open_stream(level_of_grounding, self._seed, repair, memory)
+        self._engine: VizdoomEngine | None = None
+        self._enter(level)
+
+    def step(self, action: Action) -> Frame:
+        """Plays one tic, and returns the frame that shows its result."""
+        if not isinstance(action, Action):
+            raise UserError(f"step takes an Action, such as Action(forward=1), not {action!r}.")
+        with self.pipeline.stopwatch("engine"):
+            state = self.engine.step(action)
+        self.drawing = self.pipeline.draw([self._stream], [state], [action])[0]
+        return self.drawing.frame.copy()  # the original is the model's history
+
+    @property
+    def state(self) -> WorldState:
+        assert self._engine
+        return self._engine.state
+
+    def reference_frame(self) -> Frame:
+        """ViZDoom's own picture of this tic, for comparison only."""
+        return self.engine.reference_frame().copy()
+
+    @property
+    def repairs(self) -> int:
+        """Counters redrawn on this level."""
+        return self._stream.tally.repairs
+
+    @property
+    def restarts(self) -> int:
+        """Times that the picture was started again from the state on this level."""
+        return self._stream.tally.restarts
+
+    @property
+    def grounding(self) -> str:
+        return self._stream.grounding.label
+
+    @grounding.setter
+    def grounding(self, name: str) -> None:
+        self._stream.grounding = Grounding.named(name)
+
+    @property
+    def dream(self) -> int | None:
+        return self._dream
+
+    @dream.setter
+    def dream(self, seed: int | None) -> None:
+        seed = None if seed is None else check_seed(seed, "dream")
+        self._stream.appearance = self.pipeline.dreams.cover(self.state.level, seed, self.progress)
+        self._stream.forget()
+        self._dream = seed
+
+    def restart(self) -> None:
+        """Starts this map again, with a pistol."""
+        self._enter(self.state.level)
+
+    def next_map(self) -> None:
+        """Goes on to the following map with health, armour, weapons and ammo."""
+        player = self.state.player
+        level = read_level(self.wads, self.wads.map_after(self.state.map))
+        self._enter(level, carrying_commands(player) if player.health else ())
+
+    def snapshot(self) -> Snapshot:
+        settings = {
+            "iwad": self.wads.portable_paths[0],
+            "wad": self.wads.portable_paths[1] if len(self.wads.wads) > 1 else None,
+            "sha256": [wad.sha256 for wad in self.wads.wads],
+            "model": self._model_folder,
+            "model_identity": self.pipeline.model.identity,
+            "steps": len(self.pipeline.sampler.sigmas) - 1,
+            "dream": self._dream,
+        }
+        return Snapshot(settings, export_engine(self.engine), self._stream.export())
+
+    def restore(self, saved: Snapshot) -> None:
+        """Goes back to a snapshot, settings included. If that fails, the game is as it was."""
+        if not isinstance(saved, Snapshot):
+            raise UserError(f"restore takes what snapshot() returned, not {saved!r}. Game.load opens a file.")
+        pipeline, settings, world, picture = self.pipeline, saved.settings, saved.world, saved.picture
+        if settings["sha256"] != [wad.sha256 for wad in self.wads.wads]:
+            raise UserError(f"it was made with other WADs, or {self.wads.wads[-1].path} has changed since.")
+        if settings["model_identity"] != pipeline.model.identity:
+            warnings.warn("This was saved with other weights: the world is exact, its pictures differ.", stacklevel=2)
+        sampler = Sampler(pipeline.model.denoiser, settings["steps"])
+        appearance = pipeline.dreams.cover(read_level(self.wads, world["map"]), settings["dream"], self.progress)
+        engine = restore_engine(self.wads, pipeline.art, world)
+        stream = pipeline.restore_stream(picture, engine.state)
+        self.close()
+        self._engine, self._stream, stream.appearance, pipeline.sampler = engine, stream, appearance, sampler
+        self._skill, self._seed, self._dream, self.drawing = engine.skill, engine.seed, settings["dream"], None
+
+    def save(self, path: str | Path) -> None:
+        write_save(Path(path).expanduser(), self.snapshot())
+
+    @classmethod
+    def load(
+        cls,
+        path: str | Path,
+        wad: str | Path | None = None,
+        iwad: str | Path | None = None,
+        model: str | Path | None = None,
+        device: str = "auto",
+    ) -> Self:
+        """Opens a save. Give `wad`, `iwad` or `model` if they have moved since."""
+        saved = read_save(Path(path).expanduser())
+        try:
+            settings = saved.settings
+            wad, iwad, model = wad or settings["wad"], iwad or settings["iwad"], model or settings["model"]
+            game = cls(saved.world["map"], wad, iwad, model=model, dream=settings["dream"], device=device)
+            try:
+                game.restore(saved)
+            except BaseException:
+                game.close()
+                raise
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from error
+        except (KeyError, TypeError, ValueError, IndexError) as error:
+            raise UserError(f"{path}: is damaged ({error!r}).") from error
+        return game
+
+    def close(self) -> None:
+        if self._engine:
+            self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.close()
+
+    @property
+    def engine(self) -> VizdoomEngine:
+        if not (self._engine and self._engine.process.close.alive):
+            raise UserError("This game has been closed.")
+        return self._engine
+
+    def _enter(self, level: Level, setup: Sequence[str] = ()) -> None:
+        pipeline, before = self.pipeline, self._stream
+        if missing := pipeline.art.missing_from(level):
+            warnings.warn(f"{level.name} uses textures that no WAD has: {', '.join(missing)}.", stacklevel=3)
+        stream = pipeline.open_stream(before.grounding, self._seed, before.recovers, before.memory is not None)
+        stream.appearance = pipeline.dreams.cover(level, self._dream, self.progress)
+        engine = VizdoomEngine(self.wads, pipeline.art, level, self._skill, self._seed, setup)
+        self.close()
+        self._engine, self._stream, self.drawing = engine, stream, None

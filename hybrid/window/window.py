@@ -1,0 +1,163 @@
+"""The window that a game is played in."""
+
+import secrets
+import sys
+import time
+from collections.abc import Iterable
+
+import pygame
+
+from hybrid.game import Game
+from hybrid.home import in_data_folder
+from hybrid.saves import read_save
+from hybrid.window.controls import Controls
+from hybrid.window.panels import INK, PAPER, font, side_by_side, surface_of
+from hybrid.window.speaker import Speaker
+from logic.world.action import TICS_PER_SECOND, Action
+from logic.world.camera import HEIGHT, WIDTH
+from logic.world.errors import UserError
+from renderer.conditions.grounding import Grounding
+
+_HELP = (
+    "WASD and mouse: move    click or Ctrl: fire    E or Space: use    Shift: run    1-7: weapon\n"
+    "G: grounding    Tab: side by side    N: new dream    B: back to the learned art\n"
+    "F5: save    F9: load    P: pause and free the mouse    H: this help    Esc: quit"
+)
+_NOTICE_SECONDS, _HELP_SECONDS, _OUTCOME_SECONDS = 2.5, 6.0, 1.0
+_QUICK_SAVE = "quick.save"
+_DREAM_SEEDS = 100_000  # short enough to pass on to a friend
+
+
+def has_display() -> bool:
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    return pygame.display.get_driver() not in ("dummy", "offscreen")
+
+
+class Window:
+    def __init__(self, game: Game) -> None:
+        self._game, self._controls = game, Controls()
+        self._screen = pygame.display.set_mode((3 * WIDTH, 3 * HEIGHT), pygame.RESIZABLE)
+        self._picture = pygame.Surface((WIDTH, HEIGHT))
+        self._side_by_side = self._paused = self.closed = False
+        self._due = time.monotonic()
+        self._say(_HELP, _HELP_SECONDS)
+        self._pause(False)
+        game.progress = self._show_dreaming
+        try:
+            self._speaker: Speaker | None = Speaker(game.wads)
+        except pygame.error as error:
+            self._speaker = None
+            print(f"Playing without sound: {error}", file=sys.stderr)
+
+    def next_action(self) -> Action | None:
+        """Waits for the next tic, and through any pause. None once the window has been closed."""
+        while True:
+            # A late frame is made up for by at most one tic, so that a stall is not followed by a sprint.
+            self._due = max(self._due + 1 / TICS_PER_SECOND, time.monotonic() - 1 / TICS_PER_SECOND)
+            time.sleep(max(self._due - time.monotonic(), 0))
+            for event in pygame.event.get():
+                self._answer(event)
+            action = self._controls.action()
+            if self.closed:
+                return None
+            if not self._paused:
+                return action
+            self._present()
+
+    def show(self) -> None:
+        """The game's latest frame, and its sounds."""
+        game = self._game
+        assert game.drawing
+        self._picture = side_by_side(game) if self._side_by_side else surface_of(game.drawing.frame)
+        if self._speaker:
+            self._speaker.play(game.state)
+        if game.state.outcome:
+            self._say("You died" if game.state.outcome == "died" else f"{game.state.map} finished")
+        self._present()
+        if game.state.outcome:
+            time.sleep(_OUTCOME_SECONDS)
+
+    def close(self) -> None:
+        font.cache_clear()
+        pygame.quit()
+
+    def _answer(self, event: pygame.Event) -> None:
+        if event.type == pygame.QUIT:
+            self.closed = True
+        elif event.type == pygame.WINDOWFOCUSLOST:
+            self._pause(True)
+        elif event.type == pygame.MOUSEBUTTONDOWN and self._paused:
+            self._pause(False)
+            return
+        elif event.type == pygame.KEYDOWN:
+            try:
+                self._obey(event.key)
+            except UserError as error:
+                self._say(str(error), _HELP_SECONDS)
+        self._controls.feed(event)
+
+    def _obey(self, key: int) -> None:
+        game = self._game
+        match key:
+            case pygame.K_ESCAPE:
+                self.closed = True
+            case pygame.K_p:
+                self._pause(not self._paused)
+            case pygame.K_h:
+                self._say(_HELP, _HELP_SECONDS)
+            case pygame.K_TAB:
+                self._side_by_side = not self._side_by_side
+            case pygame.K_g:
+                game.grounding = Grounding((Grounding.named(game.grounding) - 1) % len(Grounding)).label
+                self._say(f"Grounding: {game.grounding}")
+            case pygame.K_n:
+                game.dream = secrets.randbelow(_DREAM_SEEDS)
+                self._say(f"Dream {game.dream}")
+            case pygame.K_b:
+                game.dream = None
+                self._say("The learned art")
+            case pygame.K_F5:
+                game.save(slot := in_data_folder(_QUICK_SAVE))
+                self._say(f"Saved to {slot}")
+            case pygame.K_F9:
+                saved = read_save(slot := in_data_folder(_QUICK_SAVE))
+                try:
+                    game.restore(saved)
+                except UserError as error:
+                    raise UserError(f"{slot}: {error}") from error
+                self._say("Loaded")
+
+    def _pause(self, paused: bool) -> None:
+        self._paused = paused
+        pygame.mouse.set_relative_mode(not paused)
+
+    def _say(self, notice: str, seconds: float = _NOTICE_SECONDS) -> None:
+        self._notice, self._notice_until = notice, time.monotonic() + seconds
+
+    def _show_dreaming(self, materials: list[int]) -> Iterable[int]:
+        for done, material in enumerate(materials):
+            self._say(f"Dreaming: {done} of {len(materials)} tiles")
+            pygame.event.pump()
+            self._present()
+            yield material
+        self._say("")
+
+    def _present(self) -> None:
+        game, screen = self._game, self._screen
+        title = f"Hybrid Doom: {game.state.map} at {game.grounding}"
+        title += "" if game.dream is None else f", dream {game.dream}"
+        if title != pygame.display.get_caption()[0]:
+            pygame.display.set_caption(title)
+        place = self._picture.get_rect().fit(screen.get_rect())
+        if place != screen.get_rect():
+            screen.fill("black")
+        if place.width and place.height:
+            scale = pygame.transform.smoothscale if self._side_by_side else pygame.transform.scale
+            scale(self._picture.convert(screen), place.size, screen.subsurface(place))
+        notice = self._notice if time.monotonic() < self._notice_until else ""
+        if notice := notice or ("Paused: click or press P\n" + _HELP if self._paused else ""):
+            screen.blit(font(24).render(notice, True, INK, PAPER, max(screen.width - 16, 1)), (8, 8))
+        pygame.display.flip()

@@ -1,0 +1,59 @@
+"""Finds places to stand in a level, from its geometry alone."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from logic.world.rays import crossings, walk
+from logic.world.state import WorldState
+
+_ELBOW_ROOM = 24.0
+_HEADINGS = range(0, 360, 30)
+
+
+class Pose(NamedTuple):
+    x: float
+    y: float
+    angle: float
+
+    def moved(self, heading: float, distance: float) -> "Pose":
+        radians = math.radians(heading)
+        x, y = self.x + distance * math.cos(radians), self.y + distance * math.sin(radians)
+        return Pose(round(x), round(y), self.angle)  # the console warps to whole numbers
+
+
+def pose_of(state: WorldState) -> Pose:
+    return Pose(state.player.x, state.player.y, state.player.angle)
+
+
+def clearance(state: WorldState, pose: Pose, heading: float, reach: float = 1024.0) -> float:
+    return walk(state.level.lines, state.sectors.columns, float(pose.x), float(pose.y), float(heading), reach)[0]
+
+
+def step_aside(state: WorldState, pose: Pose, distance: float) -> Pose | None:
+    """A pose `distance` away on about the same floor, with room to stand. It faces the way that it was reached."""
+    lines, floors = state.level.lines, state.sectors.columns["floor"]
+    for heading in (pose.angle + 90 + turn for turn in _HEADINGS):
+        aside = pose.moved(heading, distance)._replace(angle=heading % 360)
+        reach = distance + _ELBOW_ROOM
+        if clearance(state, pose, heading, reach) < reach:
+            continue
+        crossed = lines[[line for _, line, _ in crossings(lines, float(pose.x), float(pose.y), float(heading), reach)]]
+        is_level = (abs(floors[crossed["front_sector"]] - floors[crossed["back_sector"]]) <= 16).all()
+        if is_level and all(clearance(state, aside, each, _ELBOW_ROOM) == _ELBOW_ROOM for each in _HEADINGS):
+            return aside
+    return None
+
+
+def far_apart(state: WorldState, count: int, sidestep: float) -> list[Pose]:
+    """Where monsters stand, each as far as can be from the player and the others, facing its longest view."""
+    actors = state.actors.columns
+    poses = [Pose(round(actor["x"]), round(actor["y"]), 0) for actor in actors[actors["monster"]]]
+    poses = [pose._replace(angle=max(_HEADINGS, key=lambda each: clearance(state, pose, each))) for pose in poses]
+    poses = [pose for pose in poses if clearance(state, pose, pose.angle) > 192 and step_aside(state, pose, sidestep)]
+    chosen = [pose_of(state)]
+    for _ in range(count):
+        gaps = [min(math.dist(pose[:2], other[:2]) for other in chosen) for pose in poses]
+        chosen.append(poses[int(np.argmax(gaps))])
+    return chosen[1:]

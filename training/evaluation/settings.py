@@ -1,0 +1,60 @@
+"""The settings that are compared, and all else that a suite needs to know."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from logic.world.art import Art
+from logic.world.wad import WadStack
+from renderer.conditions.grounding import Grounding
+from renderer.model.folder import Model
+from renderer.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class Setting:
+    grounding: Grounding
+    repair: bool = False
+    memory: bool = False
+    dream: int | None = None
+
+    @property
+    def name(self) -> str:
+        parts = {"repair": self.repair, "memory": self.memory, "dream": self.dream is not None}
+        return "+".join([self.grounding.label, *(part for part, is_on in parts.items() if is_on)])
+
+
+DEFAULT = Setting(Grounding.MATERIALS, repair=True, memory=True)
+DREAMED = Setting(Grounding.MATERIALS, repair=True, memory=True, dream=1)
+# Memory is read only at `geometry`, and at `materials` for a surface that is neither learned nor dreamed. The held-out
+# maps have no such surface, so at the other levels a row with memory would repeat the row without.
+SETTINGS = (
+    *(Setting(level, repair) for level in (Grounding.HISTORY, Grounding.STATE) for repair in (False, True)),
+    *(Setting(Grounding.GEOMETRY, repair, memory) for memory in (False, True) for repair in (False, True)),
+    Setting(Grounding.MATERIALS),
+    DEFAULT,
+)
+
+
+@dataclass(frozen=True)
+class Rig:
+    model: Path | None = None
+    steps: int = 1
+    device: str = "auto"
+    settings: tuple[Setting, ...] = SETTINGS
+    share: float = 1.0  # of each suite's full length
+    features: bool = False  # whether to measure feature distances
+    renderer: type[Pipeline] = Pipeline
+
+    def scaled(self, count: int, least: int = 1) -> int:
+        return max(round(count * self.share), least)
+
+    def open(self) -> tuple[WadStack, Pipeline]:
+        return _open(self.renderer, self.model, self.device, self.steps)
+
+
+@lru_cache(1)
+def _open(renderer: type[Pipeline], model: Path | None, device: str, steps: int) -> tuple[WadStack, Pipeline]:
+    wads = WadStack()
+    # ViZDoom's own water and fire stand still, and its frames are the truth here.
+    return wads, renderer(Model.load(model, device), Art(wads), steps, animate=False)

@@ -1,0 +1,112 @@
+"""One game, drawn under several settings at once."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from logic.tracker.engine import VizdoomEngine
+from logic.tracker.replay import export_engine, restore_engine
+from logic.world.action import Action, read_actions
+from logic.world.errors import UserError
+from logic.world.level import read_level
+from logic.world.state import WorldState
+from renderer.conditions.channels import appearance_image
+from renderer.conditions.history import Frame
+from renderer.pipeline import Drawing
+from renderer.stream import Stream
+from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_GUIDE, WadPainter, mosaic
+from training.evaluation.places import Pose
+from training.evaluation.settings import DEFAULT, Rig, Setting
+from training.record.director import supplies
+
+Drawings = dict[str, Drawing]  # by the name of their setting
+_ACTIONS = Path(__file__).with_name("actions")
+_TICS_TO_STOP, _TICS_TO_STAND = 70, 12  # for a run's momentum to die; for the eye to rise and a pickup's flash to fade
+
+
+class Stage:
+    def __init__(self, rig: Rig, map_name: str, settings: Sequence[Setting] = (), setup: Sequence[str] = ()) -> None:
+        self.wads, self.pipeline = rig.open()
+        self.engine = VizdoomEngine(self.wads, self.pipeline.art, read_level(self.wads, map_name), setup=setup)
+        self.streams = {setting.name: self.open_stream(setting) for setting in settings or rig.settings}
+        self.last_truth = self.truth
+
+    @property
+    def state(self) -> WorldState:
+        return self.engine.state
+
+    @property
+    def truth(self) -> Frame:
+        return self.engine.reference_frame()
+
+    def open_stream(self, setting: Setting) -> Stream:
+        stream = self.pipeline.open_stream(setting.grounding, 0, setting.repair, setting.memory)
+        stream.appearance = self.pipeline.dreams.cover(self.state.level, setting.dream)
+        return stream
+
+    def skip(self, action: Action, commands: Sequence[str] = ()) -> None:
+        """A tic that no stream sees."""
+        self.last_truth = self.truth
+        if outcome := self.engine.step(action, commands).outcome:
+            raise UserError(f"The player {outcome} at tic {self.state.tic} of {self.state.map}, which ends the test.")
+
+    def step(self, action: Action, commands: Sequence[str] = ()) -> Drawings:
+        self.skip(action, commands)
+        count = len(self.streams)
+        drawings = self.pipeline.draw(list(self.streams.values()), [self.state] * count, [action] * count)
+        return dict(zip(self.streams, drawings, strict=True))
+
+    def show(self, action: Action) -> None:
+        """A tic for which every stream is handed ViZDoom's frame."""
+        self.skip(action)
+        guide = self.pipeline.rasterizer.draw(self.state)
+        for stream in self.streams.values():
+            stream.show(self.truth, self.state, action, guide)
+
+    def script(self, tics: int) -> Iterator[tuple[Action, list[str]]]:
+        """The map's committed actions, with the commands that keep the player alive and armed."""
+        for action in read_actions(_ACTIONS / f"{self.state.map}.jsonl")[:tics]:
+            yield action, supplies(self.state)
+
+    def jump(self, pose: Pose) -> None:
+        """Puts the player at rest in `pose`. To the streams it is a teleport."""
+        warp = [f"warp {pose.x:.0f} {pose.y:.0f}"]
+        for _ in range(_TICS_TO_STOP):
+            self.skip(Action(), warp)
+            if not self.engine.process.number("VELOCITY_X") and not self.engine.process.number("VELOCITY_Y"):
+                break
+        self.skip(Action(turn=(pose.angle - self.state.player.angle + 180) % 360 - 180), warp)
+        for _ in range(_TICS_TO_STAND):
+            self.skip(Action())
+
+    def baselines(self, drawings: Drawings) -> dict[str, Frame]:
+        guide = next(iter(drawings.values())).guide
+        pictures = {COPY_LAST: self.last_truth, MOSAIC: mosaic(self.truth), WAD_GUIDE: self._painter.paint(guide)}
+        if DEFAULT.name in drawings:
+            pictures[APPEARANCE] = appearance_image(drawings[DEFAULT.name].conditions.pixels)
+        return pictures
+
+    def snapshot(self) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+        return export_engine(self.engine), {name: stream.export() for name, stream in self.streams.items()}
+
+    def restore(self, world: dict[str, Any], pictures: dict[str, dict[str, Any]]) -> None:
+        self.engine.close()
+        self.engine = restore_engine(self.wads, self.pipeline.art, world)
+        guide = self.pipeline.rasterizer.draw(self.state)
+        for name, stream in self.streams.items():
+            stream.restore(pictures[name], self.state, guide)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.engine.close()
+
+    @cached_property
+    def _painter(self) -> WadPainter:
+        return WadPainter(self.wads, self.pipeline.art)
+
+
+def frames_of(drawings: Drawings) -> dict[str, Frame]:
+    return {name: drawing.frame for name, drawing in drawings.items()}

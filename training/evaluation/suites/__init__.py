@@ -1,0 +1,1 @@
+"""One file a suite. Each plays one map and returns its `Scores`."""

@@ -1,0 +1,50 @@
+"""`control`: from one snapshot, each action's frame should be nearer to its own true outcome than to any other's."""
+
+from logic.world.action import TICS_PER_SECOND, Action
+from training.evaluation.clips import TRUTH, as_clip, sheet
+from training.evaluation.metrics import squared_error
+from training.evaluation.scores import Scores
+from training.evaluation.settings import Rig
+from training.evaluation.stage import Stage, frames_of
+
+CONTROL = "control"
+_BRANCHES = {
+    "forward": Action(forward=1, run=True),
+    "back": Action(forward=-1, run=True),
+    "step left": Action(strafe=-1, run=True),
+    "step right": Action(strafe=1, run=True),
+    "turn left": Action(turn=3.5),
+    "turn right": Action(turn=-3.5),
+    "fire": Action(attack=True),
+}
+_SNAPSHOTS, _APART, _LEAD_IN, _BRANCH_TICS = 3, 15 * TICS_PER_SECOND, TICS_PER_SECOND, 8
+
+
+def run(rig: Rig, map_name: str) -> Scores:
+    scores, apart = Scores(map_name), rig.scaled(_APART)
+    with Stage(rig, map_name) as stage:
+        for action, commands in stage.script(rig.scaled(_SNAPSHOTS) * apart):
+            to_go = -(stage.state.tic + 1) % apart
+            if to_go >= _LEAD_IN:
+                stage.skip(action, commands)
+                continue
+            stage.step(action, commands)
+            if not to_go:
+                _branch(stage, scores)
+                for stream in stage.streams.values():
+                    stream.forget()
+    return scores
+
+
+def _branch(stage: Stage, scores: Scores) -> None:
+    saved, truths, ours = stage.snapshot(), {}, {}
+    for name, action in _BRANCHES.items():
+        ours[name] = [frames_of(stage.step(action)) for _ in range(_BRANCH_TICS)][-1]
+        truths[name] = stage.truth
+        stage.restore(*saved)
+    for name, frames in ours.items():
+        for row, frame in frames.items():
+            errors = {other: squared_error(frame, truth) for other, truth in truths.items()}
+            scores.add(CONTROL, row, "% nearest its own outcome", 100 * (errors[name] == min(errors.values())))
+    sheets = [sheet({f"{TRUTH}: {name}": truths[name]} | ours[name]) for name in _BRANCHES]
+    scores.clips[f"control: {stage.state.map}"] = as_clip(sheets, TICS_PER_SECOND)

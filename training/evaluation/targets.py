@@ -1,0 +1,87 @@
+"""The targets, each checked against a summary. One whose suite or setting was not run is left out."""
+
+import contextlib
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_GUIDE
+from training.evaluation.scores import Summary
+from training.evaluation.settings import DEFAULT, DREAMED, SETTINGS
+from training.evaluation.suites.control import CONTROL
+from training.evaluation.suites.counters import COUNTERS
+from training.evaluation.suites.dreams import DREAMS
+from training.evaluation.suites.endurance import ENDURANCE
+from training.evaluation.suites.objects import OBJECTS
+from training.evaluation.suites.quality import CLOSED_LOOP, DENOISING, EFFECTS, FORCED
+from training.evaluation.suites.revisit import REAL, SAME_POSE
+from training.evaluation.suites.stress import STRESS
+
+_TESTS = {">=": operator.ge, ">": operator.gt, "<=": operator.le}
+
+
+def check_targets(summary: Summary) -> list[dict[str, Any]]:
+    checks, ours = [], DEFAULT.name
+
+    def mean(table: str, row: str, measure: str) -> float:
+        return summary[table][row][measure]["mean"]
+
+    def lead(table: str, row: str, other: str, measure: str = "psnr") -> float:
+        return mean(table, row, measure) - mean(table, other, measure)
+
+    def check(what: str, test: str, bound: float, figure: Callable[..., float], *arguments: str) -> None:
+        with contextlib.suppress(KeyError):
+            value = figure(*arguments)
+            checks.append(
+                {"what": what, "figure": value, "target": f"{test} {bound}", "met": _TESTS[test](value, bound)}
+            )
+
+    def by_map(row: str) -> dict[str, float]:
+        return summary[CLOSED_LOOP][row]["psnr"]["episodes"]
+
+    def worst_lead(other: str) -> float:
+        return min(figure - by_map(other)[name] for name, figure in by_map(ours).items())
+
+    def change(table: str, row: str, measure: str, base: str) -> float:
+        return mean(table, row, measure) - mean(table, row, base)
+
+    check("quality: closed loop on the worst map, dB", ">=", 30, lambda: min(by_map(ours).values()))
+    check("quality: over the guide with the WAD's textures, on the worst map, dB", ">=", -1, worst_lead, WAD_GUIDE)
+    check("quality: over the appearance image, dB", ">", 0, lead, CLOSED_LOOP, ours, APPEARANCE)
+    for frames, bound in (("flash or power-up", 3), ("the rest", -0.1)):
+        what = f"quality: over the appearance image, {frames}, dB"
+        check(what, ">=", bound, lead, EFFECTS, ours, APPEARANCE, f"psnr, {frames}")
+    for other in ("noisy input", "one step from pure noise"):
+        check(f"quality: denoising, over {other}, dB", ">", 0, lead, DENOISING, "its output", other)
+    check("quality: teacher-forced geometry over copy-last, dB", ">=", 5, lead, FORCED, "geometry", COPY_LAST)
+
+    for row in (setting.name for setting in SETTINGS if setting.repair):
+        check(f"counters: frames with all right at {row}, %", ">=", 100, mean, COUNTERS, row, "% all right")
+
+    for other, test, bound in ((MOSAIC, ">", 0), ("geometry", ">=", 5)):
+        what = f"revisit: geometry+memory after 120 s, over {other}, dB"
+        check(what, test, bound, lead, REAL, "geometry+memory", other, "psnr, 120 s")
+    for measure, bound in (("psnr", 35), ("edge energy", 0.7)):
+        what = f"revisit: a dreamed level after 120 s, {measure}"
+        check(what, ">=", bound, mean, SAME_POSE, DREAMED.name, f"{measure}, 120 s")
+
+    check("objects: right on return, %", ">=", 99, mean, OBJECTS, ours, "% right")
+    check("control: nearest its own outcome, %", ">=", 100, mean, CONTROL, ours, "% nearest its own outcome")
+    for measure in summary.get(STRESS, {}).get(ours, {}):
+        what = f"stress: {measure.removeprefix('psnr, ')}, over the guide with the WAD's textures, dB"
+        check(what, ">=", -1, lead, STRESS, ours, WAD_GUIDE, measure)
+
+    what = "endurance: the last minute over a fresh start, dB"
+    check(what, ">=", -0.5, change, ENDURANCE, ours, "psnr, last minute", "psnr, fresh start")
+    what = "endurance: memory gained from minute 1 to 9, MB"
+    check(what, "<=", 32, change, ENDURANCE, ours, "MB after minute 9", "MB after minute 1")
+
+    def seam() -> float:
+        return mean(DREAMS, "dreamed", "step across the edge") / mean(DREAMS, "dreamed", "step across grid lines")
+
+    check("dreams: the step across a tile's edge, over that across its grid lines", "<=", 1.15, seam)
+    check("dreams: tiles that differ by seed, %", ">=", 100, mean, DREAMS, "dreamed", "% that differ by seed")
+    for other in ("flat colour", "coloured noise"):
+        what = f"dreams: nearer to real tiles than {other}, in feature distance"
+        check(what, ">", 0, lead, DREAMS, other, "dreamed", "feature distance to the nearest real tile")
+    return checks
