@@ -26,7 +26,8 @@ class Camera(NamedTuple):
 
     @staticmethod
     def of(player: Player) -> "Camera":
-        # The engine turns its view in whole steps, and looks along the middle of one. The epsilon undoes rounding in its degrees.
+        # The engine turns its view in whole steps, and looks along the middle of one.
+        # The epsilon undoes rounding in its degrees.
         angle = (math.floor(player.angle / 360 * ANGLE_STEPS + 1e-4) + 0.5) * math.tau / ANGLE_STEPS
         return Camera(float(player.x), float(player.y), float(player.eye_z), angle, math.cos(angle), math.sin(angle))
 

@@ -1,4 +1,4 @@
-"""The layout of the denoiser's per-pixel conditions: a (240, 320, CHANNELS) array of bytes, zero where nothing is known."""
+"""The denoiser's per-pixel conditions: a (240, 320, CHANNELS) array of bytes, zero where nothing is known."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -33,11 +33,12 @@ def clearance(state: WorldState, pose: Pose, heading: float, reach: float = 1024
 
 def step_aside(state: WorldState, pose: Pose, distance: float) -> Pose | None:
     """A pose `distance` away on about the same floor, with room to stand. It faces the way that it was reached."""
-    lines, floors = state.level.lines, state.sectors.columns["floor"]
+    lines, floors, actors = state.level.lines, state.sectors.columns["floor"], state.actors.columns
     for heading in (pose.angle + 90 + turn for turn in _HEADINGS):
         aside = pose.moved(heading, distance)._replace(angle=heading % 360)
         reach = distance + _ELBOW_ROOM
-        if clearance(state, pose, heading, reach) < reach:
+        is_taken = np.hypot(actors["x"] - aside.x, actors["y"] - aside.y).min() < 2 * _ELBOW_ROOM
+        if is_taken or clearance(state, pose, heading, reach) < reach:
             continue
         crossed = lines[[line for _, line, _ in crossings(lines, float(pose.x), float(pose.y), float(heading), reach)]]
         is_level = (abs(floors[crossed["front_sector"]] - floors[crossed["back_sector"]]) <= 16).all()

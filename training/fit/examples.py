@@ -22,12 +22,17 @@ from renderer.stream import Stream
 from training.record.episode import Episode
 from training.record.recorder import GALLERY
 
-_LEVEL_SHARES = (0.1, 0.1, 0.3, 0.5)  # by Grounding
-_OWN_FRAMES = (0, 0, 0, 1, 1, 1, 2, 2, 4, 12)  # that the model draws before an example, after the real ones
+_LEVEL_SHARES = (0.07, 0.07, 0.24, 0.62)  # by Grounding
+_OWN_FRAMES = (0, 0, 0, 0, 1, 1, 1, 2, 4)  # that the model draws before an example, after the real ones
 _LONGEST_CLIP = max(_OWN_FRAMES) + 4
 _NO_HISTORY, _HIDDEN_MATERIALS, _HISTORY_NOISE, _WITH_MEMORY = 0.2, 0.2, 0.25, 0.4  # how often each
 _MOST_NOISE = 0.06
 _SMALL_MEMORY = 1 << 14  # tiles: a clip shows little
+# A short clip does not show the small errors that add up, over hundreds of tics, to a white picture. Long runs do.
+_FROM_LONG_RUNS, _LONG_RUNS_AT_ONCE = 0.35, 3
+_LONG_RUN_LEVELS = (0.15, 0.15, 0.7, 0.0)  # at `materials` history does not decay
+_LONG_RUN_TICS, _LONG_RUN_STRIDE = (40, 400), 4
+_SEEN_BEFORE_STRIDE, _JUMPS = 12, 0.02
 
 
 @dataclass(frozen=True)
@@ -52,8 +57,35 @@ class ExampleMaker:
         self._cumulative = np.cumsum(weights) / weights.sum()
 
     def __iter__(self) -> Iterator[Example]:
+        runs = [self._long_runs() for _ in range(_LONG_RUNS_AT_ONCE)]
         while True:
-            yield from self._clip(*self._ends[np.searchsorted(self._cumulative[:-1], self._random.random())])
+            if self._random.random() < _FROM_LONG_RUNS:
+                yield next(runs[self._random.integers(len(runs))])
+            else:
+                yield from self._clip(*self._ends[np.searchsorted(self._cumulative[:-1], self._random.random())])
+
+    def _long_runs(self) -> Iterator[Example]:
+        """Closed loop through long stretches, some of which the memory has seen before, with a teleport now and then."""
+        random, memory = self._random, SurfaceMemory(4 * _SMALL_MEMORY)
+        while True:
+            episode, start = self._ends[random.integers(len(self._ends))]
+            stretch = range(start, min(start + random.integers(*_LONG_RUN_TICS), len(episode)))
+            stream = Stream(self._tools[episode.art][1], Grounding(random.choice(4, p=_LONG_RUN_LEVELS)), random)
+            if stream.grounding == Grounding.GEOMETRY and random.random() < 0.7:
+                memory.clear()
+                stream.memory = memory
+                for index in stretch[_SEEN_BEFORE_STRIDE::_SEEN_BEFORE_STRIDE] if random.random() < 0.7 else ():
+                    self._show(stream, episode, index)
+            self._show(stream, episode, start - 1)
+            index = start
+            for drawn in range(1, len(stretch) + 1):
+                jumps = random.random() < _JUMPS or index not in stretch
+                index = stretch[random.integers(len(stretch))] if jumps else index
+                example, tic = self._example(stream, episode, index)
+                if jumps or drawn % _LONG_RUN_STRIDE == 0:
+                    yield example
+                stream.finish(self._sampler.sample([example.conditions], [random])[0], *tic, example.conditions)
+                index += 1
 
     def _clip(self, episode: Episode, end: int) -> Iterator[Example]:
         chance = self._random.random
@@ -82,7 +114,7 @@ class ExampleMaker:
             if index == end and chance() < _HISTORY_NOISE:
                 stream.history = self._noisy(stream.history)
             example, tic = self._example(stream, episode, index)
-            if index in (end, end - 1) or index - first == 6:
+            if index >= end - 1:
                 yield example
             if index < end:
                 stream.finish(self._sampler.sample([example.conditions], [self._random])[0], *tic, example.conditions)

@@ -10,7 +10,10 @@ COUNTERS = "counters"
 
 
 class CounterJudge:
-    """ViZDoom's numbers follow its own variables a tic late, so each of our frames is held against its next bar."""
+    """ViZDoom's bar shows some changes a tic after its variables do, so a counter may match this tic's or the next's.
+
+    The frame before a console refill is not judged: ViZDoom's bar never shows the number that was refilled.
+    """
 
     def __init__(self, rig: Rig, stage: Stage, scores: Scores) -> None:
         self._stage, self._scores, self._reader = stage, scores, BarReader(stage.wads)
@@ -19,9 +22,11 @@ class CounterJudge:
 
     def watch(self, action: Action, drawings: Drawings) -> None:
         truth = self._reader.read(self._stage.truth)
-        due = {name: (self._truth if name.startswith("slot") else truth).get(name) for name in truth}
-        for row, readings in self._ours.items():
-            is_right = readings == due and not any("?" in text for text in readings.values())
+        is_refilled = any(command.startswith("give") for command in self._stage.engine.log[-1][1])
+        for row, readings in () if is_refilled else self._ours.items():
+            is_right = all(
+                text in (self._truth[name], truth[name]) and "?" not in text for name, text in readings.items()
+            )
             self._scores.add(COUNTERS, row, "% all right", 100 * is_right, self._stage.state.tic - 1)
         self._truth = truth
         self._ours = {row: self._reader.read(drawing.frame) for row, drawing in drawings.items()}

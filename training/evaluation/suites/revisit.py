@@ -83,6 +83,7 @@ class _Walk:
         for action in _LOOK_ROUND:
             stage.show(action) if visit.is_real else stage.step(action)
         self._drawn += len(_LOOK_ROUND)
+        visit.pose = pose_of(stage.state)  # the engine rounds every turn, so a full circle is not quite one
         visit.first = {row: stream.history for row, stream in stage.streams.items()}
         visit.walls = np.unique(_walls_in(stage.pipeline.rasterizer.draw(stage.state)))[1:]
         visit.due = self._drawn + self._rig.scaled(visit.seconds * TICS_PER_SECOND)
