@@ -39,7 +39,10 @@ def play(
 
     from hybrid import playing
     from hybrid.game import Game
+    from hybrid.outputs import check_video_name
 
+    if video:
+        check_video_name(video)
     if load:
         game = Game.load(load, wad, iwad, model, device)
     else:

@@ -44,7 +44,9 @@ def write_episode(path: Path, wads: WadStack, about: dict[str, str | int], tics:
             actions.append(astuple(action))
             states.append(state)
         if states:
-            identities = [{"path": str(wad.path.absolute()), "sha256": wad.sha256} for wad in wads.wads]
+            identities = [
+                {"path": path, "sha256": wad.sha256} for path, wad in zip(wads.portable_paths, wads.wads, strict=True)
+            ]
             file.attrs.update(about, format_version=FORMAT_VERSION, map=states[0].map, wads=json.dumps(identities))
             file["actions"] = np.array(actions, _ACTION)
             _write_states(file, states)

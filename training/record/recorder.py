@@ -75,7 +75,10 @@ def _choose_maps(wads: WadStack, asked: Sequence[str]) -> list[str]:
     for name, wad in found:
         if name not in trainable_maps(wad):
             raise UserError(f"{name} is held out for evaluation, so it is never recorded for training.")
-    return list(dict.fromkeys(name for name, _ in found)) or trainable_maps(wads.find_map(None)[1])
+    first = wads.find_map(None)[1]
+    if not (names := list(dict.fromkeys(name for name, _ in found)) or trainable_maps(first)):
+        raise UserError(f"{first.path}: all its maps are held out for evaluation, so none is recorded for training.")
+    return names
 
 
 def _gallery_takes(out: Path, wads: WadStack) -> list[Take]:

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+RUNS ?= runs
+
+.PHONY: play test check model
+
+play: .venv/.play
+	$(BIN)/hybrid-doom play $(ARGS)
+
+test: .venv/.dev
+	$(BIN)/pytest $(ARGS)
+
+check: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Interrupt it at will: both steps go on from what $(RUNS) holds.
+model: .venv/.dev
+	$(BIN)/hybrid-doom record $(RUNS)/recordings
+	$(BIN)/hybrid-doom train $(RUNS)/recordings renderer/weights --checkpoints $(RUNS)/checkpoints $(ARGS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.play: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -c constraints.txt -e .
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+	touch $@ .venv/.play

@@ -1,0 +1,68 @@
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+
+from logic.tracker.engine import VizdoomEngine
+from logic.world.art import Art
+from logic.world.level import read_level
+from logic.world.wad import WadStack
+from renderer.model.folder import Model
+from renderer.pipeline import Pipeline
+from tests.rooms import write_rooms
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """Keeps caches and saves out of the real home folder."""
+    folder = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+        patch.setenv("XDG_DATA_HOME", str(folder / "data"))
+        patch.setenv("SDL_AUDIODRIVER", "dummy")
+        patch.setenv("SDL_VIDEODRIVER", "dummy")
+        patch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def wads():
+    return WadStack()
+
+
+@pytest.fixture(scope="session")
+def art(wads):
+    return Art(wads)
+
+
+@pytest.fixture(scope="session")
+def pipeline(art):
+    return Pipeline(Model.load(device="cpu"), art)
+
+
+@pytest.fixture
+def start(wads, art, tmp_path):
+    """Starts an engine on a map of Freedoom 2, or on a room's text."""
+    with ExitStack() as stack:
+
+        def start(name="MAP01", room=None, **options):
+            own = WadStack(write_rooms(tmp_path / "room.wad", room)) if room else wads
+            return stack.enter_context(closing(VizdoomEngine(own, art, read_level(own, name), **options)))
+
+        yield start
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Runs the command line in an empty folder of its own."""
+    folder = tmp_path / "cwd"
+    folder.mkdir()
+
+    def run(*arguments):
+        line = [sys.executable, "-m", "hybrid", *map(str, arguments)]
+        return subprocess.run(line, cwd=folder, capture_output=True, text=True, timeout=600)
+
+    run.folder = folder
+    return run

@@ -1,0 +1,77 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import imageio_ffmpeg
+import psutil
+import pytest
+
+from tests.rooms import DEADLY_FLOOR, room_text, write_rooms
+
+
+def test_with_no_display_the_explorer_plays_and_nothing_is_left_behind(command, home):
+    done = command("play", "--tics", 20)
+    (video,) = home.glob("data/hybrid-doom/play-*.mp4")
+    assert "no display" in done.stderr and str(video) in done.stdout
+    assert imageio_ffmpeg.count_frames_and_secs(video)[0] == 20
+    assert not list(command.folder.iterdir())
+
+
+def test_an_action_file_gives_a_state_and_a_frame_a_line(command):
+    (command.folder / "a.jsonl").write_text('{}\n{"turn": 90}\n{}\n')
+    assert command("play", "--actions", "a.jsonl", "--trace", "t.jsonl", "--video", "V.GIF").returncode == 0
+    states = [json.loads(line) for line in (command.folder / "t.jsonl").read_text().splitlines()]
+    assert [(state["tic"], round(state["player"]["angle"])) for state in states] == [(1, 0), (2, 90), (3, 90)]
+    assert imageio_ffmpeg.count_frames_and_secs(command.folder / "V.GIF")[0] == 3
+
+
+def test_death_restarts_the_map(command, tmp_path):
+    wad = write_rooms(tmp_path / "room.wad", room_text(special=DEADLY_FLOOR))
+    command("play", "--wad", wad, "--tics", 170, "--trace", "t.jsonl")
+    states = [json.loads(line) for line in (command.folder / "t.jsonl").read_text().splitlines()]
+    after = states[[state["outcome"] for state in states].index("died") + 1]
+    assert (after["tic"], after["player"]["health"]) == (1, 100)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["play", "--map", "MAP99"], "The maps are: MAP01"),
+        (["play", "--actions", "gone.jsonl"], "gone.jsonl: No such file"),
+        (["play", "--video", "film.txt"], "must end in one of .mp4"),
+        (["play", "--wad", "x.mp4", "--video", "x.mp4"], "would be overwritten"),
+        (["record", "out", "--map", "map02"], "MAP02 is held out"),
+        (["train", "nothing", "out"], "holds no recordings"),
+        (["eval", "beauty"], "Choose from: quality, counters"),
+    ],
+)
+def test_a_mistake_is_one_error_line(command, arguments, cause):
+    done = command(*arguments)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2 and line.startswith("error: ") and cause in line
+    assert not list(command.folder.iterdir())
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_keeps_the_trace_and_leaves_no_vizdoom(tmp_path, stop):
+    line = [sys.executable, "-m", "hybrid", "play", "--tics", "100000", "--trace", "t.jsonl"]
+    with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as player:
+        while sum(path.stat().st_size for path in tmp_path.iterdir()) < 200_000:
+            assert player.poll() is None
+            time.sleep(0.1)
+        engines = psutil.Process(player.pid).children(recursive=True)
+        player.send_signal(stop)
+        assert "Traceback" not in player.communicate(timeout=60)[1]
+    assert engines and not psutil.wait_procs(engines, 10)[1]
+    assert [path.name for path in tmp_path.iterdir()] == ["t.jsonl"]
+    assert json.loads((tmp_path / "t.jsonl").read_text().splitlines()[-1])["tic"] > 1
+
+
+def test_bench_accounts_for_a_frame_by_stage(command):
+    report = json.loads(command("bench", "--map", "map01", "--tics", 10, "--json").stdout)
+    fight = report["maps"]["MAP01"]
+    assert list(fight["stage_ms"]) == ["engine", "guide", "conditions", "model", "repair and memory"]
+    assert sum(fight["stage_ms"].values()) <= 1000 / fight["frames_per_second"]
+    assert 0.1 < report["model_gmac"] < 1

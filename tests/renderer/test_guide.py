@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from logic.play.explorer import Explorer
+from logic.world.action import Action
+from renderer.conditions.vector import is_plain
+from renderer.guide.pixels import PixelClass
+from renderer.guide.rasterizer import Rasterizer
+from tests.rooms import room_text
+from training.evaluation.baselines import WadPainter
+
+
+def test_the_guide_puts_vizdooms_texel_under_most_pixels(start, wads, art):
+    engine, explorer, painter, rasterizer = start(), Explorer(2), WadPainter(wads, art), Rasterizer(art, animate=False)
+    hits, counts = np.zeros((2, len(PixelClass)))
+    for _ in range(300):
+        if is_plain(engine.step(explorer.act(engine.state)).player):
+            guide = rasterizer.draw(engine.state)
+            is_same = (painter.paint(guide) == engine.reference_frame()).all(2)
+            hits += np.bincount(guide.pixels["kind"].ravel(), is_same.ravel(), len(PixelClass))
+            counts += np.bincount(guide.pixels["kind"].ravel(), minlength=len(PixelClass))
+    shares = {kind.name: hits[kind] / counts[kind] for kind in PixelClass if counts[kind]}
+    assert min(shares.values()) > 0.7 and len(shares) >= 6, shares
+
+
+def test_depth_and_normal_are_those_of_the_room(start, art):
+    pixels = Rasterizer(art).draw(start(room=room_text()).state).pixels
+    wall, floor = pixels[100, 160], pixels[200, 20]
+    assert (wall["kind"], wall["normal_x"], wall["normal_z"]) == (PixelClass.WALL, -127, 0)
+    assert wall["depth"] == pytest.approx(256, abs=0.1)
+    assert (floor["kind"], floor["normal_z"]) == (PixelClass.FLOOR, 127)
+    assert floor["depth"] == pytest.approx(41 * 192 / (200.5 - 104), abs=0.5)
+
+
+def test_liquids_cycle_walls_scroll_and_switches_flip(start, art):
+    room = room_text(floor="NUKAGE1", east="SW1BRN1").replace("special = 243;", "special = 100; arg0 = 64;")
+    state, rasterizer = start(room=room).state, Rasterizer(art)
+    first, later = (rasterizer.draw(replace(state, clock=clock)).pixels for clock in (0, 8))
+    assert [art.names[each[200, 20]["material"]][1] for each in (first, later)] == ["NUKAGE1", "NUKAGE2"]
+    assert later[100, 160]["u"] - first[100, 160]["u"] == 8
+    assert art.names[rasterizer.draw(replace(state, switches=(2,))).pixels[100, 160]["material"]][1] == "SW2BRN1"
+
+
+def test_an_invisible_players_weapon_has_the_room_behind_it(start, art):
+    guide = Rasterizer(art).draw(start(room=room_text()).step(Action(), ["give blursphere"]))
+    weapon = guide.pixels["kind"] == PixelClass.WEAPON
+    assert weapon.any() and guide.pixels["style"][weapon].all()
+    assert (guide.behind["kind"][weapon] == PixelClass.FLOOR).all()
