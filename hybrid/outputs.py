@@ -1,12 +1,13 @@
 """The files that `play` writes as it goes: a video and a trace. Each keeps what it has if play is interrupted."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-import imageio.v2 as imageio
+import imageio_ffmpeg
 
 from logic.world.action import TICS_PER_SECOND
+from logic.world.camera import HEIGHT, WIDTH
 from logic.world.errors import UserError
 from logic.world.files import replacing
 from logic.world.state import WorldState
@@ -24,10 +25,15 @@ def check_video_name(path: Path) -> None:
 def video_file(path: Path) -> Iterator[Callable[[Frame], None]]:
     check_video_name(path)
     codec = _CODECS[path.suffix.lower()]
-    with replacing(path) as temporary:
-        options = {"codec": codec, "quality": 8, "pixelformat": "rgb8" if codec == "gif" else "yuv420p"}
-        with imageio.get_writer(temporary, "FFMPEG", fps=TICS_PER_SECOND, **options) as writer:  # type: ignore[arg-type]
-            yield writer.append_data
+    options = {"codec": codec, "quality": 8, "pix_fmt_out": "rgb8" if codec == "gif" else "yuv420p"}
+    with (
+        replacing(path) as temporary,
+        closing(
+            imageio_ffmpeg.write_frames(str(temporary.absolute()), (WIDTH, HEIGHT), fps=TICS_PER_SECOND, **options)
+        ) as encoder,
+    ):
+        encoder.send(None)
+        yield encoder.send
 
 
 @contextmanager

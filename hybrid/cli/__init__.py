@@ -11,7 +11,7 @@ from hybrid.cli.model import record, train
 from hybrid.cli.play import play
 from logic.world.errors import UserError
 
-_TRAINING_PACKAGES = ("h5py", "jinja2", "matplotlib", "psutil", "scipy")
+_TRAINING_PACKAGES = ("h5py", "jinja2", "matplotlib", "PIL", "psutil", "scipy")
 
 app = typer.Typer(
     help="Doom whose world is explicit state and whose picture is drawn by a diffusion model.",

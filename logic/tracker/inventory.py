@@ -78,7 +78,7 @@ def carrying_commands(player: Player) -> list[str]:
         commands.append("give backpack")
     # Some skills double what is given and none what is taken, so each counter is filled and then cut down.
     for name, item in _AMMO_ITEMS.items():
-        commands.append(f"give {item} 9999")
+        commands += [f"give {item} {_CAPACITY[name]}"] * 2  # a gift is capped at the capacity without a backpack
         commands += _take(item, player.max_ammo[name] - player.ammo[name])
     commands += ["give soulsphere", *_take("health", 200 - player.health)]
     if player.armor:

@@ -44,6 +44,7 @@ _USE_AGAIN = {1, 26, 27, 28, 42, 43, 45, *range(60, 71), 99, 114, 115, 116, 117,
 _DOOM_SCROLLERS = {48: (1, 0), 85: (-1, 0)}
 _HEXEN_SCROLLERS = {100: (1, 0), 101: (-1, 0), 102: (0, 1), 103: (0, -1)}
 _SCROLL_BY_OFFSETS = 255
+_NO_SIDE = (-1, 0xFFFF)
 _HEXEN_SECTOR_OFFSET = 64
 _UDMF_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|//[^\n]*|/\*.*?\*/|[\w.+-]+', re.DOTALL)
 
@@ -97,6 +98,9 @@ def _convert(name: str, source: Any) -> Level:
     sides = np.array([(side.offsetx, side.offsety, 0, 0, side.sector) for side in source.sidedefs], SIDE)
     if not len(sides) or not 0 <= sides["sector"].min() <= sides["sector"].max() < len(source.sectors):
         raise ValueError("it has no walls, or a wall names a sector that does not exist")
+    for line in source.linedefs:
+        if line.sidefront in _NO_SIDE:
+            line.sidefront = 0  # as ViZDoom does: released maps have such lines
     lines = np.array([_line(source, line, doom_numbering) for line in source.linedefs], LINE)
     for line in source.linedefs:
         if line.special:
@@ -115,8 +119,6 @@ def _convert(name: str, source: Any) -> Level:
 def _line(source: Any, line: Any, doom_numbering: bool) -> tuple[Any, ...]:
     start, end = source.vertexes[line.v1], source.vertexes[line.v2]
     front, back = line.sidefront, max(line.sideback, -1)
-    if front < 0:
-        raise ValueError("a line has no front side")
     sectors = source.sidedefs[front].sector, source.sidedefs[back].sector if back >= 0 else -1
     if doom_numbering:
         repeats = line.special in _USE_AGAIN

@@ -9,12 +9,13 @@ from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from logic.world.state import WorldState
 from renderer.appearance.look_up import Appearance
 from renderer.conditions.history import Frame
+from renderer.conditions.vector import is_plain
 from renderer.guide.status_bar import FACE_COLUMNS, Cell, StatusBar
 
 ILLEGIBLE = -1
 _LEGIBLE = 0.08  # a reading's squared error, as a share of the way to the most similar other glyph; a tie is 0.25
-_WORN = 14.0  # grey levels of error, beyond which the bar itself is redrawn
-_FAINTEST = 0.08  # the least that a flash leaves of the bar
+_WORN = 8.0  # grey levels of error, beyond which a glyph, or the bar itself, is redrawn
+_FAINTEST, _STRONGEST = 0.08, 1.1  # the least and the most that a flash leaves of the bar
 
 
 class CounterRepair:
@@ -36,7 +37,7 @@ class CounterRepair:
         fixed[:, FACE_COLUMNS] = False
         for top, bottom, left, right in self._boxes:
             fixed[top:bottom, left:right] = False
-        self._fixed = np.argwhere(fixed)
+        self._fixed, self._mean_colour = np.argwhere(fixed), self._background[fixed].mean(0)
 
     @staticmethod
     def can_draw(art: Art, appearance: Appearance) -> bool:
@@ -48,7 +49,9 @@ class CounterRepair:
         """Changes `frame` in place, and returns how many counters were wrong."""
         drawn = frame[VIEW_HEIGHT:]
         gain, offset, wear = _fit_flash(drawn, self._background, self._fixed)
-        is_worn = gain < _FAINTEST or wear > _WORN * gain
+        # A tint that no flash accounts for is drift, and would feed on itself.
+        is_tinted = abs((gain - 1) * self._mean_colour + offset).max() > _WORN
+        is_worn = not _FAINTEST < gain < _STRONGEST or wear > _WORN * gain or (is_tinted and is_plain(state.player))
         if is_worn:
             gain, offset = 1.0, np.zeros(3)
         readings = _read(drawn, gain, offset, self._templates, self._boxes, self._counts, self._margins)
@@ -144,8 +147,12 @@ def _read(
 ) -> NDArray[np.int64]:
     readings = np.full(len(boxes), ILLEGIBLE)
     for cell in range(len(boxes)):
+        top, bottom, left, right = boxes[cell]
+        worn = _WORN**2 * 3 * (bottom - top) * (right - left)
         for choice in range(counts[cell]):
-            if _error(drawn, gain, offset, templates[choice], boxes[cell]) <= _LEGIBLE * margins[cell, choice]:
+            if _error(drawn, gain, offset, templates[choice], boxes[cell]) <= min(
+                _LEGIBLE * margins[cell, choice], worn
+            ):
                 readings[cell] = choice
                 break
     return readings

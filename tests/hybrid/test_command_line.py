@@ -28,11 +28,13 @@ def test_an_action_file_gives_a_state_and_a_frame_a_line(command):
 
 
 def test_death_restarts_the_map(command, tmp_path):
-    wad = write_rooms(tmp_path / "room.wad", room_text(special=DEADLY_FLOOR))
-    command("play", "--wad", wad, "--tics", 170, "--trace", "t.jsonl")
+    wad = write_rooms(tmp_path / "room.wad", room_text(special=DEADLY_FLOOR).replace("playeruse = true;", ""))
+    command("play", "--wad", wad, "--tics", 200, "--trace", "t.jsonl")
     states = [json.loads(line) for line in (command.folder / "t.jsonl").read_text().splitlines()]
     after = states[[state["outcome"] for state in states].index("died") + 1]
-    assert (after["tic"], after["player"]["health"]) == (1, 100)
+    assert (after["tic"], after["player"]["health"]) == (1, states[0]["player"]["health"]) and after["player"][
+        "health"
+    ] > 0
 
 
 @pytest.mark.parametrize(

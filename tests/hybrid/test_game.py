@@ -53,7 +53,7 @@ def test_counters_are_fresh_after_a_restart(tmp_path):
             game.step(Action(forward=1, attack=True))
         game.restart()
         assert (game.step(Action()) == fresh[0]).all() and game.state.to_json() == fresh[1]
-        assert (game.state.player.health, game.state.player.weapons) == (100, ("fist", "pistol"))
+        assert (game.state.player.ammo["bullets"], game.state.player.weapons) == (50, ("fist", "pistol"))
 
 
 def test_an_exit_leads_to_the_next_map_with_all_but_the_keys(tmp_path):

@@ -68,11 +68,11 @@ def test_a_later_format_asks_for_an_upgrade(tmp_path):
 @pytest.mark.filterwarnings("ignore:This was saved with other weights")
 def test_a_save_of_format_1_opens_whole():
     with Game.load(STORED / "format-1.save") as game:
-        assert (game.state.map, game.state.tic, game.grounding) == ("MAP01", 30, "geometry")
+        assert (game.state.map, game.state.tic, game.grounding) == ("MAP01", 3, "geometry")
         for action in FIGHT:
             game.step(action)
         ours = game.state.to_json()
     with Game(seed=3) as game:
-        for action in FIGHT * 2:
+        for action in FIGHT[:3] + FIGHT:
             game.step(action)
         assert ours == game.state.to_json()

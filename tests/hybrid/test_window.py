@@ -32,7 +32,7 @@ def xdotool(*arguments):
 
 
 def wait_until(happened):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while not (found := happened()):
         assert time.monotonic() < deadline
         time.sleep(0.1)
@@ -57,7 +57,8 @@ def test_the_real_window_answers_real_keys(display, tmp_path, home):
 
     player = subprocess.Popen([sys.executable, "-m", "hybrid", "play", "--wad", wad, "--trace", trace])
     try:
-        window = wait_until(lambda: xdotool("search", "--name", "MAP01 at materials"))
+        wait_until(lambda: any(path.stat().st_size for path in tmp_path.glob(".t.*")))
+        window = xdotool("search", "--onlyvisible", "--class", ".+")
         xdotool("windowfocus", "--sync", window)
         hold("w", lambda state: state["x"] > 20)
         hold("d", lambda state: state["y"] < -20)
@@ -68,9 +69,9 @@ def test_the_real_window_answers_real_keys(display, tmp_path, home):
         wait_until(has_guide_panel)
         xdotool("key", "F5")
         wait_until((home / "data/hybrid-doom/quick.save").exists)
-        for key, title in (("g", "at geometry"), ("n", "geometry, dream"), ("F9", "at materials$")):
+        for key, title in (("g", "at geometry"), ("n", "geometry, dream"), ("F9", "at materials")):
             xdotool("key", key)
-            wait_until(lambda title=title: xdotool("search", "--name", title))
+            wait_until(lambda title=title: title in xdotool("getwindowname", window))
         xdotool("key", "Escape")
         assert player.wait(60) == 0 and trace.exists()
     finally:

@@ -17,8 +17,9 @@ VARIABLES = "POSITION_X POSITION_Y POSITION_Z ANGLE HEALTH ARMOR SELECTED_WEAPON
 
 def test_counters_pose_actors_and_sectors_equal_vizdooms_on_every_tic(start):
     engine, explorer, healths = start(setup=["buddha"]), Explorer(3), set()
-    for _ in range(500):
-        state, game = engine.step(explorer.act(engine.state)), engine.process.game
+    for tic in range(500):
+        state = engine.step(explorer.act(engine.state), ["summon chaingunguy"] * (tic % 100 == 0))
+        game = engine.process.game
         player, api = state.player, observe_through_api(game)
         ours = [player.x, player.y, player.z, player.angle, player.health, player.armor, player.weapon]
         theirs = [game.get_game_variable(getattr(GameVariable, name)) for name in VARIABLES]

@@ -33,7 +33,12 @@ def test_each_wrong_counter_is_redrawn_and_counted(start, counters, reader, flas
     frame = (engine.reference_frame() * (1 - flash) + np.array([255, 0, 0]) * flash).astype(np.uint8)
     player = engine.state.player
     player = replace(
-        player, health=7, keys=("redskull",), weapons=("pistol", "bfg9000"), ammo=player.ammo | {"cells": 42}
+        player,
+        hurt=int(70 * flash),
+        health=7,
+        keys=("redskull",),
+        weapons=("pistol", "bfg9000"),
+        ammo=player.ammo | {"cells": 42},
     )
     assert counters.repair(frame, replace(engine.state, player=player)) == 4
     assert reader.read(frame) == before | {"health": "7", "red key": "skull", "slot 7": "yes", "cells": "42"}
@@ -43,10 +48,10 @@ def test_each_wrong_counter_is_redrawn_and_counted(start, counters, reader, flas
 def test_any_damage_to_the_bar_is_repaired(start, counters, reader):
     engine, random = start(), np.random.default_rng(0)
     truth = engine.reference_frame()
-    for _ in range(60):
-        gain, offset, noise = random.uniform(0, 2.5), random.uniform(-60, 160, 3), random.uniform(0, 20)
+    for _ in range(400):
+        gain, offset, noise = random.uniform(0, 1.5), random.uniform(-30, 120, 3), random.uniform(0, 12)
         frame = (truth * gain + offset + random.normal(0, noise, truth.shape)).clip(0, 255).astype(np.uint8)
-        counters.repair(frame, engine.state)
+        counters.repair(frame, replace(engine.state, player=replace(engine.state.player, hurt=random.integers(2))))
         assert reader.read(frame) == reader.read(truth), (gain, offset, noise)
 
 

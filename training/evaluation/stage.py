@@ -81,7 +81,7 @@ class Stage:
             self.skip(Action())
 
     def baselines(self, drawings: Drawings) -> dict[str, Frame]:
-        guide = next(iter(drawings.values())).guide
+        guide = self.pipeline.rasterizer.draw(self.state)  # not a drawing's: a faulty renderer must not lower the bar
         pictures = {COPY_LAST: self.last_truth, MOSAIC: mosaic(self.truth), WAD_GUIDE: self._painter.paint(guide)}
         if DEFAULT.name in drawings:
             pictures[APPEARANCE] = appearance_image(drawings[DEFAULT.name].conditions.pixels)

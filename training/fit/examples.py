@@ -65,7 +65,7 @@ class ExampleMaker:
                 yield from self._clip(*self._ends[np.searchsorted(self._cumulative[:-1], self._random.random())])
 
     def _long_runs(self) -> Iterator[Example]:
-        """Closed loop through long stretches, some of which the memory has seen before, with a teleport now and then."""
+        """Closed loop through long stretches, which the memory may have seen before, with a teleport now and then."""
         random, memory = self._random, SurfaceMemory(4 * _SMALL_MEMORY)
         while True:
             episode, start = self._ends[random.integers(len(self._ends))]
