@@ -41,7 +41,7 @@ def write_save(path: Path, snapshot: Snapshot) -> None:
 def read_save(path: Path) -> Snapshot:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            header = json.loads(archive["save.json"])
+            header = json.loads(bytes(archive["save.json"]))
             check_version(path, header["format_version"], FORMAT_VERSION)
             for key in set(archive.files) - {"save.json"}:
                 part, name = key.split("/", 1)

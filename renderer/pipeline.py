@@ -46,7 +46,7 @@ class Pipeline:
         self.stopwatch = Stopwatch()
 
     def open_stream(self, grounding: Grounding, seed: int = 0, repair: bool = True, memory: bool = True) -> Stream:
-        surfaces, counters = SurfaceMemory() if memory else None, self._counters if repair else None
+        surfaces, counters = SurfaceMemory(self.art) if memory else None, self._counters if repair else None
         return Stream(self.appearance, grounding, np.random.default_rng(seed), surfaces, counters, recovers=repair)
 
     def restore_stream(self, saved: dict[str, Any], state: WorldState) -> Stream:

@@ -104,7 +104,8 @@ class Stream:
     ) -> None:
         # A flash would be remembered as paint.
         if self.memory and self.grounding >= Grounding.GEOMETRY and is_plain(state.player):
-            if self.grounding == Grounding.GEOMETRY or conditions is None:
+            is_first = self.grounding == Grounding.GEOMETRY and not self.history  # and so was drawn at `materials`
+            if is_first or conditions is None:
                 self.memory.remember(frame, guide)
             elif conditions.has_unknown_surfaces:
                 self.memory.remember(frame, guide, conditions.pixels)

@@ -20,8 +20,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _name, _command in {"play": play, "record": record, "train": train, "eval": evaluate, "bench": bench}.items():
-    app.command(_name)(_command)
+app.command()(play)
+app.command()(record)
+app.command()(train)
+app.command("eval")(evaluate)
+app.command()(bench)
 
 
 def main() -> None:

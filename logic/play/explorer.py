@@ -42,7 +42,7 @@ class Explorer:
     def _fit(self) -> list[Action]:
         """Erratic play: standing, spinning, backing up, firing at nothing, changing weapon."""
         choose = self._random.choice
-        plan = [Action(weapon=self._random.integers(8))]
+        plan = [Action(weapon=int(self._random.integers(8)))]
         for _ in range(self._random.integers(1, 4)):
             turn = choose([0, 0, 1.5, 3.5, 7, 20]) * choose([-1, 1])
             action = Action(

@@ -95,10 +95,10 @@ class ActorTracker:
         moved = (objects["x"] != self.actors["x"]) | (objects["y"] != self.actors["y"])
         stopped = (objects["velocity_x"] == 0) & (objects["velocity_y"] == 0) & (objects["velocity_z"] == 0)
         for cue, happened in (("resting", moved & self.actors["alive"]), ("impact", stopped)):
-            for row in np.flatnonzero(happened & (estimates[cue] != HIDDEN)):
+            for row in np.flatnonzero(happened & (estimates[cue] != HIDDEN)).tolist():
                 self._go_to(row, estimates[cue][row])
                 estimates[cue][row] = HIDDEN
-        for row in np.flatnonzero(objects["name"] != estimates["name"]):
+        for row in np.flatnonzero(objects["name"] != estimates["name"]).tolist():
             name = estimates["name"][row] = objects["name"][row]
             alive = self.actors["alive"][row] = not name.startswith(_CORPSE)
             self._go_to(row, self._kind(row).labels.get("raise" if alive else "death", estimates["step"][row]))
@@ -125,6 +125,7 @@ class ActorTracker:
         key = (self.actors["kind"][row], bool(self.actors["alive"][row]))
         if key not in self._candidates:
             kind = self._kind(row)
+            labels: tuple[str, ...]
             if key[1]:
                 labels = _LIVING if "monster" in kind.properties else _LIVING + _DYING
             else:

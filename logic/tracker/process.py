@@ -58,13 +58,10 @@ class Process:
         """Plays one tic. An undrawn tic is far quicker, and cannot be observed."""
         forward, strafe = action.forward * _FORWARD_THRUST[action.run], action.strafe * _STRAFE_THRUST[action.run]
         slots = [action.weapon == slot for slot in range(1, 8)]
-        try:
-            for command in commands:
-                self.game.send_game_command(command)
-            self.game.set_action([round(forward), round(strafe), -action.turn, action.attack, action.use, *slots])
-            self.game.advance_action(1, draw)
-        except vizdoom.SignalException as error:  # ViZDoom catches Ctrl-C before Python does
-            raise KeyboardInterrupt from error
+        for command in commands:
+            self.game.send_game_command(command)
+        self.game.set_action([round(forward), round(strafe), -action.turn, action.attack, action.use, *slots])
+        self.game.advance_action(1, draw)
 
     def observe(self) -> Observation:
         return self._shared.observe() if self._shared else observe_through_api(self.game)

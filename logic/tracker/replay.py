@@ -24,7 +24,7 @@ from logic.world.wad import WadStack
 
 _DRAWN_TICS = 2  # at the end of a replay: the console answers a tic late
 # Saves are passed around, and ViZDoom's console has commands that write files.
-_HARMLESS = re.compile(r"(printinv|give|take|use|warp|summon|kill|god|buddha|notarget)( [\w.-]+)*")
+_HARMLESS = re.compile(r"(printinv|give|take|use|warp|summon|remove|kill|god|buddha|notarget)( [\w.-]+)*")
 
 
 def export_engine(engine: VizdoomEngine) -> dict[str, Any]:

@@ -171,7 +171,7 @@ class Player:
 
     @staticmethod
     def from_dict(values: dict[str, Any]) -> "Player":
-        rebuilt = {
+        rebuilt: dict[str, Any] = {
             "pose": WeaponPose(**values["pose"]),
             "weapons": tuple(values["weapons"]),
             "keys": tuple(values["keys"]),

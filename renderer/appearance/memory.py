@@ -1,51 +1,58 @@
-"""Surface memory: what frames showed on walls, flats and the sky, kept by surface and texel in a table of fixed size.
+"""Surface memory: what frames showed on walls, flats, the sky and the weapon, kept by texel in a table of fixed size.
 
 A texel is found by its surface, material, u and v, never by its place in the world. So it moves with a door or a lift,
-and a surface that is given another material is forgotten. Each scale of detail is written once, and the finest one
-that holds something is read: that is how only a closer look replaces an earlier one.
+and a surface that is given another material is forgotten. A material repeats across its surface, so a look at one
+part also tells of the parts that were hidden. Each scale of detail is written once, and the finest one that holds
+something is read: that is how only a closer look replaces an earlier one.
 """
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from logic.world.art import Art
 from logic.world.camera import VIEW_HEIGHT, WIDTH
 from renderer.conditions.channels import KNOWN, LIT, ON, REMEMBERED, UNLIT
 from renderer.conditions.history import Frame
-from renderer.guide.pixels import Guide, PixelClass
+from renderer.guide.pixels import Guide, PixelClass, wrap
 
 TILES = 1 << 17  # of 8x8 cells, 4 bytes each: 32 MiB. The tile that was needed longest ago gives way.
 _SIDE_BITS, _SIDE = 3, 8
 _WAYS = 8  # places that a tile may take
 _SCALES = 6  # a cell of scale s covers 2**s texels each way
-_FILL_SCALES = 2  # a look is also written this much coarser, to fill the gaps between its pixels
+_FILL_SCALES = 2  # a look is also written up to this much coarser, to fill the gaps between its pixels
 _BETTER_LIGHT = 12  # shades by which a look must be brighter to replace one of the same scale
 _SHADE = 3  # a cell is red, green, blue, and its shade plus one; zero while it is empty
 _NOWHERE = -1
 
 
 class SurfaceMemory:
-    def __init__(self, tiles: int = TILES) -> None:
+    def __init__(self, art: Art, tiles: int = TILES) -> None:
+        self._shapes = art.shapes
         self._keys = np.zeros(tiles, np.uint64)
         self._needed = np.zeros(tiles, np.int64)  # the frame that last read or wrote each tile
         self._cells = np.zeros((tiles, _SIDE * _SIDE, 4), np.uint8)
         self._frame = 1
 
     def remember(self, frame: Frame, guide: Guide, conditions: NDArray[np.uint8] | None = None) -> None:
-        """Writes what `frame` shows, except where `conditions` held a learned or dreamed appearance."""
+        """Writes what `frame` shows, except where `conditions` held an appearance: there it can show nothing new."""
         self._frame += 1
-        _remember(self._keys, self._needed, self._cells, self._frame, frame, guide.pixels, conditions)
+        _remember(self._keys, self._needed, self._cells, self._frame, frame, guide.pixels, self._shapes, conditions)
 
     def recall(self, guide: Guide, out: NDArray[np.uint8], relight: NDArray[np.float32]) -> None:
         """Fills the appearance channels of `out` where they are unknown."""
-        _recall(self._keys, self._needed, self._cells, self._frame, guide.pixels, out, relight)
+        _recall(self._keys, self._needed, self._cells, self._frame, guide.pixels, self._shapes, out, relight)
 
     def clear(self) -> None:
         self._keys[:] = self._needed[:] = 0
 
     def export(self) -> dict[str, NDArray[np.generic]]:
         used = np.flatnonzero(self._keys)
-        stored = {"keys": self._keys[used], "needed": self._needed[used], "cells": self._cells[used]}
+        stored: dict[str, NDArray[np.generic]] = {
+            "keys": self._keys[used],
+            "needed": self._needed[used],
+            "cells": self._cells[used],
+        }
         return {"places": used, "frame": np.array([self._frame]), **stored}
 
     def restore(self, saved: dict[str, NDArray[np.generic]]) -> None:
@@ -56,21 +63,27 @@ class SurfaceMemory:
 
 
 @njit(cache=True, inline="always")
-def _key(pixel: np.void, scale: int) -> np.uint64:
+def _texel(pixel: np.void, shapes: NDArray[np.void]) -> tuple[int, int]:
+    shape = shapes[pixel["material"]]
+    return wrap(pixel["u"], shape["width"]), wrap(pixel["v"], shape["height"])
+
+
+@njit(cache=True, inline="always")
+def _key(pixel: np.void, texel: tuple[int, int], scale: int) -> np.uint64:
     key = np.uint64(pixel["surface"] + 2) << np.uint64(24) | np.uint64(pixel["material"] << 4 | scale)
-    for coordinate in (pixel["u"], pixel["v"]):
+    for coordinate in texel:
         key = (key ^ key >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9) + np.uint64(coordinate >> scale + _SIDE_BITS)
     return (key ^ key >> np.uint64(31)) * np.uint64(0x94D049BB133111EB) | np.uint64(1)
 
 
 @njit(cache=True, inline="always")
-def _cell(pixel: np.void, scale: int) -> int:
-    return (pixel["v"] >> scale & _SIDE - 1) * _SIDE + (pixel["u"] >> scale & _SIDE - 1)
+def _cell(texel: tuple[int, int], scale: int) -> int:
+    return (texel[1] >> scale & _SIDE - 1) * _SIDE + (texel[0] >> scale & _SIDE - 1)
 
 
 @njit(cache=True, inline="always")
 def _first_way(keys: NDArray[np.uint64], key: np.uint64) -> int:
-    return np.int64(key >> np.uint64(36)) * _WAYS & len(keys) - 1
+    return int(np.int64(key >> np.uint64(36))) * _WAYS & len(keys) - 1
 
 
 @njit(cache=True, inline="always")
@@ -96,6 +109,26 @@ def _scale_seen(pixels: NDArray[np.void], x: int, y: int) -> int:
 
 
 @njit(cache=True)
+def _average(
+    out: NDArray[np.uint8], frame: Frame, pixels: NDArray[np.void], x: int, y: int, scale: int, reach: int
+) -> None:
+    """The mean of the pixels within `reach` that show the same cell. One of them alone would be noise."""
+    pixel, red, green, blue, count = pixels[y, x], 0, 0, 0, 0
+    for row in range(max(y - reach, 0), min(y + reach + 1, VIEW_HEIGHT)):
+        for column in range(max(x - reach, 0), min(x + reach + 1, WIDTH)):
+            other = pixels[row, column]
+            is_near = ((other["u"] ^ pixel["u"]) | (other["v"] ^ pixel["v"])) >> scale == 0
+            if is_near and other["material"] == pixel["material"] and other["surface"] == pixel["surface"]:
+                red, green, blue = (
+                    red + frame[row, column, 0],
+                    green + frame[row, column, 1],
+                    blue + frame[row, column, 2],
+                )
+                count += 1
+    out[0], out[1], out[2] = red / count + 0.5, green / count + 0.5, blue / count + 0.5
+
+
+@njit(cache=True)
 def _remember(
     keys: NDArray[np.uint64],
     needed: NDArray[np.int64],
@@ -103,27 +136,25 @@ def _remember(
     now: int,
     frame: Frame,
     pixels: NDArray[np.void],
+    shapes: NDArray[np.void],
     conditions: NDArray[np.uint8] | None,
 ) -> None:
     for y in range(VIEW_HEIGHT):
         for x in range(WIDTH):
             pixel = pixels[y, x]
-            if pixel["kind"] >= PixelClass.ACTOR:
+            if pixel["kind"] == PixelClass.ACTOR or (conditions is not None and conditions[y, x, KNOWN]):
                 continue
-            if conditions is not None and conditions[y, x, KNOWN] and not conditions[y, x, REMEMBERED]:
-                continue
-            finest = _scale_seen(pixels, x, y)
-            for scale in (finest, min(finest + _FILL_SCALES, _SCALES - 1)):
-                key = _key(pixel, scale)
+            finest, texel = _scale_seen(pixels, x, y), _texel(pixel, shapes)
+            for scale in range(finest, min(finest + _FILL_SCALES + 1, _SCALES)):
+                key = _key(pixel, texel, scale)
                 place = _find(keys, key)
                 if place == _NOWHERE:
                     first = _first_way(keys, key)
                     place = first + int(needed[first : first + _WAYS].argmin())
                     keys[place], cells[place] = key, 0
-                needed[place], cell = now, _cell(pixel, scale)
+                needed[place], cell = now, _cell(texel, scale)
                 if not 0 < cells[place, cell, _SHADE] <= pixel["shade"] + _BETTER_LIGHT:
-                    for channel in range(3):
-                        cells[place, cell, channel] = frame[y, x, channel]
+                    _average(cells[place, cell], frame, pixels, x, y, scale, (1 << scale - finest) - 1)
                     cells[place, cell, _SHADE] = pixel["shade"] + 1
 
 
@@ -134,16 +165,18 @@ def _recall(
     cells: NDArray[np.uint8],
     now: int,
     pixels: NDArray[np.void],
+    shapes: NDArray[np.void],
     out: NDArray[np.uint8],
     relight: NDArray[np.float32],
 ) -> None:
     for y in range(VIEW_HEIGHT):
         for x in range(WIDTH):
             pixel = pixels[y, x]
-            if pixel["kind"] >= PixelClass.ACTOR or out[y, x, KNOWN]:
+            if pixel["kind"] == PixelClass.ACTOR or out[y, x, KNOWN]:
                 continue
+            texel = _texel(pixel, shapes)
             for scale in range(_SCALES):
-                place, cell = _find(keys, _key(pixel, scale)), _cell(pixel, scale)
+                place, cell = _find(keys, _key(pixel, texel, scale)), _cell(texel, scale)
                 if place == _NOWHERE or not cells[place, cell, _SHADE]:
                     continue
                 needed[place], seen_at = now, cells[place, cell, _SHADE] - 1

@@ -10,13 +10,10 @@ from torch.nn import functional
 
 from renderer.conditions.channels import BAR, BAR_KNOWN, BEHIND, CARRIED, CHANNELS, KNOWN, LIT, ON
 from renderer.conditions.vector import EFFECTS, VECTOR_SIZE
+from renderer.model.blend import COLOURS, CONTROLS, PATCH, blend
 from renderer.model.network import UNet, perceptron, zeroed
 
-PATCH = 4
 _SIGNAL = 0.5  # about the spread of a frame's values
-_SOURCES = 3  # that are blended: the appearance, what is behind it, and the carried frame
-_COLOURS = 3 * _SOURCES
-_CONTROLS = _SOURCES + 1  # a gate for each source, and the log-variance of the blend's error
 _PRIOR_LOG_VARIANCE = -5.0
 
 
@@ -35,39 +32,30 @@ class Denoiser(ModelMixin, ConfigMixin):
         self.read_conditions = nn.Conv2d(CHANNELS, widths[0], PATCH, PATCH)
         self.read_noisy = nn.Conv2d(3, widths[0], PATCH, PATCH, bias=False)
         self.network = UNet(widths, depths, hidden)
-        self.write = zeroed(nn.Conv2d(widths[0], (_CONTROLS + 3) * PATCH**2, 1))
+        self.write = zeroed(nn.Conv2d(widths[0], (CONTROLS + 3) * PATCH**2, 1))
         self.recolour = perceptron(EFFECTS, hidden, zeroed(nn.Linear(hidden, 6 * (CHANNELS + 1))))
         self.recolour_carried = perceptron(2 * EFFECTS, hidden, zeroed(nn.Linear(hidden, 3 * (CHANNELS + 1))))
-        self.controls = nn.Parameter(torch.zeros(_CONTROLS, CHANNELS + 1))
+        self.controls = nn.Parameter(torch.zeros(CONTROLS, CHANNELS + 1))
         copying, adjustable = _starting_mix()
         self.register_buffer("copying", copying)
         self.register_buffer("adjustable", adjustable)
 
     def forward(self, noisy: Tensor, sigma: Tensor, pixels: Tensor, vector: Tensor) -> Tensor:
         """`pixels` is (batch, height, width, CHANNELS), from 0 to 255. `sigma` is (batch,)."""
-        batch, height, width, _ = pixels.shape
-        mix = self._mix(vector)
-        mixed = torch.baddbmm(mix[:, :, -1:], mix[:, :, :-1] / ON, pixels.flatten(1, 2).mT).view(
-            batch, -1, height, width
-        )
-
-        noise_variance = sigma.square().view(batch, 1, 1, 1)
+        noise_variance = sigma.square().view(-1, 1, 1, 1)
         clarity = _SIGNAL**2 / (noise_variance + _SIGNAL**2)
-        embedding = self.embed(torch.cat([vector, sigma.log()[:, None] / 4, clarity.view(batch, 1)], 1))
-        # Scaling the weights is far cheaper than scaling the pixels.
-        stem = self.read_conditions
-        features = functional.conv2d(pixels.permute(0, 3, 1, 2), stem.weight * (2 / ON), stem.bias, PATCH)
-        features = features.addcmul(self.read_noisy(noisy), clarity / _SIGNAL)
-        written = functional.pixel_shuffle(self.write(self.network(features, embedding)).contiguous(), PATCH)
-
-        controls, residual = written.split([_CONTROLS, 3], 1)
-        *sources, linear_controls = mixed.split([3] * _SOURCES + [_CONTROLS], 1)
-        *gates, log_variance = (linear_controls + controls).split(1, 1)
-        blend = residual / 4 - 1
-        for gate, source in zip(gates, sources, strict=True):
-            blend = blend.addcmul(gate, source, value=2)
+        embedding = self.embed(torch.cat([vector, sigma.log()[:, None] / 4, clarity.view(-1, 1)], 1))
+        features = self._read_patches(pixels).addcmul(self.read_noisy(noisy), clarity / _SIGNAL)
+        colours, log_variance = blend(self._mix(vector), pixels, self.write(self.network(features, embedding)))
         # The mean of two Gaussian estimates: the blend's weight is sigma^2 / (sigma^2 + its variance).
-        return blend.lerp(noisy, (4 * log_variance + (_PRIOR_LOG_VARIANCE - noise_variance.log())).sigmoid())
+        return colours.lerp(noisy, (4 * log_variance + (_PRIOR_LOG_VARIANCE - noise_variance.log())).sigmoid())
+
+    def _read_patches(self, pixels: Tensor) -> Tensor:
+        """A patch's row is read as one wide pixel, which is twice as quick. The weights are scaled, not the pixels."""
+        stem, wide = self.read_conditions, PATCH * CHANNELS
+        rows = pixels.reshape(*pixels.shape[:2], -1, wide).permute(0, 3, 1, 2)
+        weight = stem.weight.permute(0, 2, 3, 1).reshape(-1, PATCH, 1, wide).permute(0, 3, 1, 2)
+        return functional.conv2d(rows, weight * (2 / ON), stem.bias, (PATCH, 1))
 
     def _mix(self, vector: Tensor) -> Tensor:
         """A matrix from a pixel's channels, and a constant, to its sources' colours in 0..1 and its controls."""
@@ -85,13 +73,13 @@ class Denoiser(ModelMixin, ConfigMixin):
 
 def _starting_mix() -> tuple[Tensor, Tensor]:
     """The mix that copies each source, and which of its entries may be learned."""
-    copying, adjustable = torch.zeros(2, _COLOURS + _CONTROLS, CHANNELS + 1)
+    copying, adjustable = torch.zeros(2, COLOURS + CONTROLS, CHANNELS + 1)
     for row, channel in ((0, LIT), (0, BAR), (3, BEHIND), (6, CARRIED)):
         copying[row : row + 3, channel : channel + 3] = torch.eye(3)
         adjustable[row : row + 3, channel : channel + 3] = 1
-    adjustable[:3, LIT:BEHIND] = adjustable[:3, [KNOWN, BAR_KNOWN]] = adjustable[3:_COLOURS, -1] = 1
-    appearance_gate, carried_gate = _COLOURS, _COLOURS + 2
+    adjustable[:3, LIT:BEHIND] = adjustable[:3, [KNOWN, BAR_KNOWN]] = adjustable[3:COLOURS, -1] = 1
+    appearance_gate, carried_gate = COLOURS, COLOURS + 2
     copying[appearance_gate, -1] = copying[carried_gate, -1] = 1
     copying[carried_gate, [KNOWN, BAR_KNOWN]] = -1
-    adjustable[_COLOURS:, KNOWN:] = 1
+    adjustable[COLOURS:, KNOWN:] = 1
     return copying, adjustable

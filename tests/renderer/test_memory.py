@@ -24,7 +24,7 @@ def recall(pipeline):
 
 
 def remembering(pipeline, engine, memory=None):
-    memory = memory or SurfaceMemory()
+    memory = memory or SurfaceMemory(pipeline.art)
     memory.remember(engine.reference_frame(), pipeline.rasterizer.draw(engine.state))
     return memory
 
@@ -50,8 +50,8 @@ def test_a_wall_comes_back_from_another_place_and_angle(pipeline, start, recall)
 def test_it_holds_no_actors(pipeline, start, recall):
     engine = start(room=room_text([(IMP, 90, 0)]), setup=["notarget"])
     guide = pipeline.rasterizer.draw(engine.state)
-    frame = np.where((guide.pixels["kind"] >= PixelClass.ACTOR)[..., None], [255, 0, 255], 40).astype(np.uint8)
-    (memory := SurfaceMemory()).remember(frame, guide)
+    frame = np.where((guide.pixels["kind"] == PixelClass.ACTOR)[..., None], [255, 0, 255], 40).astype(np.uint8)
+    (memory := SurfaceMemory(pipeline.art)).remember(frame, guide)
     empty = replace(engine.state, actors=Table(engine.state.actors.columns[:0], Sector))
     picture, known, _ = recall(memory, empty)
     assert known.any() and (picture[..., 0] == picture[..., 1]).all()
@@ -74,7 +74,7 @@ def test_a_surface_with_another_material_is_forgotten(pipeline, start, recall):
 
 
 def test_a_full_memory_keeps_its_size_and_the_latest_view(pipeline, start, recall):
-    engine, memory = start(), SurfaceMemory(4096)
+    engine, memory = start(), SurfaceMemory(pipeline.art, 4096)
     for _ in range(60):
         engine.step(Action(forward=1, turn=6))
         remembering(pipeline, engine, memory)

@@ -8,7 +8,7 @@ import numpy as np
 from logic.world.rays import crossings, walk
 from logic.world.state import WorldState
 
-_ELBOW_ROOM = 24.0
+_ELBOW_ROOM, _OPEN_VIEW = 24.0, 128.0
 _HEADINGS = range(0, 360, 30)
 
 
@@ -47,14 +47,21 @@ def step_aside(state: WorldState, pose: Pose, distance: float) -> Pose | None:
     return None
 
 
-def far_apart(state: WorldState, count: int, sidestep: float) -> list[Pose]:
-    """Where monsters stand, each as far as can be from the player and the others, facing its longest view."""
-    actors = state.actors.columns
-    poses = [Pose(round(actor["x"]), round(actor["y"]), 0) for actor in actors[actors["monster"]]]
-    poses = [pose._replace(angle=max(_HEADINGS, key=lambda each: clearance(state, pose, each))) for pose in poses]
-    poses = [pose for pose in poses if clearance(state, pose, pose.angle) > 192 and step_aside(state, pose, sidestep)]
-    chosen = [pose_of(state)]
+def far_apart(state: WorldState, count: int, sidestep: float, turn: float) -> list[tuple[Pose, Pose]]:
+    """Where monsters stand, each as far as can be from the player and the others, facing its longest view.
+
+    Each comes with a second pose, aside and turned, that is not up against a wall either.
+    """
+    actors, pairs = state.actors.columns, []
+    for actor in actors[actors["monster"]]:
+        spot = Pose(round(actor["x"]), round(actor["y"]), 0)
+        pose = spot._replace(angle=_HEADINGS[np.argmax([clearance(state, spot, each) for each in _HEADINGS])])
+        if aside := step_aside(state, pose, sidestep):
+            pair = pose, aside._replace(angle=pose.angle + turn)
+            if all(clearance(state, each, each.angle) > _OPEN_VIEW for each in pair):
+                pairs.append(pair)
+    taken, chosen = [pose_of(state)], []
     for _ in range(count):
-        gaps = [min(math.dist(pose[:2], other[:2]) for other in chosen) for pose in poses]
-        chosen.append(poses[int(np.argmax(gaps))])
-    return chosen[1:]
+        chosen.append(max(pairs, key=lambda pair: min(math.dist(pair[0][:2], other[:2]) for other in taken)))
+        taken.append(chosen[-1][0])
+    return chosen

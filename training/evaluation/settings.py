@@ -50,7 +50,7 @@ class Rig:
         return max(round(count * self.share), least)
 
     def open(self) -> tuple[WadStack, Pipeline]:
-        return _open(self.renderer, self.model, self.device, self.steps)
+        return _open(self.renderer, self.model, self.device, self.steps)  # type: ignore[arg-type]
 
 
 @lru_cache(1)

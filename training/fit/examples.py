@@ -18,6 +18,7 @@ from renderer.conditions.vector import is_plain
 from renderer.guide.pixels import Guide
 from renderer.guide.rasterizer import Rasterizer
 from renderer.model.sampler import Sampler
+from renderer.repair.counters import CounterRepair
 from renderer.stream import Stream
 from training.record.episode import Episode
 from training.record.recorder import GALLERY
@@ -33,6 +34,7 @@ _FROM_LONG_RUNS, _LONG_RUNS_AT_ONCE = 0.35, 3
 _LONG_RUN_LEVELS = (0.15, 0.15, 0.7, 0.0)  # at `materials` history does not decay
 _LONG_RUN_TICS, _LONG_RUN_STRIDE = (40, 400), 4
 _SEEN_BEFORE_STRIDE, _JUMPS = 12, 0.02
+_REPAIRED = 0.9  # a bar that has once decayed cannot be told again, and would teach the model to blur every bar
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,17 @@ class ExampleMaker:
     def __init__(
         self, episodes: Sequence[Episode], embedding: TexelEmbedding, sampler: Sampler, random: np.random.Generator
     ) -> None:
-        self._sampler, self._random, self._memory = sampler, random, SurfaceMemory(_SMALL_MEMORY)
+        self._sampler, self._random = sampler, random
         episodes = [each for each in episodes if each.policy != GALLERY and len(each) > _LONGEST_CLIP]
         if not episodes:
             raise UserError(f"Training needs a recording of play that is longer than {_LONGEST_CLIP} tics.")
         arts = {each.art for each in episodes}
         self._tools = {art: (Rasterizer(art, animate=False), Appearance(art, embedding)) for art in arts}
+        self._counters = {
+            art: CounterRepair(art, looks)
+            for art, (_, looks) in self._tools.items()
+            if CounterRepair.can_draw(art, looks)
+        }
         self._ends = [(each, index) for each in episodes for index in range(_LONGEST_CLIP, len(each))]
         weights = np.array([_interest(player) for each in episodes for player in each.players()[_LONGEST_CLIP:]])
         self._cumulative = np.cumsum(weights) / weights.sum()
@@ -66,14 +73,15 @@ class ExampleMaker:
 
     def _long_runs(self) -> Iterator[Example]:
         """Closed loop through long stretches, which the memory may have seen before, with a teleport now and then."""
-        random, memory = self._random, SurfaceMemory(4 * _SMALL_MEMORY)
+        random = self._random
         while True:
             episode, start = self._ends[random.integers(len(self._ends))]
-            stretch = range(start, min(start + random.integers(*_LONG_RUN_TICS), len(episode)))
+            stretch = range(start, min(start + int(random.integers(*_LONG_RUN_TICS)), len(episode)))
             stream = Stream(self._tools[episode.art][1], Grounding(random.choice(4, p=_LONG_RUN_LEVELS)), random)
+            if random.random() < _REPAIRED:
+                stream.counters = self._counters.get(episode.art)
             if stream.grounding == Grounding.GEOMETRY and random.random() < 0.7:
-                memory.clear()
-                stream.memory = memory
+                stream.memory = SurfaceMemory(episode.art, 4 * _SMALL_MEMORY)
                 for index in stretch[_SEEN_BEFORE_STRIDE::_SEEN_BEFORE_STRIDE] if random.random() < 0.7 else ():
                     self._show(stream, episode, index)
             self._show(stream, episode, start - 1)
@@ -104,8 +112,7 @@ class ExampleMaker:
             own = min(own, 1)  # its history does not decay, so a longer clip would teach nothing more
         first = end - own
         if (hides or grounding == Grounding.GEOMETRY) and chance() < _WITH_MEMORY:
-            self._memory.clear()
-            stream.memory = self._memory
+            stream.memory = SurfaceMemory(episode.art, _SMALL_MEMORY)
             self._show(stream, episode, max(first - int(self._random.integers(3, 70)), 0))
         self._show(stream, episode, first - 1)
         assert stream.history

@@ -12,7 +12,8 @@ from torch import Tensor
 
 from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from renderer.guide.status_bar import FACE_COLUMNS
-from renderer.model.denoiser import PATCH, Denoiser
+from renderer.model.blend import PATCH
+from renderer.model.denoiser import Denoiser
 from renderer.model.sampler import PURE_NOISE, to_images
 from training.fit.examples import Example
 

@@ -32,7 +32,8 @@ Tic = tuple[Action, WorldState, NDArray[np.uint8]]  # an action, and the state a
 
 def write_episode(path: Path, wads: WadStack, about: dict[str, str | int], tics: Iterable[Tic]) -> int:
     """Returns the number of tics written. An episode with none leaves no file."""
-    actions, states = [], []
+    actions = []
+    states: list[WorldState] = []
     with replacing(path) as temporary, h5py.File(temporary, "w") as file:
         shape = (HEIGHT, WIDTH, 3)
         frames = file.create_dataset(

@@ -7,28 +7,31 @@ from training.evaluation.settings import Rig
 from training.evaluation.stage import Drawings, Stage
 
 COUNTERS = "counters"
+_VARIABLES = {"health": "HEALTH", "armor": "ARMOR", "ammo": "SELECTED_WEAPON_AMMO", "bullets": "AMMO2"}
 
 
 class CounterJudge:
-    """ViZDoom's bar shows some changes a tic after its variables do, so a counter may match this tic's or the next's.
+    """ViZDoom's bar samples the world in the middle of a tic, so a counter may match this tic's bar or the next's.
 
-    The frame before a console refill is not judged: ViZDoom's bar never shows the number that was refilled.
+    When a number changes twice running, neither bar may show what it was at the end of the tic. ViZDoom's own variable
+    then decides. The share by the bars alone is given too.
     """
 
     def __init__(self, rig: Rig, stage: Stage, scores: Scores) -> None:
         self._stage, self._scores, self._reader = stage, scores, BarReader(stage.wads)
         self._ours: dict[str, dict[str, str]] = {}
-        self._truth: dict[str, str] = {}
+        self._bar: dict[str, str] = {}
+        self._variables: dict[str, str] = {}
 
     def watch(self, action: Action, drawings: Drawings) -> None:
-        truth = self._reader.read(self._stage.truth)
-        is_refilled = any(command.startswith("give") for command in self._stage.engine.log[-1][1])
-        for row, readings in () if is_refilled else self._ours.items():
-            is_right = all(
-                text in (self._truth[name], truth[name]) and "?" not in text for name, text in readings.items()
-            )
-            self._scores.add(COUNTERS, row, "% all right", 100 * is_right, self._stage.state.tic - 1)
-        self._truth = truth
+        stage, add = self._stage, self._scores.add
+        next_bar = self._reader.read(stage.truth)
+        for row, readings in self._ours.items():
+            wrong = {n: text for n, text in readings.items() if "?" in text or text not in (self._bar[n], next_bar[n])}
+            add(COUNTERS, row, "% all right", 100 * (wrong.items() <= self._variables.items()), stage.state.tic - 1)
+            add(COUNTERS, row, "% by the bars alone", 100 * (not wrong))
+        self._bar = next_bar
+        self._variables = {counter: f"{stage.engine.process.number(name):.0f}" for counter, name in _VARIABLES.items()}
         self._ours = {row: self._reader.read(drawing.frame) for row, drawing in drawings.items()}
 
     def finish(self) -> None:

@@ -74,7 +74,8 @@ def run(rig: Rig, map_name: str) -> Scores:
 
 
 def _choose(stage: Stage, monsters: bool, count: int) -> list[_Subject]:
-    actors, subjects = stage.state.actors.columns, []
+    actors = stage.state.actors.columns
+    subjects: list[_Subject] = []
     wanted = (
         actors["monster"] & actors["alive"] if monsters else actors["pickup"] & ~np.isin(actors["kind"], _POWER_UPS)
     )

@@ -18,7 +18,7 @@ from renderer.guide.pixels import Guide, PixelClass
 from renderer.pipeline import Drawing
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.metrics import edge_energy, psnr
-from training.evaluation.places import Pose, far_apart, pose_of, step_aside
+from training.evaluation.places import Pose, far_apart, pose_of
 from training.evaluation.scores import Scores
 from training.evaluation.settings import DEFAULT, DREAMED, Rig
 from training.evaluation.stage import Drawings, Stage, frames_of
@@ -39,6 +39,7 @@ class _Visit:
     pose: Pose
     seconds: int
     is_real: bool
+    back: Pose
     due: int = 0  # in drawn tics
     first: dict[str, History | None] = field(default_factory=dict)
     walls: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
@@ -57,11 +58,10 @@ class _Walk:
 
     def play(self) -> Scores:
         stage, kinds = self._stage, [(seconds, is_real) for seconds in _ABSENCES for is_real in (True, False)]
-        poses, elsewhere = far_apart(stage.state, len(kinds), _ASIDE), pose_of(stage.state)
-        visits = [_Visit(pose, *kind) for pose, kind in zip(poses, kinds, strict=True)]
-        # A living monster would not be where it was left. Some dead ones release others.
-        for tic in range(3 * TICS_PER_SECOND):
-            stage.skip(Action(), [] if tic % TICS_PER_SECOND else ["kill monsters"])
+        places, elsewhere = far_apart(stage.state, len(kinds), _ASIDE, _TURNED), pose_of(stage.state)
+        visits = [_Visit(pose, *kind, back) for (pose, back), kind in zip(places, kinds, strict=True)]
+        # This suite is about places, and a monster would not be where it was left. `objects` is about monsters.
+        stage.skip(Action(), sorted({f"remove {actor.kind}" for actor in stage.state.actors if actor.monster}))
         for visit in visits:
             self._look_round(visit)
         visits.sort(key=lambda visit: visit.due)
@@ -96,8 +96,7 @@ class _Walk:
 
     def _come_back(self, visit: _Visit) -> None:
         stage, add, after = self._stage, self._scores.add, f"{visit.seconds} s"
-        aside = step_aside(stage.state, visit.pose, _ASIDE) or visit.pose.moved(visit.pose.angle, _ASIDE)
-        stage.jump(aside._replace(angle=visit.pose.angle + _TURNED))
+        stage.jump(visit.back)
         for _ in range(_RETURN_TICS):
             drawings = self._step(Action())
             if not visit.is_real:
