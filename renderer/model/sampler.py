@@ -17,6 +17,7 @@ from renderer.model.denoiser import Denoiser
 PURE_NOISE = 20.0
 MOST_STEPS = 64
 _FRAME = (3, HEIGHT, WIDTH)
+_CPU_BATCH = 2  # a larger one falls out of the cache
 _NOISE_OFFSETS = 1 << 20
 
 
@@ -45,6 +46,9 @@ class Sampler:
     @torch.inference_mode()
     def sample(self, conditions: Sequence[Conditions], generators: Sequence[np.random.Generator]) -> NDArray[np.uint8]:
         """A frame for each of `conditions`, whose noise depends on its own generator alone."""
+        if self.device.type == "cpu" and len(conditions) > _CPU_BATCH:
+            parts = (slice(start, start + _CPU_BATCH) for start in range(0, len(conditions), _CPU_BATCH))
+            return np.concatenate([self.sample(conditions[part], generators[part]) for part in parts])
         pixels, vector = self.load(conditions)
         scheduler, size = self._scheduler, int(np.prod(_FRAME))
         scheduler.set_timesteps(sigmas=self.sigmas)
@@ -60,11 +64,12 @@ class Sampler:
     @torch.inference_mode()
     def load(self, conditions: Sequence[Conditions]) -> tuple[Tensor, Tensor]:
         """The denoiser's inputs. The pixels are valid until the next call: a new 10 MB tensor a frame is slow."""
-        if len(self._pixels) != len(conditions):
+        if len(self._pixels) < len(conditions):
             self._pixels = torch.empty(len(conditions), *conditions[0].pixels.shape, device=self.device)
-        for slot, each in zip(self._pixels, conditions, strict=True):
+        pixels = self._pixels[: len(conditions)]
+        for slot, each in zip(pixels, conditions, strict=True):
             slot.copy_(torch.from_numpy(each.pixels).to(self.device))
-        return self._pixels, torch.from_numpy(np.stack([each.vector for each in conditions])).to(self.device)
+        return pixels, torch.from_numpy(np.stack([each.vector for each in conditions])).to(self.device)
 
 
 @cache
