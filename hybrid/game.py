@@ -136,7 +136,7 @@ class Game:
             raise UserError(f"restore takes what snapshot() returned, not {saved!r}. Game.load opens a file.")
         pipeline, settings, world, picture = self.pipeline, saved.settings, saved.world, saved.picture
         if settings["sha256"] != [wad.sha256 for wad in self.wads.wads]:
-            raise UserError(f"it was made with other WADs, or {self.wads.wads[-1].path} has changed since.")
+            raise UserError(f"This was saved with other WADs, or {self.wads.wads[-1].path} has changed since.")
         if settings["model_identity"] != pipeline.model.identity:
             warnings.warn("This was saved with other weights: the world is exact, its pictures differ.", stacklevel=2)
         sampler = Sampler(pipeline.model.denoiser, settings["steps"])

@@ -36,7 +36,7 @@ def play(
     with ExitStack() as stack:
         film = stack.enter_context(video_file(video)) if video else None
         note = stack.enter_context(trace_file(trace)) if trace else None
-        window = stack.enter_context(closing(Window(game))) if on_screen else None
+        window = stack.enter_context(closing(Window(game, not script))) if on_screen else None
         explorer, played = Explorer(seed), 0
         try:
             for tic in tqdm(itertools.islice(itertools.count(), tics), "playing", tics, unit="tic", disable=on_screen):
@@ -44,7 +44,7 @@ def play(
                     print(f"The player {game.state.outcome} at tic {game.state.tic}.", file=sys.stderr)
                     break
                 if game.state.outcome:
-                    game.restart() if game.state.outcome == "died" else game.next_map()
+                    (game.restart if game.state.outcome == "died" else game.next_map)()
                     explorer = Explorer(seed + tic)
                 action = window.next_action() if window else None
                 if window and window.closed:

@@ -37,8 +37,9 @@ def has_display() -> bool:
 
 
 class Window:
-    def __init__(self, game: Game) -> None:
-        self._game, self._controls = game, Controls()
+    def __init__(self, game: Game, is_steered: bool = True) -> None:
+        """A window that no one steers leaves the mouse alone, and plays on in the background."""
+        self._game, self._controls, self._is_steered = game, Controls(), is_steered
         self._screen = pygame.display.set_mode((3 * WIDTH, 3 * HEIGHT), pygame.RESIZABLE)
         self._picture = pygame.Surface((WIDTH, HEIGHT))
         self._side_by_side = self._paused = self.closed = False
@@ -87,7 +88,7 @@ class Window:
     def _answer(self, event: pygame.Event) -> None:
         if event.type == pygame.QUIT:
             self.closed = True
-        elif event.type == pygame.WINDOWFOCUSLOST:
+        elif event.type == pygame.WINDOWFOCUSLOST and self._is_steered:
             self._pause(True)
         elif event.type == pygame.MOUSEBUTTONDOWN and self._paused:
             self._pause(False)
@@ -132,7 +133,7 @@ class Window:
 
     def _pause(self, paused: bool) -> None:
         self._paused = paused
-        pygame.mouse.set_relative_mode(not paused)
+        pygame.mouse.set_relative_mode(self._is_steered and not paused)
 
     def _say(self, notice: str, seconds: float = _NOTICE_SECONDS) -> None:
         self._notice, self._notice_until = notice, time.monotonic() + seconds

@@ -58,7 +58,7 @@ def restore_engine(wads: WadStack, art: Art, saved: dict[str, Any]) -> VizdoomEn
     commands = dict(saved["commands"])
     for command in (*saved["setup"], *(command for each in commands.values() for command in each)):
         if not _HARMLESS.fullmatch(command):
-            raise UserError(f"it holds the console command {command!r}, which no game of ours gives.")
+            raise UserError(f"This save holds the console command {command!r}, which no game of ours gives.")
     log = [(Action(*row), tuple(commands.get(tic, ()))) for tic, row in enumerate(saved["actions"].tolist())]
     engine = VizdoomEngine(wads, art, read_level(wads, saved["map"]), saved["skill"], saved["seed"], saved["setup"])
     try:
@@ -71,7 +71,7 @@ def restore_engine(wads: WadStack, art: Art, saved: dict[str, Any]) -> VizdoomEn
 
 
 def _replay(engine: VizdoomEngine, log: list[tuple[Action, tuple[str, ...]]], saved: dict[str, Any]) -> None:
-    diverged = UserError("its actions no longer lead to its state. It was made with another build of ViZDoom.")
+    diverged = UserError("This save's actions no longer lead to its state. Was it made with another ViZDoom?")
     for tic, (action, commands) in enumerate(log):
         engine.process.advance(action, commands, draw=tic >= len(log) - _DRAWN_TICS)
         if engine.process.outcome():
