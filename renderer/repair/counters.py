@@ -14,7 +14,7 @@ from renderer.guide.status_bar import FACE_COLUMNS, Cell, StatusBar
 
 ILLEGIBLE = -1
 _LEGIBLE = 0.08  # a reading's squared error, as a share of the way to the most similar other glyph; a tie is 0.25
-_WORN = 8.0  # grey levels of error, beyond which a glyph, or the bar itself, is redrawn
+_WORN = 4.0  # grey levels of error, beyond which a glyph, or the bar itself, is redrawn
 _FAINTEST, _STRONGEST = 0.08, 1.1  # the least and the most that a flash leaves of the bar
 
 

@@ -60,7 +60,8 @@ def test_an_exit_leads_on_in_dooms_order(wads, name, after):
     assert wads.map_after(name) == after
 
 
-@pytest.mark.parametrize("path", OTHER_PEOPLES_MAPS, ids=lambda path: path.stem)
+@pytest.mark.skipif(not OTHER_PEOPLES_MAPS, reason="other people's maps are not part of the project")
+@pytest.mark.parametrize("path", OTHER_PEOPLES_MAPS or [Path("none")], ids=lambda path: path.stem)
 def test_doom_hexen_and_udmf_maps_start_where_their_authors_said(path):
     wads = WadStack(path, "freedoom1.wad" if path.stem.startswith("freedoom") else None)
     level, art = read_level(wads, None), Art(wads)
