@@ -22,7 +22,7 @@ from renderer.model.dreamer import TILE, split_tiles
 from renderer.model.folder import Model
 
 Progress = Callable[[list[int]], Iterable[int]]  # hands the materials back, showing how far it has come
-_RECIPE = 1  # of the cache; raise it when the same weights would give other tiles
+_RECIPE = 2  # of the cache; raise it when the same weights would give other tiles
 _MOOD_DRAWS = {False: 2, True: 3}  # for walls, flats: the greyest wins, since a vivid floor reads as a hazard
 _LEAST_CONTRAST = 0.03
 
@@ -71,7 +71,8 @@ class Dreams:
         random = np.random.default_rng([seed, self._identity(material)])
         mood = self._mood(random, is_flat=self._art.names[material][0] == "flat")
         noise = torch.from_numpy(random.standard_normal((1, 3, TILE, TILE), np.float32))
-        picture = dreamer.sample(mood.to(dreamer.device), noise.to(dreamer.device))[0].permute(1, 2, 0).cpu().numpy()
+        tiles = dreamer.sample(mood.to(dreamer.device), noise.to(dreamer.device), int(random.integers(2**63)))
+        picture = tiles[0].permute(1, 2, 0).cpu().numpy()
         return nearest_codes(picture * 255, self._model.embedding.colours[0])
 
     def _identity(self, material: int) -> int:

@@ -1,9 +1,10 @@
 """A diffusion model in texture space. It samples the pattern of a tile; its colour and contrast are given to it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import torch
-from diffusers import ConfigMixin, EulerDiscreteScheduler, ModelMixin
+from diffusers import ConfigMixin, ModelMixin
 from diffusers.configuration_utils import register_to_config
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,6 +16,7 @@ MOOD = 5  # a tile's mean red, green and blue, its contrast, and whether it is a
 _PATCH = 2
 _FREQUENCIES = (0.5, 1.0, 2.0, 4.0)
 _SIGMAS = [40, 20, 12, 8, 5.5, 3.8, 2.6, 1.8, 1.2, 0.8, 0.5, 0.3, 0.18, 0.1, 0.04, 0]
+_STRAY_COLOUR = 0.25  # the share that is kept: real textures are mostly shades of one hue, and samples are speckled
 
 
 class Dreamer(ModelMixin, ConfigMixin):
@@ -47,17 +49,18 @@ class Dreamer(ModelMixin, ConfigMixin):
         return noisy * scale**2 + (detail + direct) * sigma * scale
 
     @torch.inference_mode()
-    def sample(self, mood: Tensor, noise: Tensor) -> Tensor:
-        """Tiles in 0..1, each fixed by its own mood and noise."""
-        scheduler = EulerDiscreteScheduler(prediction_type="sample")
-        scheduler.set_timesteps(sigmas=_SIGMAS)
-        scheduler.set_begin_index(0)
-        scheduler.is_scale_input_called = True
+    def sample(self, mood: Tensor, noise: Tensor, seed: int = 0) -> Tensor:
+        """Tiles in 0..1, fixed by mood, noise and seed. Each step adds fresh noise, which washes out earlier errors."""
+        generator = torch.Generator().manual_seed(seed)
         patterns = noise * _SIGMAS[0]
-        for timestep, sigma in zip(scheduler.timesteps, _SIGMAS, strict=False):
+        for sigma, lower in pairwise(_SIGMAS):
             clean = self(patterns, mood.new_full((len(mood),), sigma), mood)
-            patterns = scheduler.step(clean, timestep, patterns).prev_sample
-        return join_tiles(split_tiles(patterns, mood[:, 4])[0], mood)
+            kept = (lower / sigma) ** 2  # an ancestral Euler step
+            fresh = torch.randn(noise.shape, generator=generator).to(noise)
+            patterns = clean + (patterns - clean) * kept + fresh * lower * (1 - kept) ** 0.5
+        hue = functional.normalize(mood[:, :3] + 0.01, dim=1)[:, :, None, None]
+        in_hue = (patterns * hue).sum(1, keepdim=True) * hue
+        return join_tiles(split_tiles(in_hue.lerp(patterns, _STRAY_COLOUR), mood[:, 4])[0], mood)
 
 
 def split_tiles(tiles: Tensor, is_flat: Tensor) -> tuple[Tensor, Tensor]:

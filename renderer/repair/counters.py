@@ -15,6 +15,8 @@ from renderer.guide.status_bar import FACE_COLUMNS, Cell, StatusBar
 ILLEGIBLE = -1
 _LEGIBLE = 0.08  # a reading's squared error, as a share of the way to the most similar other glyph; a tie is 0.25
 _WORN = 4.0  # grey levels of error, beyond which a glyph, or the bar itself, is redrawn
+_GHOST = 0.25  # error as a share of a cell's own contrast: in a blank cell, the faintest digit can be read
+_ROUNDING = 0.25  # the squared error that whole grey levels can leave
 _FAINTEST, _STRONGEST = 0.08, 1.1  # the least and the most that a flash leaves of the bar
 
 
@@ -32,7 +34,7 @@ class CounterRepair:
                 for n in range(self._counts.max())
             ]
         )
-        self._margins = _margins(self._templates, self._boxes, self._counts)
+        self._tolerances = _tolerances(self._templates, self._boxes, self._counts)
         fixed = np.ones((HEIGHT - VIEW_HEIGHT, WIDTH), bool)
         fixed[:, FACE_COLUMNS] = False
         for top, bottom, left, right in self._boxes:
@@ -54,7 +56,7 @@ class CounterRepair:
         is_worn = not _FAINTEST < gain < _STRONGEST or wear > _WORN * gain or (is_tinted and is_plain(state.player))
         if is_worn:
             gain, offset = 1.0, np.zeros(3)
-        readings = _read(drawn, gain, offset, self._templates, self._boxes, self._counts, self._margins)
+        readings = _read(drawn, gain, offset, self._templates, self._boxes, self._counts, self._tolerances)
         truth = self._bar.choices(state)
         wrong = np.flatnonzero(readings != truth)
         if is_worn:
@@ -123,16 +125,23 @@ def _error(
 
 
 @njit(cache=True)
-def _margins(templates: NDArray[np.uint8], boxes: NDArray[np.int64], counts: NDArray[np.int64]) -> NDArray[np.float64]:
-    """For each cell and choice, the squared distance to the most similar other choice."""
-    margins = np.full((len(boxes), len(templates)), np.inf)
+def _tolerances(
+    templates: NDArray[np.uint8], boxes: NDArray[np.int64], counts: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """For each cell and choice, the squared error within which it counts as drawn."""
+    tolerances = np.zeros((len(boxes), len(templates)))
     for cell in range(len(boxes)):
+        top, bottom, left, right = boxes[cell]
         for one in range(counts[cell]):
+            box = templates[one, top:bottom, left:right]
+            variance = (box[:, :, 0].var() + box[:, :, 1].var() + box[:, :, 2].var()) / 3 if box.size else 0.0
+            tolerance = min(_WORN**2, _GHOST * variance + _ROUNDING) * box.size
             for other in range(counts[cell]):
                 if one != other:
                     distance = _error(templates[one], 1.0, np.zeros(3), templates[other], boxes[cell])
-                    margins[cell, one] = min(margins[cell, one], distance)
-    return margins
+                    tolerance = min(tolerance, _LEGIBLE * distance)
+            tolerances[cell, one] = tolerance
+    return tolerances
 
 
 @njit(cache=True)
@@ -143,16 +152,12 @@ def _read(
     templates: NDArray[np.uint8],
     boxes: NDArray[np.int64],
     counts: NDArray[np.int64],
-    margins: NDArray[np.float64],
+    tolerances: NDArray[np.float64],
 ) -> NDArray[np.int64]:
     readings = np.full(len(boxes), ILLEGIBLE)
     for cell in range(len(boxes)):
-        top, bottom, left, right = boxes[cell]
-        worn = _WORN**2 * 3 * (bottom - top) * (right - left)
         for choice in range(counts[cell]):
-            if _error(drawn, gain, offset, templates[choice], boxes[cell]) <= min(
-                _LEGIBLE * margins[cell, choice], worn
-            ):
+            if _error(drawn, gain, offset, templates[choice], boxes[cell]) <= tolerances[cell, choice]:
                 readings[cell] = choice
                 break
     return readings

@@ -81,3 +81,14 @@ def test_history_that_has_decayed_is_restarted(pipeline, start, spoilt, restarts
         if spoilt and tic == 0:
             stream.history.last[:208] = stream.history.last[207::-1].copy()
     assert stream.tally.restarts == restarts
+
+
+def test_the_ghost_of_a_digit_in_a_blank_cell_is_wiped(start, counters, reader):
+    engine = start()
+    truth, fuller = engine.reference_frame(), engine.reference_frame().copy()
+    player = engine.state.player
+    counters.repair(fuller, replace(engine.state, player=replace(player, ammo=player.ammo | {"bullets": 150})))
+    for strength in (0.01, 0.02, 0.03, 0.05):
+        frame = (truth * (1 - strength) + fuller * strength).round().astype(np.uint8)
+        counters.repair(frame, engine.state)
+        assert reader.read(frame) == reader.read(truth), strength
