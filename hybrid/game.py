@@ -1,21 +1,22 @@
 """`Game`: an engine and a pipeline, stepped together."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
+from hybrid import engines
 from hybrid.saves import Snapshot, read_save, write_save
-from logic.tracker.engine import VizdoomEngine
-from logic.tracker.inventory import carrying_commands
-from logic.tracker.replay import export_engine, restore_engine
+from logic.native.engine import NativeEngine
+from logic.rules.loader import RulesFile
 from logic.world.action import Action
 from logic.world.art import Art
+from logic.world.edits import read_edit
 from logic.world.errors import UserError
 from logic.world.level import Level, read_level
 from logic.world.limits import check_seed, check_skill
-from logic.world.state import WorldState
+from logic.world.state import Player, WorldState
 from logic.world.wad import WadStack
 from renderer.appearance.dreams import Progress, show_progress
 from renderer.conditions.grounding import Grounding
@@ -23,6 +24,7 @@ from renderer.conditions.history import Frame
 from renderer.model.folder import Model
 from renderer.model.sampler import Sampler
 from renderer.pipeline import Drawing, Pipeline
+from renderer.stream import Stream
 
 
 class Game:
@@ -34,7 +36,7 @@ class Game:
         wad: str | Path | None = None,
         iwad: str | Path | None = None,
         engine: str | None = None,
-        rules: str | Path | None = None,
+        rules: str | Path | RulesFile | None = None,
         skill: int = 3,
         seed: int = 0,
         model: str | Path | None = None,
@@ -45,8 +47,7 @@ class Game:
         dream: int | None = None,
         device: str = "auto",
     ) -> None:
-        if rules is not None or str(engine or "vizdoom").strip().lower() != "vizdoom":
-            raise UserError('The only engine is "vizdoom", and it takes no rules.')
+        self._rules = engines.choose_rules(engine, rules)
         self._skill, self._seed = check_skill(skill), check_seed(seed)
         self._dream = None if dream is None else check_seed(dream, "dream")
         level_of_grounding = Grounding.named(grounding)
@@ -58,7 +59,10 @@ class Game:
         self.progress: Progress = show_progress  # is shown the tiles that have to be dreamed
         self.drawing: Drawing | None = None  # the latest frame, with the guide and conditions that it came from
         self._stream = self.pipeline.open_stream(level_of_grounding, self._seed, repair, memory)
-        self._engine: VizdoomEngine | None = None
+        self._engine: engines.Engine | None = None
+        self._rerolls: dict[int, int] = {}
+        self._covered: frozenset[int] = frozenset()  # materials that changes have brought into the level
+        self._is_closed = False
         self._enter(level)
 
     def step(self, action: Action) -> Frame:
@@ -67,8 +71,20 @@ class Game:
             raise UserError(f"step takes an Action, such as Action(forward=1), not {action!r}.")
         with self.pipeline.stopwatch("engine"):
             state = self.engine.step(action)
-        self.drawing = self.pipeline.draw([self._stream], [state], [action])[0]
-        return self.drawing.frame.copy()  # the original is the model's history
+        return self._draw(state, action)
+
+    def edit(self, *edits: Mapping[str, Any]) -> None:
+        """Makes all of them or none. `state` has them at once, and the next frame shows them."""
+        if not isinstance(engine := self.engine, NativeEngine):
+            raise UserError('The world of "vizdoom" cannot be edited. Start the game with the engine "native".')
+        given = [each for edit in edits for each in (edit if isinstance(edit, list | tuple) else [edit])]
+        engine.edit([read_edit(edit) for edit in given])
+        self._stream.history = None  # it shows a world that is no more
+
+    def redraw(self) -> Frame:
+        """A new frame of the world as it stands, which shows any edits. No time passes."""
+        self._stream.history = None
+        return self._draw(self.engine.state, Action())
 
     @property
     def state(self) -> WorldState:
@@ -77,7 +93,14 @@ class Game:
 
     def reference_frame(self) -> Frame:
         """ViZDoom's own picture of this tic, for comparison only."""
-        return self.engine.reference_frame().copy()
+        if isinstance(engine := self.engine, NativeEngine):
+            raise UserError('The engine "native" has no picture of its own. Only "vizdoom" has a reference frame.')
+        return engine.reference_frame().copy()
+
+    @property
+    def rules(self) -> RulesFile | None:
+        """Those that the native engine plays by. None under ViZDoom."""
+        return self._rules
 
     @property
     def repairs(self) -> int:
@@ -104,9 +127,21 @@ class Game:
     @dream.setter
     def dream(self, seed: int | None) -> None:
         seed = None if seed is None else check_seed(seed, "dream")
-        self._stream.appearance = self.pipeline.dreams.cover(self.state.level, seed, self.progress)
+        self._cover(self._stream, self.state, seed, self._rerolls)
         self._stream.forget()
         self._dream = seed
+
+    @property
+    def rerolls(self) -> dict[int, int]:
+        """By material: the seed that it is dreamed from, where that is not the game's."""
+        return dict(self._rerolls)
+
+    @rerolls.setter
+    def rerolls(self, seeds: Mapping[int, int]) -> None:
+        seeds = {int(material): check_seed(seed) for material, seed in seeds.items()}
+        self._cover(self._stream, self.state, self._dream, seeds)
+        self._stream.forget()
+        self._rerolls = seeds
 
     def restart(self) -> None:
         """Starts this map again, with a pistol."""
@@ -114,9 +149,10 @@ class Game:
 
     def next_map(self) -> None:
         """Goes on to the following map with health, armour, weapons and ammo."""
-        player = self.state.player
-        level = read_level(self.wads, self.wads.map_after(self.state.map))
-        self._enter(level, carrying_commands(player) if player.health else ())
+        state = self.state
+        is_secret = isinstance(self._engine, NativeEngine) and self._engine.world.secret_exit
+        level = read_level(self.wads, self.wads.map_after(state.map, is_secret))
+        self._enter(level, state.player if state.player.health else None)
 
     def snapshot(self) -> Snapshot:
         settings = {
@@ -127,8 +163,9 @@ class Game:
             "model_identity": self.pipeline.model.identity,
             "steps": len(self.pipeline.sampler.sigmas) - 1,
             "dream": self._dream,
+            "rerolls": list(self._rerolls.items()),
         }
-        return Snapshot(settings, export_engine(self.engine), self._stream.export())
+        return Snapshot(settings, engines.export(self.engine), self._stream.export())
 
     def restore(self, saved: Snapshot) -> None:
         """Goes back to a snapshot, settings included. If that fails, the game is as it was."""
@@ -140,12 +177,12 @@ class Game:
         if settings["model_identity"] != pipeline.model.identity:
             warnings.warn("This was saved with other weights: the world is exact, its pictures differ.", stacklevel=2)
         sampler = Sampler(pipeline.model.denoiser, settings["steps"])
-        appearance = pipeline.dreams.cover(read_level(self.wads, world["map"]), settings["dream"], self.progress)
-        engine = restore_engine(self.wads, pipeline.art, world)
+        level = self.state.level if world["map"] == self.state.map else read_level(self.wads, world["map"])
+        engine, rerolls = engines.restore(self.wads, pipeline.art, level, world), dict(settings.get("rerolls", ()))
         stream = pipeline.restore_stream(picture, engine.state)
-        self.close()
-        self._engine, self._stream, stream.appearance, pipeline.sampler = engine, stream, appearance, sampler
-        self._skill, self._seed, self._dream, self.drawing = engine.skill, engine.seed, settings["dream"], None
+        self._cover(stream, engine.state, settings["dream"], rerolls)
+        self._go_on_with(engine, stream)
+        self._dream, self._rerolls, pipeline.sampler = settings["dream"], rerolls, sampler
 
     def save(self, path: str | Path) -> None:
         write_save(Path(path).expanduser(), self.snapshot())
@@ -164,7 +201,8 @@ class Game:
         try:
             settings = saved.settings
             wad, iwad, model = wad or settings["wad"], iwad or settings["iwad"], model or settings["model"]
-            game = cls(saved.world["map"], wad, iwad, model=model, dream=settings["dream"], device=device)
+            rules = engines.saved_rules(saved.world)
+            game = cls(saved.world["map"], wad, iwad, None, rules, model=model, dream=settings["dream"], device=device)
             try:
                 game.restore(saved)
             except BaseException:
@@ -177,6 +215,7 @@ class Game:
         return game
 
     def close(self) -> None:
+        self._is_closed = True
         if self._engine:
             self._engine.close()
 
@@ -187,17 +226,33 @@ class Game:
         self.close()
 
     @property
-    def engine(self) -> VizdoomEngine:
-        if not (self._engine and self._engine.process.close.alive):
+    def engine(self) -> engines.Engine:
+        if self._is_closed or not self._engine:
             raise UserError("This game has been closed.")
         return self._engine
 
-    def _enter(self, level: Level, setup: Sequence[str] = ()) -> None:
+    def _draw(self, state: WorldState, action: Action) -> Frame:
+        if not self.pipeline.rasterizer.changed_materials(state) <= self._covered:
+            self._cover(self._stream, state, self._dream, self._rerolls)
+        self.drawing = self.pipeline.draw([self._stream], [state], [action])[0]
+        return self.drawing.frame.copy()  # the original is the model's history
+
+    def _enter(self, level: Level, carried: Player | None = None) -> None:
         pipeline, before = self.pipeline, self._stream
         if missing := pipeline.art.missing_from(level):
             warnings.warn(f"{level.name} uses textures that no WAD has: {', '.join(missing)}.", stacklevel=3)
         stream = pipeline.open_stream(before.grounding, self._seed, before.recovers, before.memory is not None)
-        stream.appearance = pipeline.dreams.cover(level, self._dream, self.progress)
-        engine = VizdoomEngine(self.wads, pipeline.art, level, self._skill, self._seed, setup)
+        engine = engines.start(self.wads, pipeline.art, level, self._skill, self._seed, self._rules, carried)
+        self._cover(stream, engine.state, self._dream, self._rerolls)
+        self._go_on_with(engine, stream)
+
+    def _cover(self, stream: Stream, state: WorldState, dream: int | None, rerolls: Mapping[int, int]) -> None:
+        changed = self.pipeline.rasterizer.changed_materials(state)
+        stream.appearance = self.pipeline.dreams.cover(state.level, dream, self.progress, changed, rerolls)
+        self._covered = changed
+
+    def _go_on_with(self, engine: engines.Engine, stream: Stream) -> None:
         self.close()
-        self._engine, self._stream, self.drawing = engine, stream, None
+        self._engine, self._stream, self.drawing, self._is_closed = engine, stream, None, False
+        self._skill, self._seed = engine.skill, engine.seed
+        self._rules = engine.rules if isinstance(engine, NativeEngine) else None

@@ -12,7 +12,7 @@ import numpy as np
 from logic.world.errors import UserError
 from logic.world.files import check_version, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, repr=False, eq=False)

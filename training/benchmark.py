@@ -13,10 +13,12 @@ import psutil
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
+from hybrid.engines import Engine
 from hybrid.game import Game
+from logic.native.engine import NativeEngine
 from logic.play.explorer import Explorer
-from logic.tracker.engine import VizdoomEngine
 from logic.world.action import Action
+from logic.world.edits import Edit
 from renderer.conditions.vector import is_plain
 from training.columns import in_columns
 
@@ -62,7 +64,7 @@ def as_text(report: dict[str, Any]) -> str:
         "model, % of the ceiling": [
             1e5 * report["model_gmac"] / fight["stage_ms"]["model"] / ceiling for fight in fights
         ],
-        "memory with ViZDoom's, MB": [fight["memory_mb"] for fight in fights],
+        "memory of all processes, MB": [fight["memory_mb"] for fight in fights],
         "% of tics firing or in a flash": [fight["percent_fighting"] for fight in fights],
     }
     table = [["", *report["maps"]], *([name, *(f"{value:.1f}" for value in row)] for name, row in rows.items())]
@@ -99,11 +101,26 @@ def _time_fight(game: Game, tics: int) -> dict[str, Any]:
     }
 
 
-def _send_monsters(engine: VizdoomEngine) -> None:
+def _send_monsters(engine: Engine) -> None:
     """The explorer alone may wander for a minute without meeting one."""
+    if isinstance(engine, NativeEngine):
+        _send_natively(engine)
+        return
     engine.step(Action(), _ARMED[engine.state.tic > 0 :])  # `buddha` is a toggle
     for kind in _WAVE:
         engine.step(Action(turn=360 / len(_WAVE)), [f"summon {kind}"])
+
+
+def _send_natively(engine: NativeEngine) -> None:
+    if engine.state.outcome:
+        return
+    armed = {"health": 999, "weapons.chaingun": True, "ammo.bullets": 200, "weapon": 4}
+    edits = [Edit(set=f"player.{path}", to=value) for path, value in armed.items()]
+    player = engine.state.player
+    for kind, (dx, dy) in zip(_WAVE, ((64, 0), (0, 64), (-64, 0), (0, -64)), strict=True):
+        if engine.world.terrain.sector_at(player.x + dx, player.y + dy):
+            edits.append(Edit(spawn=kind, x=player.x + dx, y=player.y + dy))
+    engine.edit(edits)
 
 
 def _multiplies_a_frame(game: Game) -> float:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hybrid.cli.options import AsJson, Device, ModelFolder, Steps, Workers, split_names
+from hybrid.cli.options import AsJson, Device, Engine, ModelFolder, Steps, Workers, split_names
 from hybrid.home import in_data_folder
 from logic.world.errors import UserError
 from logic.world.files import make_folder
@@ -59,10 +59,11 @@ def bench(
     dream: Annotated[int | None, Option(metavar="SEED", help="Time a dreamed level.")] = None,
     device: Device = "auto",
     as_json: AsJson = False,
+    engine: Engine = None,
 ) -> None:
     """Time the whole loop in a fight, with repair and memory on. Run it on a quiet machine."""
     from training import benchmark
 
     settings = {"model": model, "grounding": grounding, "steps": steps, "dream": dream, "device": device}
-    figures = benchmark.benchmark(split_names(maps), tics, settings)
+    figures = benchmark.benchmark(split_names(maps), tics, settings | {"engine": engine})
     print(json.dumps(figures, indent=1) if as_json else benchmark.as_text(figures))

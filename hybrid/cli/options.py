@@ -7,6 +7,8 @@ from typer import Option
 
 Wad = Annotated[Path | None, Option(help="An add-on WAD, with maps or art.")]
 Iwad = Annotated[Path | None, Option(help="The game's own WAD. Freedoom 2 if not given; freedoom1.wad is bundled too.")]
+Engine = Annotated[str | None, Option(help="What runs the world: vizdoom, or native, which --rules implies.")]
+Rules = Annotated[Path | None, Option(help="A TOML file of changes to the rules.")]
 Skill = Annotated[int, Option(help="From 1, the easiest, to 5.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same run.")]
 ModelFolder = Annotated[Path | None, Option(help="A model's folder. The shipped one if not given.")]

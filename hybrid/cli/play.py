@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from hybrid.cli.options import Actions, Device, Iwad, ModelFolder, Seed, Skill, Steps, Wad
+from hybrid.cli.options import Actions, Device, Engine, Iwad, ModelFolder, Rules, Seed, Skill, Steps, Wad
 from logic.world.action import read_actions
 from logic.world.errors import UserError
 
@@ -14,7 +14,7 @@ def play(
     map: Annotated[str | None, Option(help="Such as MAP07. The WAD's first if not given.")] = None,
     wad: Wad = None,
     iwad: Iwad = None,
-    engine: Annotated[str | None, Option(help="What runs the world: vizdoom.")] = None,
+    engine: Engine = None,
     skill: Skill = 3,
     seed: Seed = 0,
     model: ModelFolder = None,
@@ -29,10 +29,11 @@ def play(
     tics: Annotated[int | None, Option(min=1, help="Stop after this many tics, of which a second has 35.")] = None,
     video: Annotated[Path | None, Option(help="Write the frames here: .mp4, .mkv, .mov, .webm or .gif.")] = None,
     trace: Annotated[Path | None, Option(help="Write the states here: JSON Lines, a state a line.")] = None,
+    rules: Rules = None,
 ) -> None:
     """Play in a window. With no display, the explorer plays for 30 seconds and a video is written."""
     script = read_actions(actions) if actions else []
-    files = [path.resolve() for path in (wad, iwad, load, actions, video, trace) if path]
+    files = [path.resolve() for path in (wad, iwad, rules, load, actions, video, trace) if path]
     for output in filter(None, (video, trace)):
         if files.count(output.resolve()) > 1:
             raise UserError(f"{output}: is given twice, and would be overwritten. Choose another name for the output.")
@@ -46,6 +47,6 @@ def play(
     if load:
         game = Game.load(load, wad, iwad, model, device)
     else:
-        game = Game(map, wad, iwad, engine, None, skill, seed, model, grounding, steps, repair, memory, dream, device)
+        game = Game(map, wad, iwad, engine, rules, skill, seed, model, grounding, steps, repair, memory, dream, device)
     with game:
         playing.play(game, script, tics, video, trace, seed)

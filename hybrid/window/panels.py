@@ -39,7 +39,7 @@ def side_by_side(game: Game) -> pygame.Surface:
         "2  Guide: class, light, u and v": surface_of(_paint_guide(game.drawing.guide)),
         "3  Appearance, before the denoiser": surface_of(appearance_image(game.drawing.conditions.pixels)),
         f"4  Our frame, at {game.grounding}": surface_of(game.drawing.frame),
-        "ViZDoom's frame, for comparison": surface_of(game.reference_frame()),
+        **_comparison(game),
         "Figures": _write_figures(game),
     }
     sheet = pygame.Surface((3 * WIDTH, 2 * (HEIGHT + _CAPTION)))
@@ -49,6 +49,14 @@ def side_by_side(game: Game) -> pygame.Surface:
         sheet.blit(font(20).render(caption, True, INK), (x + 4, y + 4))
         sheet.blit(panel, (x, y + _CAPTION))
     return sheet
+
+
+def _comparison(game: Game) -> dict[str, pygame.Surface]:
+    if not game.rules:
+        return {"ViZDoom's frame, for comparison": surface_of(game.reference_frame())}
+    state = game.state
+    rows = [f"kills {state.kills}   items {state.items}   secrets {state.secrets}"]
+    return {"The rules' counters": _write(rows + [f"{name} {value:g}" for name, value in state.variables.items()])}
 
 
 def _paint_guide(guide: Guide) -> NDArray[np.uint8]:
@@ -87,6 +95,10 @@ def _write_figures(game: Game) -> pygame.Surface:
         "",
         *(f"{1000 * seconds:.1f} ms   {stage}" for stage, seconds in game.pipeline.stopwatch.seconds.items()),
     ]
+    return _write(rows)
+
+
+def _write(rows: list[str]) -> pygame.Surface:
     panel = pygame.Surface((WIDTH, HEIGHT))
     panel.blit(font(22).render("\n".join(rows), True, INK), (10, 12))
     return panel

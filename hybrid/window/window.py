@@ -16,6 +16,7 @@ from hybrid.window.speaker import Speaker
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.camera import HEIGHT, WIDTH
 from logic.world.errors import UserError
+from logic.world.state import WorldState
 from renderer.conditions.grounding import Grounding
 
 _HELP = (
@@ -24,6 +25,7 @@ _HELP = (
     "F5: save    F9: load    P: pause and free the mouse    H: this help    Esc: quit"
 )
 _NOTICE_SECONDS, _HELP_SECONDS, _OUTCOME_SECONDS = 2.5, 6.0, 1.0
+_MESSAGE_SECONDS, _MOST_LINES = 4.0, 4
 _QUICK_SAVE = "quick.save"
 _DREAM_SEEDS = 100_000  # short enough to pass on to a friend
 
@@ -34,6 +36,12 @@ def has_display() -> bool:
     except pygame.error:
         return False
     return pygame.display.get_driver() not in ("dummy", "offscreen")
+
+
+def _messages(state: WorldState) -> list[str]:
+    forms = {"say": "{}", "locked": "You need the {} key", "stopped": "Stopped {}, which sets itself off for ever"}
+    texts = (forms[event.type].format(event.text) for event in state.events if event.type in forms)
+    return [text.replace("\0", "") for text in texts]  # a font cannot draw a null
 
 
 class Window:
@@ -75,8 +83,11 @@ class Window:
         self._picture = side_by_side(game) if self._side_by_side else surface_of(game.drawing.frame)
         if self._speaker:
             self._speaker.play(game.state)
+        lines = _messages(game.state)
         if game.state.outcome:
-            self._say("You died" if game.state.outcome == "died" else f"{game.state.map} finished")
+            lines.append("You died" if game.state.outcome == "died" else f"{game.state.map} finished")
+        if lines:
+            self._say("\n".join(lines[-_MOST_LINES:]), _MESSAGE_SECONDS)
         self._present()
         if game.state.outcome:
             time.sleep(_OUTCOME_SECONDS)

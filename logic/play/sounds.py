@@ -34,6 +34,13 @@ class Sound:
 class Listener:
     def __init__(self, wads: WadStack) -> None:
         self._bestiary, self._lumps = Bestiary(wads), _read_sound_names(wads)
+        bestiary = self._bestiary
+        self._by_sprite = {
+            bytes(bestiary.sprites[step][:4]): kind
+            for kind in reversed(bestiary.kinds.values())
+            if "seesound" in kind.properties
+            for step in bestiary.visible_steps(kind, ("spawn",))
+        }
         self._before: WorldState | None = None
         self._awake: set[int] = set()
         self._moving = np.zeros(0)
@@ -116,7 +123,9 @@ class Listener:
                 yield lump, (edges["x1"] + edges["x2"]).mean() / 2, (edges["y1"] + edges["y2"]).mean() / 2
 
     def _kind(self, actor: np.void) -> Kind:
-        return self._bestiary.kind(actor["kind"].decode("latin-1"))
+        """A designer's new kind sounds like the one whose sprite it wears."""
+        name = actor["kind"].decode("latin-1")
+        return self._bestiary.kinds.get(name) or self._by_sprite.get(actor["sprite"][:4]) or Kind(name)
 
     def _named(self, kind: Kind, cue: str, actor: np.void) -> str:
         """Where a sound has variants, each actor keeps to one."""

@@ -30,12 +30,23 @@ LINE = np.dtype(
         ("repeats", "?"),
         ("special", "i4"),  # in the numbering of the map's own format
         ("tag", "i4"),
+        ("blocks_monsters", "?"),
+        ("blocks_sound", "?"),
     ],
     align=True,
 )
 SIDE = np.dtype([("x", "f8"), ("y", "f8"), ("scroll_x", "f8"), ("scroll_y", "f8"), ("sector", "i4")], align=True)
 MAP_SECTOR = np.dtype([("floor", "f8"), ("ceiling", "f8"), ("light", "i4"), ("special", "i4"), ("tag", "i4")])
-THING = np.dtype([("x", "f8"), ("y", "f8"), ("angle", "f8"), ("type", "i4")])
+THING = np.dtype(
+    [
+        ("x", "f8"),
+        ("y", "f8"),
+        ("angle", "f8"),
+        ("type", "i4"),
+        ("skills", "i4"),  # bit n is set if a single player meets it at skill n
+        ("ambush", "?"),  # wakes to noise only with the player in sight
+    ]
+)
 
 # Doom-format specials that answer the use key; later formats have a flag for it.
 _USE_ONCE = {7, 9, 11, 14, 15, 18, 20, 21, 23, 29, 31, 32, 33, 34, 41, 49, 50, 51, 55, 71}
@@ -108,7 +119,7 @@ def _convert(name: str, source: Any) -> Level:
     sectors = np.array(
         [(s.heightfloor, s.heightceiling, s.lightlevel, s.special, s.id) for s in source.sectors], MAP_SECTOR
     )
-    things = np.array([(thing.x, thing.y, thing.angle, thing.type) for thing in source.things], THING)
+    things = np.array([_thing(thing) for thing in source.things], THING)
     for table in (lines, sides, sectors, things):
         table.flags.writeable = False
     walls = tuple((s.texturetop.upper(), s.texturebottom.upper(), s.texturemiddle.upper()) for s in source.sidedefs)
@@ -126,7 +137,14 @@ def _line(source: Any, line: Any, doom_numbering: bool) -> tuple[Any, ...]:
     else:
         usable, repeats = bool(line.special and line.playeruse), bool(line.repeatspecial)
     flags = bool(line.blocking), bool(line.dontpegtop), bool(line.dontpegbottom), usable, repeats
-    return start.x, start.y, end.x, end.y, front, back, *sectors, *flags, line.special, line.arg0
+    tag = line.arg0 or (max(line.id, 0) if doom_numbering else 0)
+    blocks = bool(line.blockmonsters), bool(line.blocksound)
+    return start.x, start.y, end.x, end.y, front, back, *sectors, *flags, line.special, tag, *blocks
+
+
+def _thing(thing: Any) -> tuple[Any, ...]:
+    skills = sum(1 << skill for skill in range(1, 6) if thing.single and getattr(thing, f"skill{skill}"))
+    return thing.x, thing.y, thing.angle, thing.type, skills, bool(thing.ambush)
 
 
 def _set_scrolling(side: np.void, line: Any, doom_numbering: bool) -> None:

@@ -29,6 +29,7 @@ WEAPON_SLOTS = {
 SLOT_AMMO = {2: "bullets", 3: "shells", 4: "bullets", 5: "rockets", 6: "cells", 7: "cells"}
 UNKNOWN_HEALTH = np.iinfo(np.int32).min
 _WARNING_TICS = 128  # a power-up blinks for this long before it ends
+_MAPPINGS = ("variables", "flats", "scales", "walls")
 
 Outcome = Literal["died", "exited"]
 
@@ -179,6 +180,22 @@ class Player:
         return Player(**(values | rebuilt))
 
 
+@dataclass(frozen=True)
+class Event:
+    """Something that happened in one tic. docs/rules.md lists the types, and the fields that each has."""
+
+    type: str
+    kind: str | None = None  # of the actor or weapon
+    actor: int | None = None
+    sector: int | None = None
+    line: int | None = None
+    amount: int | None = None
+    text: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
 @dataclass(frozen=True, eq=False)
 class WorldState:
     level: Level = field(repr=False)  # what never changes
@@ -189,6 +206,19 @@ class WorldState:
     actors: Table[Actor] = field(repr=False)  # in order of id, without the player
     sectors: Table[Sector] = field(repr=False)  # in WAD order
     switches: tuple[int, ...]  # the lines whose switch shows its other face
+    # Only the native engine tells the rest.
+    events: tuple[Event, ...] = ()
+    kills: int | None = None
+    items: int | None = None
+    secrets: int | None = None
+    variables: Mapping[str, float] = field(default_factory=dict)  # the designer's own
+    flats: Mapping[int, tuple[str, str]] = field(default_factory=dict)  # floor and ceiling, where they have changed
+    scales: Mapping[str, float] = field(default_factory=dict)  # by kind, where it is not drawn at its sprite's size
+    walls: Mapping[int, tuple[str, str, str]] = field(default_factory=dict)  # by side: upper, lower, middle, if changed
+
+    def __post_init__(self) -> None:
+        for name in _MAPPINGS:
+            object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
 
     @property
     def map(self) -> str:
@@ -205,5 +235,10 @@ class WorldState:
                 "actors": self.actors.to_dicts(),
                 "sectors": self.sectors.to_dicts(),
                 "switches": self.switches,
+                "events": [event.to_dict() for event in self.events],
+                "kills": self.kills,
+                "items": self.items,
+                "secrets": self.secrets,
+                **{name: dict(getattr(self, name)) for name in _MAPPINGS},
             }
         )

@@ -117,15 +117,18 @@ class WadStack:
             f"{self.wads[-1].path.name}: there is no map {name!r}. The maps are: {', '.join(names) or 'none'}."
         )
 
-    def map_after(self, name: str) -> str:
-        """Where a map's normal exit leads. After a file's last map, play starts over at its first."""
+    def map_after(self, name: str, secret: bool = False) -> str:
+        """Where a map's exit leads. After a file's last map, play starts over at its first."""
         name, wad = self.find_map(name)
+        if secret and (hidden := _SECRET_MAP.get(name, f"{name[:3]}9" if name[0] == "E" else "")) in wad.maps:
+            return hidden
         if _AFTER_SECRET_MAP.get(name) in wad.maps:
             return _AFTER_SECRET_MAP[name]
         order = sorted(each for each in wad.maps if each == name or each not in _AFTER_SECRET_MAP)
         return order[(order.index(name) + 1) % len(order)]
 
 
+_SECRET_MAP = {"MAP15": "MAP31", "MAP31": "MAP32"}
 _AFTER_SECRET_MAP = {"MAP31": "MAP16", "MAP32": "MAP16", "E1M9": "E1M4", "E2M9": "E2M6", "E3M9": "E3M7", "E4M9": "E4M3"}
 
 

@@ -1,7 +1,7 @@
 """Gives a level's unknown surfaces, or all its scenery, tiles from the dreamer. A seed and the material fix each."""
 
 import contextlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -35,18 +35,29 @@ class Dreams:
     def __init__(self, model: Model, art: Art, learned: Appearance, rasterizer: Rasterizer) -> None:
         self._model, self._art, self._learned, self._rasterizer = model, art, learned, rasterizer
 
-    def cover(self, level: Level, dream: int | None, progress: Progress = show_progress) -> Appearance:
-        """What `level` looks like. Without a `dream`, only what was never learned is dreamed, from seed 0."""
+    def cover(
+        self,
+        level: Level,
+        dream: int | None,
+        progress: Progress = show_progress,
+        added: Iterable[int] = (),
+        rerolls: Mapping[int, int] | None = None,
+    ) -> Appearance:
+        """What `level` looks like. Without a `dream`, only what was never learned is dreamed, from seed 0.
+
+        `added` are materials that the map did not begin with, and `rerolls` gives some materials seeds of their own.
+        """
         if self._model.dreamer is None:
             if dream is not None:
                 raise UserError("This model has no dreamer, so it cannot dream. Train one with --dream-steps.")
             return self._learned
-        art, surfaces, seed = self._art, self._surfaces(level), dream or 0
+        art, surfaces = self._art, self._surfaces(level, added)
         wanted = {material for material in surfaces if not self._learned.known[material]}
         if dream is not None:
             wanted |= {material for material in surfaces - telling_materials(art, level) if is_scenery(art, material)}
-        folder = user_cache_path("hybrid-doom") / "dreams" / f"{self._model.identity}-{_RECIPE}" / str(seed)
-        paths = {material: folder / f"{self._identity(material):016x}" for material in sorted(wanted)}
+        folder = user_cache_path("hybrid-doom") / "dreams" / f"{self._model.identity}-{_RECIPE}"
+        seeds = {material: (rerolls or {}).get(material, dream or 0) for material in sorted(wanted)}
+        paths = {material: folder / f"{seed}/{self._identity(material):016x}" for material, seed in seeds.items()}
         tiles = {
             material: np.fromfile(path, np.uint8).reshape(TILE, TILE)
             for material, path in paths.items()
@@ -54,9 +65,9 @@ class Dreams:
         }
         missing = [material for material in paths if material not in tiles]
         for material in progress(missing) if missing else ():
-            tiles[material] = self.tile(seed, material)
+            tiles[material] = self.tile(seeds[material], material)
             with contextlib.suppress(OSError, UserError):  # a home folder that cannot be written only costs time
-                make_folder(folder)
+                make_folder(paths[material].parent)
                 with replacing(paths[material]) as temporary:
                     tiles[material].tofile(temporary)
         return self._learned.with_tiles(tiles) if tiles else self._learned
@@ -78,10 +89,10 @@ class Dreams:
     def _identity(self, material: int) -> int:
         return int(self._art.hashes[material]) % 2**64
 
-    def _surfaces(self, level: Level) -> set[int]:
+    def _surfaces(self, level: Level, added: Iterable[int]) -> set[int]:
         """Every wall, flat and sky that the level can show, switched and animated ones too."""
         art, (walls, flats) = self._art, self._rasterizer.materials(level)
-        used = {*walls.ravel().tolist(), *flats.ravel().tolist(), art.surface("wall", level.sky)}
+        used = {*walls.ravel().tolist(), *flats.ravel().tolist(), art.surface("wall", level.sky), *added}
         used = {material for material in used if material > NO_MATERIAL}
         used |= {art.switched(material) for material in used}
         return used | {frame for cycle, _ in art.animations if used.intersection(cycle) for frame in cycle}

@@ -38,7 +38,11 @@ class Rasterizer:
 
         actors = state.actors.columns
         views = art.views[art.frames(actors["sprite"])]
-        draw_actors(pixels, behind, scene, camera, self._crossings, self._counts, actors, views, art.shapes, art.opaque)
+        scales = np.ones(len(actors))
+        for kind, scale in state.scales.items():
+            scales[actors["kind"] == kind.encode()] = scale
+        clipping = self._crossings, self._counts
+        draw_actors(pixels, behind, scene, camera, *clipping, actors, views, scales, art.shapes, art.opaque)
 
         pose = player.pose
         style = int(Style.FUZZY if player.shows("invisibility") else Style.SOLID)
@@ -55,15 +59,26 @@ class Rasterizer:
             walls = np.array([[art.surface("wall", name) for name in names] for names in level.walls], np.int32)
             solid = level.lines["front"][level.lines["back"] < 0]
             walls[solid[walls[solid, MIDDLE] == NO_MATERIAL], MIDDLE] = art.stand_in("wall", "-")
-            flats = [
-                [
-                    OPEN_SKY if name == SKY_FLAT else art.surface("flat", name) or art.stand_in("flat", name)
-                    for name in names
-                ]
-                for names in level.flats
-            ]
+            flats = [self._flats(names) for names in level.flats]
             self._levels[level] = walls, np.array(flats, np.int32)
         return self._levels[level]
+
+    def changed_materials(self, state: WorldState) -> frozenset[int]:
+        """Of the walls and flats that no longer are as the map has them."""
+        walls = (material for side in state.walls for material in self._walls(state, side))
+        return frozenset([*walls, *(material for names in state.flats.values() for material in self._flats(names))])
+
+    def _flats(self, names: tuple[str, str]) -> list[int]:
+        art = self.art
+        return [
+            OPEN_SKY if name == SKY_FLAT else art.surface("flat", name) or art.stand_in("flat", name) for name in names
+        ]
+
+    def _walls(self, state: WorldState, side: int) -> list[int]:
+        materials, lines = [self.art.surface("wall", name) for name in state.walls[side]], state.level.lines
+        if materials[MIDDLE] == NO_MATERIAL and (lines["back"][lines["front"] == side] < 0).any():
+            materials[MIDDLE] = self.art.stand_in("wall", "-")
+        return materials
 
     def _scene(self, state: WorldState) -> Scene:
         level = state.level
@@ -72,12 +87,14 @@ class Rasterizer:
         showing[self._animated] = [
             cycle[(cycle.index(material) + state.clock // tics) % len(cycle)] for material, cycle, tics in self._cycles
         ]
-        walls = showing.take(walls)
+        walls, flats = showing.take(walls), showing.take(flats)
+        for number in state.walls:
+            walls[number] = showing.take(self._walls(state, number))
+        for sector, names in state.flats.items():
+            flats[sector] = showing.take(self._flats(names))
         for line in state.switches:
             side = walls[level.lines["front"][line]]
             side[:] = [self.art.switched(material) for material in side]
         sky = self.art.surface("wall", level.sky)
         sectors = state.sectors.columns
-        return Scene(
-            level.lines, level.sides, sectors, walls, showing.take(flats), sky, state.clock, state.player.pose.light
-        )
+        return Scene(level.lines, level.sides, sectors, walls, flats, sky, state.clock, state.player.pose.light)

@@ -32,6 +32,7 @@ def draw_actors(
     counts: NDArray[np.int32],
     actors: NDArray[np.void],
     views: NDArray[np.int32],
+    scales: NDArray[np.float64],
     shapes: NDArray[np.void],
     opaque: NDArray[np.bool_],
 ) -> None:
@@ -45,8 +46,11 @@ def draw_actors(
         view = views[row, sprite_rotation(camera, actor["x"], actor["y"], actor["angle"])]
         shape = shapes[abs(view)]
         width, height = shape["width"], shape["height"]
+        # A sprite of twice the size looks like the same sprite half as far from the eye.
+        scale = scales[row]
+        z = actor["z"] if scale == 1 else camera.z + (actor["z"] - camera.z) / scale
         first, end, v0, step = place_sprite(
-            camera, right, depth, actor["z"], width, shape["left"], shape["top"], view < 0
+            camera, right / scale, depth / scale, z, width, shape["left"], shape["top"], view < 0
         )
         shade = 0 if actor["bright"] else shade_of(scene.sectors[actor["sector"]]["light"] + scene.extra_light, depth)
         for x in range(max(first, 0), min(end, WIDTH)):

@@ -1,0 +1,1 @@
+"""Our own engine: small, deterministic, and run by rules that are data."""

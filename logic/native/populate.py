@@ -1,0 +1,60 @@
+"""Fills a fresh world from its map, and names what in the map the rules do not know."""
+
+from logic.native.collision import put_down
+from logic.native.effects import start_effect
+from logic.native.lights import start_lamp
+from logic.native.weapons import best_weapon
+from logic.native.world import Marine, World
+from logic.rules.schema import PLAYER_KIND
+from logic.world.level import PLAYER_START
+from logic.world.state import AMMO, Player
+
+_OTHER_STARTS = {0, 2, 3, 4, 11}  # for more players, and deathmatch
+
+
+def populate(world: World, skill: int, carried: Player | None) -> None:
+    rules, terrain, first = world.rules, world.terrain, world.terrain.sectors[0]
+    for sector in terrain.sectors:
+        if special := rules.sector_specials.get(sector.special):
+            sector.damage, sector.is_secret = special.damage, special.secret
+            if special.light:
+                start_lamp(world, sector, special.light)
+            if special.does and start_effect(world, special.does, [sector]):
+                for mover in (each for each in world.movers.values() if each.sector == sector.index):
+                    mover.waiting = special.after
+    things = world.level.things.tolist()
+    # The last start is the player's. Earlier ones are dummies, with which maps drive machinery.
+    starts = [thing for thing in things if thing[3] == PLAYER_START]
+    for x, y, angle, *_ in reversed(starts):
+        put_down(world, world.spawn(PLAYER_KIND, x, y, None, angle, first), x, y)
+    _equip(world, carried)
+    kinds = {kind.number: name for name, kind in rules.actors.items()}
+    for placed, (x, y, angle, number, skills, ambush) in enumerate(things):
+        if number in kinds and skills >> skill & 1:
+            thing = world.spawn(kinds[number], x, y, None, angle, first)
+            thing.ambush, thing.home, thing.placed = ambush, (x, y, angle), placed
+            if thing.tics > 0:  # or a row of torches would flicker in step
+                thing.tics = 1 + int(world.random.random() * thing.tics)
+
+
+def unsupported(world: World) -> list[str]:
+    level, rules = world.level, world.rules
+    lines = {line.special for line in world.terrain.lines} - {0} - (set(rules.lines) if level.doom_numbering else set())
+    sectors = {sector.special for sector in world.terrain.sectors} - {0} - set(rules.sector_specials)
+    things = set(level.things["type"].tolist()) - {kind.number for kind in rules.actors.values()}
+    found = {"line special": lines, "sector special": sectors, "thing type": things - _OTHER_STARTS - {PLAYER_START}}
+    return [f"{what} {', '.join(map(str, sorted(numbers)))}" for what, numbers in found.items() if numbers]
+
+
+def _equip(world: World, carried: Player | None) -> None:
+    """Keys and power-ups stay behind at an exit."""
+    rules = world.rules.player
+    have = carried or rules
+    ammo, weapons = {name: have.ammo.get(name, 0) for name in AMMO}, list(dict.fromkeys(have.weapons))
+    armor_class = carried.armor_class if carried else int(rules.armor > 0)
+    view = world.rules.view
+    marine = world.marine = Marine(have.armor, armor_class, ammo, weapons, list(rules.keys), "", view.eye_height)
+    marine.weapon = carried.weapon_kind if carried else best_weapon(world) or weapons[0]
+    marine.backpack = bool(carried and carried.max_ammo != rules.max_ammo)
+    marine.lowered, marine.gun = view.weapon_drop - view.weapon_speed, ["ready", 0, 1]
+    world.player.health = have.health

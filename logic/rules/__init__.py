@@ -1,0 +1,1 @@
+"""Doom's rules as data: the defaults, and the files with which designers change them."""

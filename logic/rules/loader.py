@@ -1,0 +1,148 @@
+"""Reads a designer's file over the defaults. It changes only what it names."""
+
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from logic.rules.kinds import KIND_KEYS
+from logic.rules.schema import Rules
+from logic.world.errors import UserError, suggest
+from logic.world.records import lower_keys, lowered, parse
+
+FORMAT_VERSION = 1
+_LARGEST_FILE = 1 << 20
+_MOST_KINDS = 1000
+_DEFAULTS = Path(__file__).with_name("defaults")
+
+Table = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class RulesFile:
+    """A save keeps the text, so that it opens after the file has changed or gone."""
+
+    name: str = "the default rules"
+    text: str = ""
+
+    @staticmethod
+    def read(path: str | Path) -> "RulesFile":
+        if not isinstance(path, str | Path):
+            raise UserError(f"rules must be the path of a TOML file, not {path!r:.60}.")
+        path = Path(path).expanduser()
+        try:
+            with path.open(encoding="utf-8-sig") as file:
+                text = file.read(_LARGEST_FILE + 1)
+        except OSError as error:
+            raise UserError(f"{path}: cannot read these rules: {error.strerror}.") from error
+        except UnicodeDecodeError as error:
+            raise UserError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from error
+        if len(text) > _LARGEST_FILE:
+            raise UserError(f"{path}: is larger than the 1 MiB that a rules file may be.")
+        return RulesFile(str(path), text)
+
+
+@lru_cache(8)
+def load_rules(file: RulesFile) -> Rules:
+    try:
+        given = lower_keys(tomllib.loads(file.text))
+        version = given.pop("format_version", FORMAT_VERSION)
+        if type(version) is not int:
+            raise UserError(f"format_version is {version!r:.60}, but it should be a whole number.")
+        if version > FORMAT_VERSION:
+            raise UserError(f"has format version {version}, and this release reads up to {FORMAT_VERSION}. Upgrade it.")
+        return _override(given)
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{file.name}: is not valid TOML: {error}.") from error
+    except UserError as error:
+        raise UserError(f"{file.name}: {error}") from None
+
+
+def _override(given: Table) -> Rules:
+    defaults, templates = _defaults()
+    own = given.pop("actors", {})
+    if not isinstance(own, dict) or len(own) > _MOST_KINDS:
+        raise UserError(f"actors should be a table of at most {_MOST_KINDS} kinds, such as [actors.zombieman].")
+    table = _merged(defaults, given) | {"actors": _inherit(own, defaults["actors"], templates)}
+    for group in ("actors", "weapons"):
+        if isinstance(table[group], dict):
+            table[group] = {name: _merged({"name": name}, each) for name, each in table[group].items()}
+    rules = parse(Rules, table, "the file")
+    for group, named in (("actors", rules.actors), ("weapons", rules.weapons)):
+        if renamed := [name for name, each in named.items() if each.name != name]:
+            raise UserError(f"{group}.{renamed[0]} has no key 'name'. Its heading names it.")
+    for key, name, known, what in _references(rules):
+        if name and name not in known:
+            raise UserError(f"{key} names {name!r}, which is not {what}.{suggest(name, known)}")
+    return rules
+
+
+@cache
+def _defaults() -> tuple[Table, Table]:
+    table: Table = {}
+    for path in sorted(_DEFAULTS.glob("*.toml")):
+        table = _merged(table, tomllib.loads(path.read_text(encoding="utf-8")))
+    templates = _inherit(table.pop("templates"), {}, {})
+    # Their `like` is settled first, so that changing the demon leaves the spectre alone.
+    return table | {"actors": _inherit(table["actors"], {}, templates)}, templates
+
+
+def _merged(base: Any, over: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    return base | {key: _merged(base.get(key), value) for key, value in over.items()}
+
+
+def _inherit(own: Table, existing: Table, templates: Table) -> Table:
+    """`existing` and `own` kinds, each whole. Those of `own` come last, so their thing numbers win."""
+    kinds = {name: kind for name, kind in existing.items() if name not in own}
+    for start in own:
+        chain: list[str] = []
+        name = start
+        while name in own and name not in kinds:
+            if name in chain:
+                raise UserError(f"actors.{name}.like goes round in a circle: {' -> '.join([*chain, name])}.")
+            if not isinstance(own[name], dict):
+                raise UserError(f"actors.{name} is {own[name]!r:.60}, but it should be a table.")
+            chain.append(name)
+            name = lowered(own[name].get("like"))
+            if name is not None and not (isinstance(name, str) and (name in own or name in kinds or name in templates)):
+                hint = suggest(str(name), [*existing, *own, *templates])
+                raise UserError(f"actors.{chain[-1]}.like names {name!r:.60}, which is not an actor.{hint}")
+        for child in reversed(chain):
+            kinds[child] = _kind(child, own[child], kinds.get(name) or templates.get(name), existing)
+            name = child
+    return kinds
+
+
+def _kind(name: str, given: Table, parent: Table | None, existing: Table) -> Table:
+    if parent is None:
+        if existing and name not in existing:
+            raise UserError(f"[actors.{name}] is not an actor.{suggest(name, existing)} A new kind needs `like`.")
+        base = existing.get(name, {})
+    else:
+        # A thing number places one kind only, so it is never inherited.
+        base = parent | {"number": existing.get(name, {}).get("number")}
+    return _merged(base, {key: value for key, value in given.items() if key != "like"})
+
+
+def _references(rules: Rules) -> Iterator[tuple[str, str, Iterable[str], str]]:
+    """Each key that names something else, that name, the names that there are, and what they are."""
+    kinds = [(f"world.{key}", getattr(rules.world, key)) for key in ("blood", "puff", "gibs")]
+    kinds += [(f"teleports.{key}", getattr(rules.teleports, key)) for key in ("destination", "fog")]
+    kinds += [(f"weapons.{name}.missile", weapon.missile) for name, weapon in rules.weapons.items()]
+    for name, kind in rules.actors.items():
+        kinds += [(f"actors.{name}.{key}", getattr(kind, key)) for key in KIND_KEYS]
+        kinds += [(f"actors.{name}.hatches", each) for each in kind.hatches]
+    effects = [(f"lines.{number}.does", line.does) for number, line in rules.lines.items()]
+    effects += [(f"sector_specials.{number}.does", each.does) for number, each in rules.sector_specials.items()]
+    for map_name, bosses in rules.bosses.items():
+        kinds += [(f"bosses.{map_name}", name) for name in bosses]
+        effects += [(f"bosses.{map_name}.{name}.does", death.does) for name, death in bosses.items()]
+    lights = [(f"sector_specials.{number}.light", each.light) for number, each in rules.sector_specials.items()]
+    lights += [(f"effects.{name}.pattern", effect.pattern) for name, effect in rules.effects.items()]
+    yield from ((key, name, rules.actors, "an actor") for key, name in kinds)
+    yield from ((key, name, rules.effects, "an effect") for key, name in effects)
+    yield from ((key, name, rules.lights, "a light") for key, name in lights)

@@ -1,0 +1,83 @@
+"""What a rules file may say of a map's machinery: lines, sectors, lights, and the effects that they set off."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import PlainValidator, model_validator
+
+from logic.rules import figures as f
+from logic.rules.dice import Dice, Roll
+from logic.world.errors import suggest
+from logic.world.records import Name, Record
+
+HEIGHTS = (
+    *("floor", "lowest_floor", "highest_floor", "top_floor", "next_floor", "floor_and_texture"),
+    *("ceiling", "lowest_ceiling", "highest_ceiling", "headroom"),
+)
+_EFFECTS = (
+    *("floor", "ceiling", "stop_floor", "stop_ceiling", "stairs", "donut"),
+    *("light", "light_brightest", "light_darkest", "teleport", "exit", "secret_exit", "nothing"),
+)
+
+
+def _height(given: Any) -> tuple[str, float]:
+    match = re.fullmatch(r"([a-z_]+)([+-]\d{1,5}(\.\d+)?)?", "".join(str(given).lower().split()))
+    if not match or match[1] not in HEIGHTS:
+        raise ValueError(f'is {given!r:.60}, not a height such as "lowest_ceiling - 4".{suggest(str(given), HEIGHTS)}')
+    return match[1], float(match[2] or 0)
+
+
+class Effect(Record):
+    type: Annotated[str, f.one_of(*_EFFECTS)]
+    path: list[Annotated[tuple[str, float], PlainValidator(_height)]] = []
+    speed: f.Pace = 1
+    way: Annotated[str, f.one_of("any", "down")] = "any"
+    wait: f.Tics = 0
+    reverses: bool = False
+    loops: bool = False
+    crush: f.Damage = 0
+    crush_speed: f.Speed = 0
+    takes: Annotated[str, f.one_of("", "front", "front_look", "front_harmless", "neighbour")] = ""
+    rise: f.Distance = 0
+    level: f.Light = 0
+    pattern: Name = ""
+
+    @model_validator(mode="after")
+    def _check_path(self) -> Self:
+        if self.type in ("floor", "ceiling") and not self.path:
+            raise ValueError("needs a path.")
+        return self
+
+
+class LineSpecial(Record):
+    does: Name
+    by: Annotated[str, f.one_of("use", "walk", "shot", "nothing")]
+    repeats: bool = False
+    behind: bool = False
+    player: bool = True
+    monsters: bool = False
+    lock: Annotated[str, f.one_of("", "blue", "yellow", "red")] = ""
+
+
+class SectorSpecial(Record):
+    light: Name = ""
+    damage: f.Damage = 0
+    leak: f.Share = 0
+    exit_at_health: f.Counter = 0
+    secret: bool = False
+    does: Name = ""
+    after: f.Tics = 0
+
+
+class LightPattern(Record):
+    type: Annotated[str, f.one_of("blink", "strobe", "glow", "fire")]
+    bright: Roll = Dice(1)
+    dark: Roll = Dice(1)
+    first: Roll = Dice(1)
+    dip: Roll = Dice(0)
+    step: f.Light = 0
+
+
+class BossDeath(Record):
+    does: Name
+    tag: int = 0

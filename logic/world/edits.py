@@ -1,0 +1,65 @@
+"""An edit: one change to the world, as data. The API and a rule's trigger use the same."""
+
+from numbers import Integral, Real
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, model_validator
+
+from logic.world.records import AnyCase, Name, Record, lower_keys, parse
+
+FARTHEST = 1e9
+_VERBS = {"set": ("to", "by", "over"), "spawn": ("x", "y", "z", "angle"), "remove": (), "say": (), "end": ()}
+
+
+def _value(given: Any) -> Any:
+    """A number, true or false, text (a name or an expression), or a pair of these."""
+    given = given.tolist() if hasattr(given, "tolist") else given  # from a state's numpy columns
+    if isinstance(given, list) and len(given) == 2 and not any(isinstance(each, list) for each in given):
+        return [_value(each) for each in given]
+    if isinstance(given, str | bool) or (isinstance(given, Real) and -FARTHEST <= given <= FARTHEST):  # type: ignore[operator]
+        return given
+    raise ValueError(f"is {given!r:.60}, but it should be a number within ±{FARTHEST:.0f}, true, false or text.")
+
+
+def _actor(given: Any) -> int | str:
+    if isinstance(given, str):
+        return given.strip().lower()
+    if isinstance(given, Integral) and not isinstance(given, bool):
+        return int(given)
+    raise ValueError(f"is {given!r:.60}, but it should be an actor's id, or a kind.")
+
+
+Value = Annotated[Any, PlainValidator(_value)]
+
+
+class Edit(Record):
+    set: Name | None = None  # a path, such as sectors.12.light
+    to: Value = None
+    by: Value = None
+    over: Annotated[int, Field(ge=1, le=1_000_000)] | None = None  # tics
+    spawn: Name | None = None
+    x: Value = None
+    y: Value = None
+    z: Value = None
+    angle: Value = None
+    remove: Annotated[int | str | None, PlainValidator(_actor)] = None
+    say: Annotated[str, Field(max_length=400)] | None = None
+    end: Annotated[Literal["win", "lose"], AnyCase] | None = None
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        given = [name for name, value in self if value is not None]
+        verbs = [name for name in given if name in _VERBS]
+        if len(verbs) != 1:
+            raise ValueError(f"needs exactly one of: {', '.join(_VERBS)}.")
+        if stray := [name for name in given if name not in (verbs[0], *_VERBS[verbs[0]])]:
+            raise ValueError(f"has {stray[0]!r}, which does not go with {verbs[0]!r}.")
+        if self.set is not None and (self.to is None) == (self.by is None):
+            raise ValueError("needs either `to` or `by`.")
+        if self.spawn is not None and (self.x is None or self.y is None):
+            raise ValueError("needs x and y.")
+        return self
+
+
+def read_edit(given: Any) -> Edit:
+    return parse(Edit, lower_keys(given), "The edit")
