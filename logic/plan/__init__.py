@@ -1,0 +1,1 @@
+"""Finds the way through a level of the native engine, and plays it."""
