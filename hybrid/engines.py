@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from logic.native.engine import NATIVE, NativeEngine
+from logic.native.terrain import Terrain, turn_between
 from logic.rules.loader import RulesFile, load_rules
 from logic.tracker.engine import VizdoomEngine
 from logic.tracker.inventory import carrying_commands
 from logic.tracker.replay import export_engine, restore_engine
+from logic.world.action import Action
 from logic.world.art import Art
 from logic.world.errors import UserError
 from logic.world.level import Level
@@ -38,6 +40,25 @@ def start(
     if rules:
         return NativeEngine(art, level, skill, seed, rules, carried)
     return VizdoomEngine(wads, art, level, skill, seed, carrying_commands(carried) if carried else ())
+
+
+def start_again(old: Engine, wads: WadStack, art: Art, level: Level, rules: RulesFile | None) -> Engine:
+    """A fresh start of a level that has been changed, with the player where `old` had them and as they were."""
+    player = None if old.state.outcome else old.state.player
+    if isinstance(old, NativeEngine):
+        fresh = NativeEngine(art, level, old.skill, old.seed, rules)
+        if player:
+            fresh.take_over(old)
+        return fresh
+    engine = start(wads, art, level, old.skill, old.seed, None, player)
+    if player and isinstance(engine, VizdoomEngine):
+        commands, turn = [f"give {key}" for key in player.keys], 0.0
+        if Terrain(level).sector_at(player.x, player.y):
+            commands.append(f"warp {player.x:.0f} {player.y:.0f}")
+            turn = turn_between(engine.state.player.angle, player.angle)
+        engine.step(Action(turn=turn), commands)
+        engine.step(Action())  # the eye is on the floor for the tic of a warp
+    return engine
 
 
 def export(engine: Engine) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from hybrid import engines
+from hybrid.learned import all_learned, how_to_learn, unlearned_in
 from hybrid.saves import Snapshot, read_save, write_save
 from logic.native.engine import NativeEngine
 from logic.rules.loader import RulesFile
@@ -17,8 +18,9 @@ from logic.world.errors import UserError
 from logic.world.level import Level, read_level
 from logic.world.limits import check_seed, check_skill
 from logic.world.state import Player, WorldState
-from logic.world.wad import WadStack
+from logic.world.wad import AddOns, WadStack
 from renderer.appearance.dreams import Progress, show_progress
+from renderer.appearance.look_up import Appearance
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame
 from renderer.model.folder import Model
@@ -27,13 +29,18 @@ from renderer.pipeline import Drawing, Pipeline
 from renderer.stream import Stream
 
 
+def _pipeline(model: Model, wads: WadStack, steps: int) -> Pipeline:
+    art = Art(wads)
+    return Pipeline(model, art, steps, learned=all_learned(model.embedding, wads, art))
+
+
 class Game:
     """One level of Doom, a tic at a time. docs/api.md describes each argument."""
 
     def __init__(
         self,
         map: str | None = None,
-        wad: str | Path | None = None,
+        wad: AddOns = None,
         iwad: str | Path | None = None,
         engine: str | None = None,
         rules: str | Path | RulesFile | None = None,
@@ -55,7 +62,7 @@ class Game:
         level = read_level(self.wads, map)
         self._model_folder = str(Path(model).expanduser().absolute()) if model else None
         loaded = Model.load(model, device)
-        self.pipeline = Pipeline(loaded, Art(self.wads), int(steps) if isinstance(steps, Integral) else steps)
+        self.pipeline = _pipeline(loaded, self.wads, int(steps) if isinstance(steps, Integral) else steps)
         self.progress: Progress = show_progress  # is shown the tiles that have to be dreamed
         self.drawing: Drawing | None = None  # the latest frame, with the guide and conditions that it came from
         self._stream = self.pipeline.open_stream(level_of_grounding, self._seed, repair, memory)
@@ -101,6 +108,11 @@ class Game:
     def rules(self) -> RulesFile | None:
         """Those that the native engine plays by. None under ViZDoom."""
         return self._rules
+
+    @property
+    def appearance(self) -> Appearance:
+        """What each material looks like on this level, whether learned or dreamed."""
+        return self._stream.appearance
 
     @property
     def repairs(self) -> int:
@@ -154,11 +166,31 @@ class Game:
         level = read_level(self.wads, self.wads.map_after(state.map, is_secret))
         self._enter(level, state.player if state.player.health else None)
 
+    def reload(self, wads: WadStack | None = None, rules: RulesFile | None = None) -> None:
+        """Starts the level again from its files as they now are, and keeps the player's place and inventory.
+
+        What is given is used in place of its file. If anything is broken, the game is as it was.
+        """
+        old, level, pipeline = self.engine, self.state.level, self.pipeline
+        if rules is None and self._rules:
+            rules = RulesFile.read(self._rules.path) if self._rules.path else self._rules
+        rules = engines.choose_rules(engines.NATIVE if self._rules else engines.VIZDOOM, rules)
+        wads = wads or WadStack(self.wads.files[1:], self.wads.files[0])
+        if [wad.lumps for wad in wads.wads] != [wad.lumps for wad in self.wads.wads]:
+            level = read_level(wads, level.name)
+            pipeline = _pipeline(pipeline.model, wads, len(pipeline.sampler.sigmas) - 1)
+        names, ids = self.pipeline.art.names, pipeline.art.ids
+        rerolls = {ids[names[material]]: seed for material, seed in self._rerolls.items() if names[material] in ids}
+        engine = engines.start_again(old, wads, pipeline.art, level, rules)
+        self.wads, self.pipeline, self._rerolls = wads, pipeline, rerolls
+        self._begin(engine)
+
     def snapshot(self) -> Snapshot:
+        iwad, *add_ons = self.wads.portable_paths
         settings = {
-            "iwad": self.wads.portable_paths[0],
-            "wad": self.wads.portable_paths[1] if len(self.wads.wads) > 1 else None,
-            "sha256": [wad.sha256 for wad in self.wads.wads],
+            "iwad": iwad,
+            "wad": add_ons or None,
+            "sha256": self.wads.checksums,
             "model": self._model_folder,
             "model_identity": self.pipeline.model.identity,
             "steps": len(self.pipeline.sampler.sigmas) - 1,
@@ -172,8 +204,8 @@ class Game:
         if not isinstance(saved, Snapshot):
             raise UserError(f"restore takes what snapshot() returned, not {saved!r}. Game.load opens a file.")
         pipeline, settings, world, picture = self.pipeline, saved.settings, saved.world, saved.picture
-        if settings["sha256"] != [wad.sha256 for wad in self.wads.wads]:
-            raise UserError(f"This was saved with other WADs, or {self.wads.wads[-1].path} has changed since.")
+        if settings["sha256"] != self.wads.checksums:
+            raise UserError(f"This was saved with other WADs, or {self.wads.files[-1]} has changed since.")
         if settings["model_identity"] != pipeline.model.identity:
             warnings.warn("This was saved with other weights: the world is exact, its pictures differ.", stacklevel=2)
         sampler = Sampler(pipeline.model.denoiser, settings["steps"])
@@ -191,7 +223,7 @@ class Game:
     def load(
         cls,
         path: str | Path,
-        wad: str | Path | None = None,
+        wad: AddOns = None,
         iwad: str | Path | None = None,
         model: str | Path | None = None,
         device: str = "auto",
@@ -238,11 +270,17 @@ class Game:
         return self.drawing.frame.copy()  # the original is the model's history
 
     def _enter(self, level: Level, carried: Player | None = None) -> None:
-        pipeline, before = self.pipeline, self._stream
+        self._begin(engines.start(self.wads, self.pipeline.art, level, self._skill, self._seed, self._rules, carried))
+
+    def _begin(self, engine: engines.Engine) -> None:
+        pipeline, before, level = self.pipeline, self._stream, engine.level
         if missing := pipeline.art.missing_from(level):
-            warnings.warn(f"{level.name} uses textures that no WAD has: {', '.join(missing)}.", stacklevel=3)
+            warnings.warn(f"{level.name} uses textures that no WAD has: {', '.join(missing)}.", stacklevel=1)
+        if unlearned := unlearned_in(pipeline.art, level, pipeline.appearance.known):
+            warnings.warn(how_to_learn(self.wads, unlearned), stacklevel=1)
+        if level.undrawn and not isinstance(engine, NativeEngine):  # which names them itself
+            warnings.warn(f"{level.name} has what is not drawn: {', '.join(level.undrawn)}.", stacklevel=1)
         stream = pipeline.open_stream(before.grounding, self._seed, before.recovers, before.memory is not None)
-        engine = engines.start(self.wads, pipeline.art, level, self._skill, self._seed, self._rules, carried)
         self._cover(stream, engine.state, self._dream, self._rerolls)
         self._go_on_with(engine, stream)
 

@@ -7,5 +7,9 @@ from platformdirs import user_data_path
 from logic.world.files import make_folder
 
 
+def data_folder() -> Path:
+    return user_data_path("hybrid-doom")
+
+
 def in_data_folder(name: str) -> Path:
-    return make_folder(user_data_path("hybrid-doom")) / name
+    return make_folder(data_folder()) / name

@@ -14,6 +14,7 @@ from logic.world.state import WorldState
 from logic.world.stopwatch import Stopwatch
 from logic.world.wad import WadStack
 from renderer.appearance.dreams import Dreams
+from renderer.appearance.embedding import TexelEmbedding
 from renderer.appearance.look_up import Appearance
 from renderer.appearance.memory import SurfaceMemory
 from renderer.conditions.builder import Conditions
@@ -37,10 +38,13 @@ class Drawing:
 
 
 class Pipeline:
-    def __init__(self, model: Model, art: Art, steps: int = 1, animate: bool = True) -> None:
+    def __init__(
+        self, model: Model, art: Art, steps: int = 1, animate: bool = True, learned: TexelEmbedding | None = None
+    ) -> None:
+        """`learned` is the model's embedding with any add-ons."""
         self.model, self.art = model, art
         self.rasterizer = Rasterizer(art, animate)
-        self.appearance = Appearance(art, model.embedding)
+        self.appearance = Appearance(art, learned or model.embedding)
         self.dreams = Dreams(model, art, self.appearance, self.rasterizer)
         self.sampler = Sampler(model.denoiser, steps)
         self.stopwatch = Stopwatch()

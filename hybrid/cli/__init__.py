@@ -6,12 +6,15 @@ import warnings
 
 import typer
 
+from hybrid.cli.edit import edit
+from hybrid.cli.learn import learn
 from hybrid.cli.measure import bench, evaluate
 from hybrid.cli.model import record, train
 from hybrid.cli.play import play
+from hybrid.cli.port_flags import translate
 from logic.world.errors import UserError
 
-_TRAINING_PACKAGES = ("h5py", "jinja2", "matplotlib", "PIL", "psutil", "scipy")
+_TRAINING_PACKAGES = ("h5py", "jinja2", "matplotlib", "psutil", "scipy")
 
 app = typer.Typer(
     help="Doom whose world is explicit state and whose picture is drawn by a diffusion model.",
@@ -21,6 +24,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(play)
+app.command()(learn)
+app.command()(edit)
 app.command()(record)
 app.command()(train)
 app.command("eval")(evaluate)
@@ -32,7 +37,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"  # type: ignore[assignment]
     try:
-        app(prog_name="hybrid-doom")
+        app(translate(sys.argv[1:]), prog_name="hybrid-doom")
     except UserError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,10 @@ from hybrid.home import in_data_folder
 from logic.world.errors import UserError
 from logic.world.files import make_folder
 
-_SUITES = "quality, counters, revisit, endurance, stress, objects, control or dreams. All if none is given."
+_SUITES = (
+    "quality, counters, revisit, endurance, stress, objects, control, dreams, elsewhere, learning or rules. "
+    "All if none is given."
+)
 
 
 def evaluate(
@@ -30,11 +34,16 @@ def evaluate(
     device: Device = "auto",
     workers: Workers = None,
     as_json: AsJson = False,
+    rules: Annotated[Path | None, Option(help="For `rules`: compare these with ViZDoom, not the defaults.")] = None,
+    wad: Annotated[Path | None, Option(help="For `elsewhere`: play its maps, not Freedoom 1's.")] = None,
+    iwad: Annotated[Path | None, Option(help="For `elsewhere`: the IWAD.")] = None,
 ) -> None:
-    """Measure the picture on the held-out maps, and write report.json and report.html."""
+    """Measure the picture and the native engine against ViZDoom, and write report.json and report.html."""
     if not 0 < share <= 1:
         raise UserError(f"--share must be above 0 and at most 1, not {share}.")
 
+    from hybrid.engines import choose_rules
+    from logic.native.engine import NATIVE
     from training.evaluation import report, runner
     from training.evaluation.features import is_installed
     from training.evaluation.settings import Rig
@@ -43,6 +52,7 @@ def evaluate(
         raise UserError("Feature distances need an extra. Install it with: pip install 'hybrid-doom[features]'")
     features = is_installed() if features is None else features
     rig = Rig(model, steps, device, runner.choose_settings(split_names(settings)), share, features)
+    rig = replace(rig, rules=choose_rules(NATIVE, rules) if rules else None, wad=wad, iwad=iwad)
     out = make_folder(out or in_data_folder("evaluation"))
     figures, clips = runner.evaluate(rig, split_names(suites), split_names(maps), workers, out / "episodes", resume)
     page = report.write_report(out, figures, clips)

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
-from hybrid.cli.options import Actions, Device, Engine, Iwad, ModelFolder, Rules, Seed, Skill, Steps, Wad
+from hybrid.cli.options import Actions, Device, Engine, Iwad, ModelFolder, Rules, Seed, Skill, Steps
 from logic.world.action import read_actions
 from logic.world.errors import UserError
 
 
 def play(
     map: Annotated[str | None, Option(help="Such as MAP07. The WAD's first if not given.")] = None,
-    wad: Wad = None,
+    wad: Annotated[list[Path] | None, Option(help="A WAD or PK3 with maps or art. It can be repeated.")] = None,
     iwad: Iwad = None,
     engine: Engine = None,
     skill: Skill = 3,
@@ -31,9 +31,12 @@ def play(
     trace: Annotated[Path | None, Option(help="Write the states here: JSON Lines, a state a line.")] = None,
     rules: Rules = None,
 ) -> None:
-    """Play in a window. With no display, the explorer plays for 30 seconds and a video is written."""
+    """Play in a window. With no display, the explorer plays for 30 seconds and a video is written.
+
+    A Doom port's -iwad, -file, -warp and -skill work too. Saving the WAD or the rules updates the running game.
+    """
     script = read_actions(actions) if actions else []
-    files = [path.resolve() for path in (wad, iwad, rules, load, actions, video, trace) if path]
+    files = [path.resolve() for path in (*(wad or ()), iwad, rules, load, actions, video, trace) if path]
     for output in filter(None, (video, trace)):
         if files.count(output.resolve()) > 1:
             raise UserError(f"{output}: is given twice, and would be overwritten. Choose another name for the output.")

@@ -1,5 +1,6 @@
 """The window that a game is played in."""
 
+import math
 import secrets
 import sys
 import time
@@ -9,6 +10,7 @@ import pygame
 
 from hybrid.game import Game
 from hybrid.home import in_data_folder
+from hybrid.reloading import Reloader
 from hybrid.saves import read_save
 from hybrid.window.controls import Controls
 from hybrid.window.panels import INK, PAPER, font, side_by_side, surface_of
@@ -39,7 +41,11 @@ def has_display() -> bool:
 
 
 def _messages(state: WorldState) -> list[str]:
-    forms = {"say": "{}", "locked": "You need the {} key", "stopped": "Stopped {}, which sets itself off for ever"}
+    forms = {
+        "say": "{}",
+        "locked": "Locked. The key that it needs: {}",
+        "stopped": "Stopped {}, which sets itself off for ever",
+    }
     texts = (forms[event.type].format(event.text) for event in state.events if event.type in forms)
     return [text.replace("\0", "") for text in texts]  # a font cannot draw a null
 
@@ -54,6 +60,7 @@ class Window:
         self._due = time.monotonic()
         self._say(_HELP, _HELP_SECONDS)
         self._pause(False)
+        self._reloader = Reloader(game)
         game.progress = self._show_dreaming
         try:
             self._speaker: Speaker | None = Speaker(game.wads)
@@ -69,6 +76,7 @@ class Window:
             time.sleep(max(self._due - time.monotonic(), 0))
             for event in pygame.event.get():
                 self._answer(event)
+            self._reload()
             action = self._controls.action()
             if self.closed:
                 return None
@@ -95,6 +103,21 @@ class Window:
     def close(self) -> None:
         font.cache_clear()
         pygame.quit()
+
+    def _reload(self) -> None:
+        """The window is paused while its user works in another program, so it is drawn again here."""
+        game, engine = self._game, self._game.engine
+        if not (self._is_steered and (notice := self._reloader.poll())):
+            return
+        print(notice, file=sys.stderr)
+        if game.engine is engine:
+            self._say(notice, math.inf)  # the error stays until the file is mended
+            return
+        self._say(notice)
+        if self._speaker:
+            self._speaker = Speaker(game.wads)
+        game.redraw()
+        self.show()
 
     def _answer(self, event: pygame.Event) -> None:
         if event.type == pygame.QUIT:
@@ -140,6 +163,7 @@ class Window:
                     game.restore(saved)
                 except UserError as error:
                     raise UserError(f"{slot}: {error}") from error
+                self._reloader.accept()
                 self._say("Loaded")
 
     def _pause(self, paused: bool) -> None:

@@ -9,7 +9,8 @@ from logic.native.shots import fire_bullet, launch
 from logic.native.sight import aim, sees
 from logic.native.terrain import heading
 from logic.native.things import PLAYER, Thing
-from logic.native.world import MOST_THINGS, World
+from logic.native.world import World
+from logic.world.limits import MOST_THINGS
 
 
 def is_hard_to_see(world: World, thing: Thing) -> bool:
@@ -80,7 +81,7 @@ def breed(world: World, thing: Thing, *offsets: float) -> None:
     for offset in offsets[: max(MOST_THINGS - len(world.things), 0)]:
         z = thing.z + world.rules.aiming.gun_height
         child = world.spawn(thing.kind.brood, thing.x, thing.y, z, thing.angle + offset, thing.sector)
-        distance = 1.5 * (thing.radius + child.radius) + world.rules.view.headroom
+        distance = world.rules.world.brood_gap * (thing.radius + child.radius)
         dx, dy = (distance * part for part in heading(child.angle))
         steps, was_solid, child.solid = steps_for(child, dx, dy), child.solid, False
         is_out = not any(step_to(world, child, child.x + dx / steps, child.y + dy / steps) for _ in range(steps))
@@ -116,9 +117,8 @@ def burn(world: World, thing: Thing, toss: float) -> None:
     if not (target and thing.kind.damage and sees(world, thing, target)):
         return
     hurt(world, target, thing.kind.damage.roll(world.random), thing, thing)
-    for fire in [each for each in world.things.values() if each.source == thing.id and each.frame.deed == "follow"][
-        -1:
-    ]:
+    fires = [each for each in world.things.values() if each.source == thing.id and each.frame.deed == "follow"]
+    for fire in fires[-1:]:
         ahead, (east, north) = fire.frame.arguments[0], heading(thing.angle)
         fire.x, fire.y, fire.z = target.x - east * ahead, target.y - north * ahead, target.z
         world.changed[fire] = None

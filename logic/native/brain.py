@@ -5,7 +5,8 @@ import math
 from logic.native.shots import launch
 from logic.native.teleports import clear_place
 from logic.native.things import PLAYER, Thing
-from logic.native.world import MOST_THINGS, World
+from logic.native.world import World
+from logic.world.limits import MOST_THINGS
 
 
 def spit(world: World, eye: Thing) -> None:

@@ -74,11 +74,12 @@ def place(world: World, thing: Thing, fit: Fit) -> None:
 
 
 def put_down(world: World, thing: Thing, x: float, y: float) -> None:
-    """On the floor of any place, whatever is in the way."""
+    """On the floor of any place, or from its ceiling if it hangs, whatever is in the way."""
     fit = probe(world, thing, x, y, near=False)
     place(world, thing, fit)
     refit(world, thing)
-    thing.z = thing.floor
+    if thing.dead or not thing.kind.hangs:
+        thing.z = thing.floor
 
 
 def refit(world: World, thing: Thing) -> bool:

@@ -7,11 +7,12 @@ from logic.native.damage import kill
 from logic.native.effects import leave_level
 from logic.native.paths import Slot, find
 from logic.native.things import PLAYER
-from logic.native.world import MOST_THINGS, Mover, World
+from logic.native.world import Mover, World
 from logic.rules.expressions import read_expression
 from logic.rules.schema import PLAYER_KIND
 from logic.world.edits import FARTHEST, Edit
 from logic.world.errors import UserError, suggest
+from logic.world.limits import MOST_THINGS
 
 _WANTED = {int: "a whole number", float: "a number", bool: "true or false", str: "a texture's name", list: "[x, y]"}
 

@@ -33,15 +33,21 @@ def boss_died(world: World, thing: Thing) -> None:
 def height_named(world: World, sector: Sector, name: str) -> float:
     floors = [other.floor for other in sector.neighbours] or [sector.floor]
     ceilings = [other.ceiling for other in sector.neighbours] or [sector.ceiling]
-    if name == "floor_and_texture":
-        return sector.floor + _shortest_step(world, sector)
+    if name.endswith("_texture"):
+        plane, sign, _ = name.split("_")
+        return getattr(sector, plane) + _shortest_step(world, sector, plane) * (1 if sign == "and" else -1)
     return {
         "floor": sector.floor,
         "lowest_floor": min(sector.floor, *floors),
         "highest_floor": max(floors),
         "top_floor": max(sector.floor, *floors),
         "next_floor": min((floor for floor in floors if floor > sector.floor), default=sector.floor),
+        "floor_below": max((floor for floor in floors if floor < sector.floor), default=sector.floor),
         "ceiling": sector.ceiling,
+        "next_ceiling": min((each for each in ceilings if each > sector.ceiling), default=sector.ceiling),
+        "ceiling_below": max((each for each in ceilings if each < sector.ceiling), default=sector.ceiling),
+        "under_ceilings": min(sector.floor, *ceilings),
+        "zero": 0.0,
         "lowest_ceiling": min(ceilings),
         "highest_ceiling": max(ceilings),
         "headroom": min(sector.ceiling, *ceilings),
@@ -76,10 +82,10 @@ def _start_mover(world: World, name: str, effect: Effect, sector: Sector, line: 
         busy.paused = busy.paused and not resumes
         return resumes
     path = [height_named(world, sector, height) + offset for height, offset in effect.path]
-    if effect.way == "down":
-        path[0] = min(path[0], getattr(sector, effect.type))
+    if effect.stays_unless_timed and not effect.wait:
+        del path[1:]
     mover = world.movers[sector.index, effect.type] = Mover(sector.index, effect.type, path, effect.speed, name)
-    if effect.takes == "neighbour":
+    if effect.takes == "neighbour" or (effect.takes and effect.from_neighbour):
         mover.model = next((other.index for other in sector.neighbours if other.floor == path[-1]), -1)
     elif effect.takes and line:
         take_floor(world, sector, line.front, with_special=effect.takes == "front")
@@ -99,13 +105,14 @@ def _move_floor(world: World, name: str, sector: Sector, height: float, model: i
 def _build_stairs(world: World, name: str, effect: Effect, first: Sector) -> bool:
     """Each step lies behind a line that faces the one before, and has the same flat."""
     step: Sector | None = first
-    height = first.floor + effect.rise
+    rise = -effect.rise if effect.way == "down" else effect.rise
+    height = first.floor + rise
     if not _move_floor(world, name, first, height):
         return False
     while step:
-        height += effect.rise
+        height += rise
         behind = [line.back for line in step.lines if line.front is step and line.back]
-        alike = (other for other in behind if other.floor_flat == first.floor_flat)
+        alike = (other for other in behind if effect.any_flat or other.floor_flat == first.floor_flat)
         step = next((other for other in alike if _move_floor(world, name, other, height)), None)
     return True
 
@@ -113,15 +120,15 @@ def _build_stairs(world: World, name: str, effect: Effect, first: Sector) -> boo
 def _start_donut(world: World, name: str, effect: Effect, pillar: Sector) -> bool:
     """The pillar and the pool around it both go to the level of the floor outside, and the pool takes its flat."""
     pool = next(iter(pillar.neighbours), None)
-    outside = next((other for other in pool.neighbours if other is not pillar), None) if pool else None
+    outside = next((line.back for line in pool.lines if line.back not in (None, pillar)), None) if pool else None
     if not (pool and outside and _move_floor(world, name, pillar, outside.floor)):
         return False
     _move_floor(world, name, pool, outside.floor, outside.index)
     return True
 
 
-def _shortest_step(world: World, sector: Sector) -> float:
-    level, art = world.level, world.art
+def _shortest_step(world: World, sector: Sector, plane: str) -> float:
+    level, art, part = world.level, world.art, int(plane == "floor")
     sides = (level.lines[line.index][side] for line in sector.lines if line.back for side in ("front", "back"))
-    materials = {art.surface("wall", level.walls[side][1]) for side in sides} - {0}
+    materials = {art.surface("wall", level.walls[side][part]) for side in sides} - {0}
     return min((float(art.shapes["height"][material]) for material in materials), default=0.0)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, Self
 
+from logic.native.carrying import carry_over
 from logic.native.deeds import DEEDS
 from logic.native.editing import Editor
 from logic.native.lights import run_lamps
@@ -82,6 +83,11 @@ class NativeEngine:
             raise
         self.state = self._reporter.state(self.state.events)
 
+    def take_over(self, old: "NativeEngine") -> None:
+        """Puts the player of `old` into this fresh start of the same level."""
+        carry_over(old.world, self.world)
+        self.state = self._reporter.state(self.state.events)
+
     def export(self) -> dict[str, Any]:
         """Values that JSON can hold."""
         return {
@@ -145,14 +151,15 @@ def _run_things(world: World, things: list[Thing]) -> None:
     for thing in things:
         if thing.gone:
             continue
-        if thing.vx or thing.vy or thing.vz or thing.perched or (thing.z != thing.floor and not thing.flies):
-            if thing.kind.pushable and (thing.vx or thing.vy):
+        was_moving = thing.vx or thing.vy
+        if was_moving or thing.vz or thing.perched or (thing.z != thing.floor and not thing.flies):
+            if thing.kind.pushable and was_moving:
                 pushed.append(thing)
             move(world, thing)
             if thing.gone:
                 continue
         if thing.id == PLAYER:
-            if thing.health:
+            if thing.health and was_moving:
                 take_items(world)
         elif thing.flies and thing.target != NOBODY and thing.shootable and thing.kind.speed:
             hover(world, thing)

@@ -12,9 +12,7 @@ _NEVER = -1
 
 
 def special_of(world: World, line: Line) -> LineSpecial | None:
-    if not line.special or not world.level.doom_numbering or line.index in world.spent_lines:
-        return None
-    return world.rules.lines.get(line.special)
+    return None if line.index in world.spent_lines else world.specials.get(line.index)
 
 
 def sectors_of(world: World, line: Line, special: LineSpecial) -> list[Sector]:
@@ -33,18 +31,20 @@ def activate(world: World, line: Line, thing: Thing, by: str, from_front: bool =
     rides_along = thing.kind.shootable and effect.type == "teleport"  # barrels do
     if not (special.player if is_player else special.monsters and (thing.kind.monster or rides_along)):
         return False
-    if special.lock and not any(key.startswith(special.lock) for key in world.marine.keys if is_player):
+    if special.lock and not (is_player and special.opens_with(world.marine.keys)):
         if is_player:
             world.tell("locked", line=line.index, sector=_facing(line), text=special.lock)
         return False
     if effect.type == "teleport":
-        worked = from_front and teleport(world, thing, line.tag)
+        worked = from_front and teleport(world, thing, line, effect)
     elif special.behind and effect.reverses and line.back and (door := world.movers.get((line.back.index, "ceiling"))):
         worked = door.effect == special.does and (door.leg > 0 and not door.waiting or is_player)
         if worked:
             door.leg, door.waiting = int(door.leg == 0 or door.waiting > 0) % len(door.path), 0
     else:
         worked = start_effect(world, special.does, sectors_of(world, line, special), line)
+    if worked:
+        world.tell("activate", line=line.index, sector=_facing(line), text=special.does)
     if worked and not special.repeats:
         world.spent_lines.add(line.index)
     if worked and by != "walk":
@@ -65,7 +65,7 @@ def use_ahead(world: World) -> None:
             world.tell("use", line=line.index, sector=_facing(line))
         if is_usable:
             activate(world, line, player, "use")
-        if is_usable or top <= bottom:
+        if (is_usable and not world.level.line_actions["passes_use"][line.index]) or top <= bottom:
             return
 
 

@@ -7,6 +7,7 @@ from logic.native.things import Thing
 from logic.native.world import Mover, World
 from logic.rules.machinery import Effect
 
+_ROUNDING = 1 + 1e-9
 _PLAIN = Effect(type="nothing")
 
 
@@ -49,10 +50,14 @@ def _advance(world: World, mover: Mover, effect: Effect) -> bool:
     """Returns whether it has finished."""
     sector = world.terrain.sectors[mover.sector]
     before, goal = getattr(sector, mover.plane), mover.path[mover.leg]
-    goal = min(goal, sector.ceiling) if mover.plane == "floor" else max(goal, sector.floor)
     speed = effect.crush_speed if mover.slowed else mover.speed
-    # A step that lands exactly on the goal has not passed it, so arriving is noticed a tic later.
-    arrives = abs(goal - before) < speed or (not mover.effect and abs(goal - before) <= speed * (1 + 1e-9))
+    if mover.leg:
+        speed = effect.return_speed or speed * effect.return_share
+    # Maps rely on a goal that lies the wrong way being reached at once.
+    is_past = not mover.leg and effect.way == ("down" if goal > before else "up")
+    if not is_past:
+        goal = min(goal, sector.ceiling) if mover.plane == "floor" else max(goal, sector.floor)
+    arrives = is_past or abs(goal - before) <= speed * _ROUNDING
     is_closing = (goal > before) == (mover.plane == "floor") and goal != before
     height = goal if arrives else before + (speed if goal > before else -speed)
     squeezed = set_height(world, sector, mover.plane, height)

@@ -123,7 +123,8 @@ def _root(world: World) -> Branch:
         return sum(kind.monster if name == "monsters" else kind.name == name for kind in kinds)
 
     return {
-        **{name: Slot(int, partial(getattr, world, name)) for name in ("tic", "kills", "items", "secrets")},
+        **{name: _field(int, world, name, 0, MOST_HEALTH) for name in ("kills", "items", "secrets")},
+        "tic": Slot(int, lambda: world.tic),
         "seconds": Slot(float, lambda: world.tic / TICS_PER_SECOND),
         "player": lambda: _player(world),
         "world": lambda: {

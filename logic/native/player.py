@@ -10,7 +10,7 @@ from logic.native.weapons import in_hand, run_weapon, select_slot
 from logic.native.world import World
 from logic.world.action import Action
 
-_TURN_STEPS = 65536  # a turn is a whole number of these, as under ViZDoom
+_TURN_STEPS = 65536  # a turn is rounded leftwards to a whole number of these, as under ViZDoom
 
 
 def steer(world: World, action: Action) -> None:
@@ -50,7 +50,7 @@ def _thrust(world: World, action: Action) -> None:
     if marine.is_pulled:
         marine.is_pulled, ahead, aside = False, in_hand(world).pull, 0.0
     else:
-        player.angle = (player.angle + math.trunc(action.turn * _TURN_STEPS / 360) * 360 / _TURN_STEPS) % 360
+        player.angle = (player.angle + math.ceil(action.turn * _TURN_STEPS / 360) * 360 / _TURN_STEPS) % 360
         unit = rules.thrust_unit * rules.speed
         ahead = round(action.forward * rules.forward_thrust[action.run]) * unit
         aside = round(action.strafe * rules.strafe_thrust[action.run]) * unit

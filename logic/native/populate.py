@@ -1,15 +1,19 @@
 """Fills a fresh world from its map, and names what in the map the rules do not know."""
 
+import numpy as np
+
 from logic.native.collision import put_down
 from logic.native.effects import start_effect
 from logic.native.lights import start_lamp
 from logic.native.weapons import best_weapon
 from logic.native.world import Marine, World
 from logic.rules.schema import PLAYER_KIND
+from logic.world.features import SHAPING_SPECIALS
 from logic.world.level import PLAYER_START
 from logic.world.state import AMMO, Player
 
-_OTHER_STARTS = {0, 2, 3, 4, 11}  # for more players, and deathmatch
+_NOT_IN_PLAY = {0, 2, 3, 4, 11, 32000}  # starts for more players and for deathmatch, and map editors' cameras
+_DAMAGE_BITS, _SECRET_BIT = 3, 4
 
 
 def populate(world: World, skill: int, carried: Player | None) -> None:
@@ -22,6 +26,9 @@ def populate(world: World, skill: int, carried: Player | None) -> None:
             if special.does and start_effect(world, special.does, [sector]):
                 for mover in (each for each in world.movers.values() if each.sector == sector.index):
                     mover.waiting = special.after
+    for sector, flags in zip(terrain.sectors, world.level.sector_flags.tolist(), strict=True):
+        sector.damage = sector.damage or [0, *rules.floors.flagged_damage][flags & _DAMAGE_BITS]
+        sector.is_secret |= bool(flags & _SECRET_BIT)
     things = world.level.things.tolist()
     # The last start is the player's. Earlier ones are dummies, with which maps drive machinery.
     starts = [thing for thing in things if thing[3] == PLAYER_START]
@@ -39,11 +46,14 @@ def populate(world: World, skill: int, carried: Player | None) -> None:
 
 def unsupported(world: World) -> list[str]:
     level, rules = world.level, world.rules
-    lines = {line.special for line in world.terrain.lines} - {0} - (set(rules.lines) if level.doom_numbering else set())
-    sectors = {sector.special for sector in world.terrain.sectors} - {0} - set(rules.sector_specials)
+    lines = {line.special for line in world.terrain.lines if line.index not in world.specials} - {0}
+    lines -= set() if level.doom_numbering else SHAPING_SPECIALS
+    is_known = np.isin(level.sector_specials, [0, *rules.sector_specials]) & (level.sector_flags < 2 * _SECRET_BIT)
+    sectors = set(level.sectors["special"][~is_known].tolist())
     things = set(level.things["type"].tolist()) - {kind.number for kind in rules.actors.values()}
-    found = {"line special": lines, "sector special": sectors, "thing type": things - _OTHER_STARTS - {PLAYER_START}}
-    return [f"{what} {', '.join(map(str, sorted(numbers)))}" for what, numbers in found.items() if numbers]
+    found = {"line special": lines, "sector special": sectors, "thing type": things - _NOT_IN_PLAY - {PLAYER_START}}
+    numbered = [f"{what} {', '.join(map(str, sorted(numbers)))}" for what, numbers in found.items() if numbers]
+    return [*level.undrawn, *level.code, *numbered]
 
 
 def _equip(world: World, carried: Player | None) -> None:

@@ -23,9 +23,8 @@ def fire_bullet(
             activate(world, line, shooter, "shot")
     if not hit.is_sky:
         name = world.rules.world.blood if hit.thing and hit.thing.kind.bleeds else world.rules.world.puff
-        hasten(
-            world, world.spawn(name, hit.x, hit.y, hit.z + world.scatter(world.rules.view.headroom), 0, shooter.sector)
-        )
+        z = hit.z + world.scatter(world.rules.world.puff_scatter)
+        hasten(world, world.spawn(name, hit.x, hit.y, z, 0, shooter.sector))
     if hit.thing:
         hurt(world, hit.thing, damage, shooter if knocks_back else None, shooter)
     return hit.thing
@@ -72,5 +71,6 @@ def spray(world: World, missile: Thing) -> None:
         _, victim = aim(world, source, missile.angle + kind.spread * (2 * ray / kind.bullets - 1), kind.range)
         if victim:
             if kind.trail:
-                world.spawn(kind.trail, victim.x, victim.y, victim.z + victim.height / 4, 0, victim.sector)
+                z = victim.z + victim.height * world.rules.tactics.spray_height
+                world.spawn(kind.trail, victim.x, victim.y, z, 0, victim.sector)
             hurt(world, victim, kind.ray_damage.roll(world.random), source, source)

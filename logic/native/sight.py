@@ -72,7 +72,7 @@ def trace(world: World, shooter: Thing, angle: float, slope: float, reach: float
 
     def hit(distance: float, thing: Thing | None = None, is_sky: bool = False) -> Hit:
         # It stops just short, so that a puff shows in front of the wall.
-        distance = max(distance - world.rules.view.headroom, 0)
+        distance = max(distance - world.rules.world.puff_scatter, 0)
         return Hit(
             shooter.x + east * distance, shooter.y + north * distance, z + slope * distance, thing, is_sky, lines
         )

@@ -1,22 +1,37 @@
 """Moving a thing to another place at once."""
 
+import math
+
 from logic.native.collision import put_down
 from logic.native.damage import kill
-from logic.native.terrain import heading
-from logic.native.things import PLAYER, Thing
+from logic.native.terrain import Line, heading
+from logic.native.things import NOBODY, PLAYER, Thing
 from logic.native.world import World
+from logic.rules.machinery import Effect
 from logic.rules.schema import PLAYER_KIND
 
 
-def teleport(world: World, thing: Thing, tag: int) -> bool:
+def destination(world: World, tag: int, effect: Effect) -> Thing | None:
+    """A Hexen line names a thing's id, a sector's tag or both. A Doom line has only its own `tag`."""
+    tag, ids = tag if effect.to_tag is None else effect.to_tag, world.level.thing_ids
+    pads = [each for each in world.things.values() if not tag or each.sector.tag == tag]
+    if effect.to_id:
+        pads = [each for each in pads if each.placed != NOBODY and ids[each.placed] == effect.to_id]
+    else:
+        pads = [each for each in pads if tag and each.kind.name == world.rules.teleports.destination]
+    return min(pads, key=lambda each: (each.kind.is_tangible, each.sector.index), default=None)
+
+
+def teleport(world: World, thing: Thing, line: Line, effect: Effect) -> bool:
     rules = world.rules.teleports
-    pads = [each for each in world.things.values() if each.kind.name == rules.destination and each.sector.tag == tag]
-    if not pads or not tag:
+    if not (pad := destination(world, line.tag, effect)):
         return False
-    pad = min(pads, key=lambda each: each.sector.index)
     telefrags = thing.kind.name == PLAYER_KIND or world.level.name.lower() in rules.monsters_telefrag_on
     if not clear_place(world, thing, pad, telefrags):
         return False
+    if effect.silent:
+        _pass_silently(world, thing, line, pad)
+        return True
     world.spawn(rules.fog, thing.x, thing.y, thing.z, 0, thing.sector)
     put_down(world, thing, pad.x, pad.y)
     east, north = heading(pad.angle)
@@ -26,6 +41,16 @@ def teleport(world: World, thing: Thing, tag: int) -> bool:
         world.marine.frozen = rules.freeze_tics
     world.tell("teleport", thing)
     return True
+
+
+def _pass_silently(world: World, thing: Thing, line: Line, pad: Thing) -> None:
+    """It keeps its speed, and is turned by the angle between the pad and the way across the line."""
+    turn = math.degrees(math.atan2(line.dy, line.dx)) + 90 - pad.angle
+    cos, sin = heading(turn)
+    thing.angle = (thing.angle + turn) % 360
+    thing.vx, thing.vy = thing.vx * cos - thing.vy * sin, thing.vx * sin + thing.vy * cos
+    put_down(world, thing, pad.x, pad.y)
+    world.tell("teleport", thing)
 
 
 def clear_place(world: World, thing: Thing, pad: Thing, telefrags: bool) -> bool:

@@ -74,7 +74,7 @@ class _Segment(pymunk.Segment):
 
 class Terrain:
     def __init__(self, level: Level) -> None:
-        specials = (level.sectors["special"] if level.doom_numbering else level.sector_specials).clip(0).tolist()
+        specials = level.sector_specials.clip(0).tolist()
         self.sectors = [
             Sector(index, floor, ceiling, light, specials[index], tag, *level.flats[index])
             for index, (floor, ceiling, light, _, tag) in enumerate(level.sectors.tolist())

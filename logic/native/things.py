@@ -49,7 +49,7 @@ class Thing:
     source: int = NOBODY  # who fired it, or set it off
     weapon: str = ""  # that fired it
     ambush: bool = False
-    course: int = NO_COURSE  # in eighths of a turn
+    course: int = 0  # in eighths of a turn. As in ViZDoom it begins eastward, whichever way the thing faces
     steps_left: int = 0
     reaction: int = 0
     grudge: int = 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
+from logic.native.specials import read_specials
 from logic.native.terrain import Sector, Terrain
 from logic.native.things import PLAYER, Crowd, Thing
 from logic.rules.animations import Frame
@@ -14,7 +15,6 @@ from logic.world.art import Art
 from logic.world.level import Level
 from logic.world.state import Event, Outcome
 
-MOST_THINGS = 8192  # an edit or a monster's brood past this is refused
 _DEEPEST_DEED = 8  # a designer's animations may start one another without end
 
 
@@ -89,7 +89,7 @@ class World:
         self.switches: dict[int, int] = {}  # by line: the clock at which it springs back
         self.spent_lines: set[int] = set()
         self.events: list[Event] = []
-        self.effects = dict(rules.effects)
+        self.specials, self.effects = read_specials(level, rules)
         self.variables = dict(rules.variables)
         self.gravity, self.friction = rules.world.gravity, rules.world.friction
         self.tic = self.clock = self.next_id = self.kills = self.items = self.secrets = 0

@@ -27,6 +27,11 @@ class RulesFile:
     name: str = "the default rules"
     text: str = ""
 
+    @property
+    def path(self) -> Path | None:
+        """Where it was read from, if that file is still there."""
+        return Path(self.name) if Path(self.name).is_file() else None
+
     @staticmethod
     def read(path: str | Path) -> "RulesFile":
         if not isinstance(path, str | Path):
@@ -146,3 +151,12 @@ def _references(rules: Rules) -> Iterator[tuple[str, str, Iterable[str], str]]:
     yield from ((key, name, rules.actors, "an actor") for key, name in kinds)
     yield from ((key, name, rules.effects, "an effect") for key, name in effects)
     yield from ((key, name, rules.lights, "a light") for key, name in lights)
+    codes = rules.encodings
+    fields = [
+        (f"generalised.{name}.fields", field) for name, each in codes.generalised.items() for field in each.fields
+    ]
+    fields += [(f"arguments.{name}.choices", field) for name, each in codes.arguments.items() for field in each.choices]
+    yield from ((f"encodings.{key}", name, codes.fields, "a field") for key, name in fields)
+    for number, action in codes.actions.items():
+        key = f"encodings.actions.{number}.arguments"
+        yield from ((key, name, codes.arguments, "an argument") for name in action.arguments)

@@ -1,19 +1,31 @@
 """What a rules file may say of a map's machinery: lines, sectors, lights, and the effects that they set off."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Any, Self
 
-from pydantic import PlainValidator, model_validator
+from pydantic import Field, PlainValidator, model_validator
 
 from logic.rules import figures as f
 from logic.rules.dice import Dice, Roll
 from logic.world.errors import suggest
 from logic.world.records import Name, Record
+from logic.world.state import KEYS
 
 HEIGHTS = (
-    *("floor", "lowest_floor", "highest_floor", "top_floor", "next_floor", "floor_and_texture"),
-    *("ceiling", "lowest_ceiling", "highest_ceiling", "headroom"),
+    *("floor", "lowest_floor", "highest_floor", "top_floor", "next_floor", "floor_below", "under_ceilings"),
+    *("ceiling", "lowest_ceiling", "highest_ceiling", "headroom", "next_ceiling", "ceiling_below", "zero"),
+    *("floor_and_texture", "floor_less_texture", "ceiling_and_texture", "ceiling_less_texture"),
 )
+_COLOURS = ("blue", "yellow", "red")
+# Each lock needs, for every group here, a key whose name begins with one in the group.
+_LOCKS: dict[str, list[tuple[str, ...]]] = {
+    "": [],
+    **{name: [(name,)] for name in (*_COLOURS, *KEYS)},
+    "any": [_COLOURS],
+    "three": [(colour,) for colour in _COLOURS],
+    "all": [(key,) for key in KEYS],
+}
 _EFFECTS = (
     *("floor", "ceiling", "stop_floor", "stop_ceiling", "stairs", "donut"),
     *("light", "light_brightest", "light_darkest", "teleport", "exit", "secret_exit", "nothing"),
@@ -31,14 +43,22 @@ class Effect(Record):
     type: Annotated[str, f.one_of(*_EFFECTS)]
     path: list[Annotated[tuple[str, float], PlainValidator(_height)]] = []
     speed: f.Pace = 1
-    way: Annotated[str, f.one_of("any", "down")] = "any"
+    return_speed: f.Speed = 0
+    return_share: Annotated[float, Field(ge=0.01, le=100)] = 1
+    way: Annotated[str, f.one_of("any", "up", "down")] = "any"
     wait: f.Tics = 0
+    stays_unless_timed: bool = False
     reverses: bool = False
     loops: bool = False
     crush: f.Damage = 0
     crush_speed: f.Speed = 0
     takes: Annotated[str, f.one_of("", "front", "front_look", "front_harmless", "neighbour")] = ""
+    from_neighbour: bool = False
     rise: f.Distance = 0
+    any_flat: bool = False
+    silent: bool = False
+    to_id: int = 0
+    to_tag: int | None = None
     level: f.Light = 0
     pattern: Name = ""
 
@@ -56,7 +76,10 @@ class LineSpecial(Record):
     behind: bool = False
     player: bool = True
     monsters: bool = False
-    lock: Annotated[str, f.one_of("", "blue", "yellow", "red")] = ""
+    lock: Annotated[str, f.one_of(*_LOCKS)] = ""
+
+    def opens_with(self, keys: Collection[str]) -> bool:
+        return all(any(key.startswith(group) for key in keys) for group in _LOCKS[self.lock])
 
 
 class SectorSpecial(Record):

@@ -8,6 +8,7 @@ from pydantic import Field, PlainValidator, model_validator
 
 from logic.rules import figures as f
 from logic.rules.dice import Roll
+from logic.rules.encodings import Encodings
 from logic.rules.kinds import Kind, Weapon
 from logic.rules.machinery import BossDeath, Effect, LightPattern, LineSpecial, SectorSpecial
 from logic.world.edits import FARTHEST, Edit
@@ -22,6 +23,7 @@ EVENTS = {
     "secret": ("sector", "tag"),
     "use": ("line", "sector", "tag"),
     "locked": ("line", "sector", "tag"),
+    "activate": ("line", "sector", "tag"),
     "fire": ("kind",),
     **dict.fromkeys(("kill", "hurt", "pickup", "spawn", "teleport"), ("kind", "sector", "tag")),
 }
@@ -42,6 +44,8 @@ class Physics(Record):
     crush_every: f.Period
     switch_tics: f.Period
     warm_up_tics: f.Counter
+    puff_scatter: f.Speed
+    brood_gap: f.Factor
     blood: Name
     puff: Name
     gibs: Name
@@ -117,6 +121,7 @@ class Tactics(Record):
     blind_chance: f.Share
     float_slope: f.Factor
     corpse_height: f.Share
+    spray_height: f.Share
     death_haste: Roll
     respawn_every: f.Period
     respawn_chance: f.Share
@@ -139,6 +144,7 @@ class Skill(Record):
 
 class Floors(Record):
     damage_every: f.Period
+    flagged_damage: Annotated[list[f.Damage], Field(min_length=3, max_length=3)]
 
 
 class Trigger(Record):
@@ -196,6 +202,7 @@ class Rules(Record):
     weapons: dict[f.WeaponName, Weapon]
     effects: dict[str, Effect]
     lines: dict[f.Index, LineSpecial]
+    encodings: Encodings
     sector_specials: dict[f.Index, SectorSpecial]
     lights: dict[str, LightPattern]
     floors: Floors

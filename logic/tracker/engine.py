@@ -26,6 +26,14 @@ _WARM_UP_TICS = 15  # ViZDoom ignores the player at first, and then the weapon i
 _AMMO_VARIABLES = dict(zip(AMMO, ("AMMO2", "AMMO3", "AMMO5", "AMMO6"), strict=True))
 _PICKUP_REACH = 72.0  # the two radii, and a tic of running
 _PLAYER = b"DoomPlayer"
+_MOST_REPORTED = {"lines": 8192, "sectors": 2048, "things": 4096}
+
+
+def _check_fits(level: Level) -> None:
+    for table, most in _MOST_REPORTED.items():
+        if (count := len(getattr(level, table))) > most:
+            cause = f"{level.name} has {count:,} {table}, and ViZDoom can report only {most:,}."
+            raise UserError(f'{cause} Play it with the engine "native".')
 
 
 class VizdoomEngine:
@@ -41,6 +49,7 @@ class VizdoomEngine:
         setup: Sequence[str] = (),
         show_weapon: bool = True,
     ) -> None:
+        _check_fits(level)
         self.level, self.skill, self.seed, self.setup = level, skill, seed, list(setup)
         self.bestiary = Bestiary(wads)
         self.actors = ActorTracker(self.bestiary, art)
@@ -49,7 +58,7 @@ class VizdoomEngine:
         self.switches: dict[int, int] = {}
         self.log: list[tuple[Action, tuple[str, ...]]] = []  # with the seed, this is the whole game
         self._lights = Lights(level)
-        self.process = Process(wads, level.name, skill, seed, show_weapon)
+        self.process = Process(wads, level.name, skill, seed, show_weapon, level.borrowed_start)
         self.asks_inventory = False
         for tic in range(_WARM_UP_TICS - 1):
             self.process.advance(Action(), () if tic else setup, draw=False)

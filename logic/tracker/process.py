@@ -11,6 +11,7 @@ import vizdoom
 from vizdoom import Button, GameVariable
 
 from logic.tracker.observation import Observation, SharedMemory, observe_through_api
+from logic.tracker.staging import Start, stage
 from logic.world.action import Action
 from logic.world.errors import UserError
 from logic.world.state import Outcome
@@ -31,13 +32,15 @@ _STARTING = threading.Lock()  # the working directory belongs to the whole proce
 
 
 class Process:
-    def __init__(self, wads: WadStack, map_name: str, skill: int, seed: int, show_weapon: bool = True) -> None:
+    def __init__(
+        self, wads: WadStack, map_name: str, skill: int, seed: int, show_weapon: bool = True, start: Start | None = None
+    ) -> None:
         self.game = game = vizdoom.DoomGame()
         scratch = tempfile.TemporaryDirectory(prefix="hybrid-doom-")
         self.close = weakref.finalize(self, _stop, game, scratch)
         game.set_doom_game_path(str(wads.iwad.path.absolute()))
-        for wad in wads.wads[1:]:
-            game.set_doom_scenario_path(str(wad.path.absolute()))
+        if add_ons := stage(Path(scratch.name), wads, map_name, start):
+            game.add_game_args(" ".join(["-file", *add_ons]))
         game.set_doom_map(map_name)
         game.set_doom_skill(skill)
         game.set_seed(seed)
@@ -51,7 +54,7 @@ class Process:
                 game.init()
             except (vizdoom.ViZDoomErrorException, vizdoom.ViZDoomUnexpectedExitException) as error:
                 self.close()
-                raise UserError(f"{wads.wads[-1].path}: ViZDoom cannot start {map_name}: {error}") from error
+                raise UserError(f"{wads.files[-1]}: ViZDoom cannot start {map_name}: {error}") from error
         self._shared = SharedMemory.of(game)
 
     def advance(self, action: Action, commands: Iterable[str] = (), draw: bool = True) -> None:

@@ -1,6 +1,7 @@
 """The shapes of a game's materials: sizes, offsets, transparency masks and identities. It holds no colours."""
 
 import hashlib
+import re
 import struct
 import zipfile
 import zlib
@@ -15,6 +16,7 @@ from logic.world.wad import WadStack, bundled_file, lump_name
 NO_MATERIAL = 0
 SKY_FLAT = "F_SKY1"
 SHAPE = np.dtype([("start", "i4"), ("width", "i4"), ("height", "i4"), ("left", "i4"), ("top", "i4")])
+_PIN = re.compile(r"^\s*(wall|flat)\s+(\S+)\s+([0-9]{1,10})\s*$", re.IGNORECASE | re.MULTILINE)
 _STAND_INS = 64  # of each namespace; a name that no WAD defines gets one of these, always the same one
 
 
@@ -52,8 +54,14 @@ class Art:
         sizes = self.shapes["width"] * self.shapes["height"]
         self.shapes["start"] = np.cumsum(sizes) - sizes
         self.opaque = np.concatenate([picture.indices.ravel() != TRANSPARENT for picture in pictures.values()])
+        self.learnable = np.logical_or.reduceat(self.opaque, self.shapes["start"])  # those that show anything
+        self.learnable[-len(stand_ins) * _STAND_INS :] = False
         self._index_sprites()
         self.animations = self._read_animations(wads)
+        listed = "\n".join(data.decode("latin-1") for wad in wads.wads for name, data in wad.lumps if name == "PINNED")
+        pins = (((space.lower(), name.upper()), int(seed)) for space, name, seed in _PIN.findall(listed))
+        # By material: the seed that the editor's user chose for it, while it had no picture.
+        self.pins = {self.ids[key]: seed for key, seed in pins if key in self.ids}
 
     def surface(self, namespace: Namespace, name: str) -> int:
         """The material of a wall or flat. As in ZDoom, either may borrow the other's pictures."""

@@ -1,7 +1,7 @@
 """A map's fixed geometry, in one shape whether it was written in Doom, Hexen or UDMF format."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ from omg.lump import Lump
 from omg.udmf import UMapEditor
 
 from logic.world.errors import UserError
+from logic.world.features import code_features, undrawn_features
+from logic.world.limits import MOST_LINES, MOST_SECTORS, MOST_TEXTMAP_BYTES, MOST_THINGS, check_size
 from logic.world.wad import WadStack
 
-PLAYER_START = 1
+PLAYER_START, _DEATHMATCH_START = 1, 11
 LINE = np.dtype(
     [
         ("x1", "f8"),
@@ -47,11 +49,31 @@ THING = np.dtype(
         ("ambush", "?"),  # wakes to noise only with the player in sight
     ]
 )
+# What Hexen and UDMF lines say for themselves, and a Doom line leaves to its special's number.
+LINE_ACTION = np.dtype(
+    [("arguments", "i4", 5), ("by", "S7"), ("player", "?"), ("monsters", "?"), ("lock", "i4"), ("passes_use", "?")]
+)
 
 # Doom-format specials that answer the use key; later formats have a flag for it.
 _USE_ONCE = {7, 9, 11, 14, 15, 18, 20, 21, 23, 29, 31, 32, 33, 34, 41, 49, 50, 51, 55, 71}
 _USE_ONCE |= {101, 102, 103, 111, 112, 113, 118, 122, 127, 131, 133, 135, 137, 140}
 _USE_AGAIN = {1, 26, 27, 28, 42, 43, 45, *range(60, 71), 99, 114, 115, 116, 117, 123, 132, 134, 136, 138, 139}
+_USE_ONCE |= {*range(158, 176), 189, 203, 204, 209, 221, 229, 233, 237, 241}  # Boom's
+_USE_AGAIN |= {78, *range(176, 189), *range(190, 197), 205, 206, 210, 211, 222, 230, 234, 238, 258, 259}
+_GENERALISED = range(0x2F80, 0x8000)  # their lowest bit is for repeating, and the next for the use key
+_ACTIVATIONS = {
+    "use": ("playeruse", "playerpush", "monsteruse", "monsterpush"),
+    "walk": ("playercross", "anycross", "monstercross"),
+    "shot": ("impact", "missilecross"),
+}
+_RECORD_BYTES = {
+    "LINEDEFS": (14, 16),
+    "SECTORS": (26, 26),
+    "THINGS": (10, 20),
+    "SIDEDEFS": (30, 30),
+    "VERTEXES": (4, 4),
+}
+_MOST_RECORDS = {"LINEDEFS": MOST_LINES, "SECTORS": MOST_SECTORS, "THINGS": MOST_THINGS}
 _DOOM_SCROLLERS = {48: (1, 0), 85: (-1, 0)}
 _HEXEN_SCROLLERS = {100: (1, 0), 101: (-1, 0), 102: (0, 1), 103: (0, -1)}
 _SCROLL_BY_OFFSETS = 255
@@ -71,27 +93,52 @@ class Level:
     walls: tuple[tuple[str, str, str], ...]  # each side's upper, lower and middle texture; "-" for none
     flats: tuple[tuple[str, str], ...]  # each sector's floor and ceiling
     sky: str
+    line_actions: NDArray[np.void]  # LINE_ACTION
+    thing_ids: tuple[int, ...]  # what Hexen's specials know each thing by
+    undrawn: tuple[str, ...] = ()  # features such as slopes
+    code: tuple[str, ...] = ()  # ACS, DECORATE and the like, which only ViZDoom runs
+    borrowed_start: tuple[float, float, float] | None = None  # x, y and angle of a deathmatch start that stands in
 
     @property
     def sector_specials(self) -> NDArray[np.int32]:
         """Each sector's light or damage special in Doom's numbering, without the flags that later formats add."""
         special = self.sectors["special"]
-        return special & 31 if self.doom_numbering else (special & 255) - _HEXEN_SECTOR_OFFSET
+        return (
+            special & 31 if self.doom_numbering else np.where(special & 255, (special & 255) - _HEXEN_SECTOR_OFFSET, 0)
+        )
+
+    @property
+    def sector_flags(self) -> NDArray[np.int32]:
+        """Two bits of damage, and then one each for a secret, friction and wind."""
+        return self.sectors["special"] >> (5 if self.doom_numbering else 8)
 
 
 def read_level(wads: WadStack, name: str | None) -> Level:
     name, wad = wads.find_map(name)
     lumps = {"_HEADER_": b""} | wad.maps[name]
+    _check_sizes(f"{wad.path}: {name}", lumps)
     if "TEXTMAP" in lumps:
         text = lumps["TEXTMAP"].decode("utf-8-sig", errors="replace")
         lumps["TEXTMAP"] = _UDMF_TOKEN.sub(_plain_token, text).encode()
     try:
         level = _convert(name, UMapEditor({lump: Lump(data) for lump, data in lumps.items()}))
+        level = replace(level, code=code_features(wads, lumps))
     except Exception as error:  # omgifol raises bare Exceptions
         raise UserError(f"{wad.path}: {name} is damaged: {error}.") from error
     if PLAYER_START not in level.things["type"]:
         raise UserError(f"{wad.path}: {name} has no player start. Add a Player 1 start in a map editor.")
     return level
+
+
+def _check_sizes(where: str, lumps: dict[str, bytes]) -> None:
+    """Before parsing, which takes a second for each megabyte."""
+    text = lumps.get("TEXTMAP", b"")
+    check_size(where, "bytes of UDMF", len(text), MOST_TEXTMAP_BYTES)
+    for lump, sizes in _RECORD_BYTES.items():
+        block = lump[:-2] if lump == "VERTEXES" else lump[:-1]
+        count = len(lumps.get(lump, b"")) // sizes["BEHAVIOR" in lumps]
+        count += len(re.findall(rb"%b\s*(?://.*\s*)?\{" % block.lower().encode(), text.lower()))
+        check_size(where, lump.lower(), count, _MOST_RECORDS.get(lump, 2 * MOST_LINES))
 
 
 def _plain_token(match: re.Match[str]) -> str:
@@ -120,11 +167,29 @@ def _convert(name: str, source: Any) -> Level:
         [(s.heightfloor, s.heightceiling, s.lightlevel, s.special, s.id) for s in source.sectors], MAP_SECTOR
     )
     things = np.array([_thing(thing) for thing in source.things], THING)
-    for table in (lines, sides, sectors, things):
+    borrowed = None
+    if PLAYER_START not in things["type"] and _DEATHMATCH_START in things["type"]:
+        first = (things["type"] == _DEATHMATCH_START).argmax()
+        things["type"][first], borrowed = PLAYER_START, things[first].item()[:3]
+    actions = np.array([_line_action(line) for line in source.linedefs], LINE_ACTION)
+    for table in (lines, sides, sectors, things, actions):
         table.flags.writeable = False
     walls = tuple((s.texturetop.upper(), s.texturebottom.upper(), s.texturemiddle.upper()) for s in source.sidedefs)
     flats = tuple((sector.texturefloor.upper(), sector.textureceiling.upper()) for sector in source.sectors)
-    return Level(name, doom_numbering, lines, sides, sectors, things, walls, flats, _sky(name))
+    ids, undrawn = tuple(thing.id for thing in source.things), undrawn_features(source, doom_numbering)
+    tables = lines, sides, sectors, things
+    return Level(name, doom_numbering, *tables, walls, flats, _sky(name), actions, ids, undrawn, (), borrowed)
+
+
+def _line_action(line: Any) -> tuple[Any, ...]:
+    given = vars(line)
+    flags = [(by, flag) for by, flags in _ACTIVATIONS.items() for flag in flags if line.special and given.get(flag)]
+    by = min(flags, key=lambda each: each[1].startswith("monster"), default=("nothing", ""))[0]
+    own = [flag for each, flag in flags if each == by]
+    player = any(not flag.startswith("monster") for flag in own)
+    monsters = bool(line.monsteractivate) or any(flag.startswith(("monster", "any")) for flag in own)
+    arguments = [line.arg0, line.arg1, line.arg2, line.arg3, line.arg4]
+    return arguments, by, player, monsters, line.locknumber or 0, bool(line.passuse)
 
 
 def _line(source: Any, line: Any, doom_numbering: bool) -> tuple[Any, ...]:
@@ -132,8 +197,9 @@ def _line(source: Any, line: Any, doom_numbering: bool) -> tuple[Any, ...]:
     front, back = line.sidefront, max(line.sideback, -1)
     sectors = source.sidedefs[front].sector, source.sidedefs[back].sector if back >= 0 else -1
     if doom_numbering:
-        repeats = line.special in _USE_AGAIN
-        usable = repeats or line.special in _USE_ONCE
+        is_general = line.special in _GENERALISED and bool(line.special & 2)
+        repeats = line.special in _USE_AGAIN or (is_general and bool(line.special & 1))
+        usable = repeats or is_general or line.special in _USE_ONCE
     else:
         usable, repeats = bool(line.special and line.playeruse), bool(line.repeatspecial)
     flags = bool(line.blocking), bool(line.dontpegtop), bool(line.dontpegbottom), usable, repeats

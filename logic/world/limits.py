@@ -1,10 +1,19 @@
-"""The ranges of the numbers that start a game."""
+"""The ranges of the numbers that start a game, and the sizes past which a file is refused."""
 
 from numbers import Integral
 
 from logic.world.errors import UserError
 
 LARGEST_SEED = 2**32 - 1  # ViZDoom's
+MOST_BYTES, MOST_LUMPS = 512 << 20, 200_000  # of a WAD or a PK3
+MOST_TEXTMAP_BYTES = 32 << 20
+MOST_LINES, MOST_SECTORS, MOST_THINGS = 100_000, 32_768, 32_768  # of a map, and things also of a running level
+MOST_TEXELS = 400_000_000  # of all pictures together
+
+
+def check_size(where: object, what: str, count: int, most: int) -> None:
+    if count > most:
+        raise UserError(f"{where}: has {count:,} {what}, and the limit is {most:,}.")
 
 
 def check_seed(seed: object, name: str = "seed") -> int:

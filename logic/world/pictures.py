@@ -4,6 +4,7 @@ Play never sees these colours: `Art` keeps only sizes, masks and hashes. The col
 ViZDoom is recorded in, and the evaluation's baseline.
 """
 
+import io
 import struct
 from dataclasses import dataclass
 from typing import Literal
@@ -11,8 +12,10 @@ from typing import Literal
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+from PIL import Image
 
 from logic.world.errors import UserError
+from logic.world.limits import MOST_TEXELS, check_size
 from logic.world.wad import WadStack, lump_name
 
 TRANSPARENT = -1
@@ -22,6 +25,8 @@ END_OF_COLUMN = 255
 _GLYPH_PREFIXES = ("STBAR", "STARMS", "STTNUM", "STTPRCNT", "STYSNUM", "STGNUM", "STKEYS", "STF")
 
 Namespace = Literal["wall", "flat", "sprite", "glyph"]
+_MARKED: dict[str, Namespace] = {"S": "sprite", "TX": "wall"}
+_PNG = b"\x89PNG"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,21 +37,23 @@ class Picture:
 
 
 def read_pictures(wads: WadStack) -> dict[tuple[Namespace, str], Picture]:
-    """Every wall, flat, sprite and status-bar glyph. A lump that is not in Doom's picture format is left out."""
+    """Every wall, flat, sprite and status-bar glyph. One that is neither in Doom's format nor a PNG is left out."""
     pictures: dict[tuple[Namespace, str], Picture] = {}
+    reader = _Reader(wads)
     try:
-        pictures |= {("wall", name): picture for name, picture in _read_walls(wads).items()}
+        pictures |= {("wall", name): picture for name, picture in _read_walls(wads, reader).items()}
     except (struct.error, IndexError) as error:
-        raise UserError(f"{wads.wads[-1].path}: its list of textures (TEXTURE1, PNAMES) is damaged.") from error
+        raise UserError(f"{wads.files[-1]}: its list of textures (TEXTURE1, PNAMES) is damaged.") from error
     for wad in wads.wads:
         for name, data in wad.between("F"):
-            if len(data) == FLAT_SIZE**2:
-                pictures["flat", name] = Picture(np.frombuffer(data, np.uint8).reshape(FLAT_SIZE, -1).astype(np.int16))
-        for name, data in wad.between("S"):
-            if sprite := _read_patch(data):
-                pictures["sprite", name] = sprite
+            if flat := reader.flat(data):
+                pictures["flat", name] = flat
+        for marker, namespace in _MARKED.items():
+            for name, data in wad.between(marker):
+                if picture := reader.patch(data):
+                    pictures[namespace, name] = picture
     for name, data in wads.lumps.items():
-        if name.startswith(_GLYPH_PREFIXES) and (glyph := _read_patch(data)):
+        if name.startswith(_GLYPH_PREFIXES) and (glyph := reader.patch(data)):
             pictures["glyph", name] = glyph
     return pictures
 
@@ -55,7 +62,7 @@ def read_palette(wads: WadStack) -> NDArray[np.uint8]:
     return np.frombuffer(wads.lumps["PLAYPAL"], np.uint8, 768).reshape(256, 3)
 
 
-def _read_walls(wads: WadStack) -> dict[str, Picture]:
+def _read_walls(wads: WadStack, reader: "_Reader") -> dict[str, Picture]:
     walls: dict[str, Picture] = {}
     patches: dict[str, Picture | None] = {}
     listed = b""
@@ -67,11 +74,11 @@ def _read_walls(wads: WadStack) -> dict[str, Picture]:
                 name, width, height, count = struct.unpack_from("<8s4xhh4xh", table, start)
                 if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE):
                     continue
-                canvas = np.full((height, width), TRANSPARENT, np.int16)
+                canvas = reader.canvas(width, height)
                 for x, y, number in struct.iter_unpack("<hhH4x", table[start + 22 : start + 22 + 10 * count]):
                     patch_name = lump_name(listed[4 + 8 * number : 12 + 8 * number])
                     if patch_name not in patches:
-                        patches[patch_name] = _read_patch(wads.lumps.get(patch_name, b""))
+                        patches[patch_name] = reader.patch(wads.lumps.get(patch_name, b""))
                     if patch := patches[patch_name]:
                         _paste(canvas, patch.indices, x, y)
                 walls[lump_name(name)] = Picture(canvas)
@@ -86,15 +93,50 @@ def _paste(canvas: NDArray[np.int16], patch: NDArray[np.int16], left: int, top: 
                 canvas[top + y, left + x] = patch[y, x]
 
 
-def _read_patch(data: bytes) -> Picture | None:
-    if len(data) < 8:
-        return None
-    width, height, left, top = struct.unpack_from("<4h", data)
-    if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE and len(data) >= 8 + 4 * width):
-        return None
-    indices = np.full((height, width), TRANSPARENT, np.int16)
-    _read_columns(np.frombuffer(data, np.uint8), np.frombuffer(data, np.uint32, width, 8), indices)
-    return Picture(indices, left, top)
+class _Reader:
+    """Counts texels as it goes, since a few bytes can ask for a huge picture."""
+
+    def __init__(self, wads: WadStack) -> None:
+        self._wads, self._texels = wads, 0
+
+    def canvas(self, width: int, height: int) -> NDArray[np.int16]:
+        self._texels += width * height
+        check_size(self._wads.files[-1], "texels or more", self._texels, MOST_TEXELS)
+        return np.full((height, width), TRANSPARENT, np.int16)
+
+    def flat(self, data: bytes) -> Picture | None:
+        if data.startswith(_PNG):
+            return self._png(data)
+        if len(data) != FLAT_SIZE**2:
+            return None
+        return Picture(np.frombuffer(data, np.uint8).reshape(FLAT_SIZE, -1).astype(np.int16))
+
+    def patch(self, data: bytes) -> Picture | None:
+        if data.startswith(_PNG):
+            return self._png(data)
+        width, height, left, top = struct.unpack_from("<4h", data.ljust(8, b"\0"))
+        if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE and len(data) >= 8 + 4 * width):
+            return None
+        indices = self.canvas(width, height)
+        _read_columns(np.frombuffer(data, np.uint8), np.frombuffer(data, np.uint32, width, 8), indices)
+        return Picture(indices, left, top)
+
+    def _png(self, data: bytes) -> Picture | None:
+        """In the nearest colours of the palette, as ViZDoom draws it. ZDoom keeps a sprite's origin in a grAb chunk."""
+        width, height = struct.unpack_from(">2I", data.ljust(24, b"\0"), 16)
+        if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE):
+            return None
+        indices = self.canvas(width, height)
+        try:
+            pixels = np.asarray(Image.open(io.BytesIO(data)).convert("RGBA"))
+        except (OSError, SyntaxError, ValueError):
+            return None
+        opaque, palette = pixels[..., 3] > 127, Image.new("P", (1, 1))
+        palette.putpalette(read_palette(self._wads).tobytes())
+        nearest = Image.fromarray(pixels[..., :3]).quantize(palette=palette, dither=Image.Dither.NONE)
+        indices[opaque] = np.asarray(nearest)[opaque]
+        origin = data.split(b"IDAT")[0].partition(b"grAb")[2].ljust(8, b"\0")
+        return Picture(indices, *struct.unpack_from(">2i", origin))
 
 
 @njit(cache=True)

@@ -7,17 +7,22 @@ import hashlib
 import importlib.util
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from logic.world.errors import UserError
+from logic.world.limits import MOST_BYTES, MOST_LUMPS, check_size
+from logic.world.pk3 import lump_for, read_pk3
 
 _HEADER = struct.Struct("<4sii")
 _ENTRY = struct.Struct("<ii8s")
 _MAP_LUMPS = re.compile(
     "THINGS|LINEDEFS|SIDEDEFS|VERTEXES|SEGS|SSECTORS|NODES|SECTORS|REJECT|BLOCKMAP|BEHAVIOR|SCRIPTS"
 )
+
+AddOns = str | Path | Sequence[str | Path] | None
 
 
 def bundled_file(name: str) -> Path:
@@ -39,27 +44,45 @@ def pack_wad(lumps: list[tuple[str, bytes]]) -> bytes:
     return b"".join([_HEADER.pack(b"PWAD", len(lumps), position), *(data for _, data in lumps), *directory])
 
 
+def _read_file(path: Path) -> bytes:
+    try:
+        check_size(path, "bytes", size := path.stat().st_size, MOST_BYTES)
+        with path.open("rb") as file:
+            return file.read(size)
+    except OSError as error:
+        raise UserError(f"{path}: cannot read this WAD: {error.strerror}.") from error
+
+
+def _read_lumps(path: Path, data: bytes) -> list[tuple[str, bytes]]:
+    if data[:4] not in (b"IWAD", b"PWAD"):
+        raise UserError(f"{path}: is not a WAD: it does not begin with IWAD or PWAD.")
+    cut_off = UserError(f"{path}: this WAD is cut off after {len(data)} bytes. Copy or download it again.")
+    if len(data) < _HEADER.size:
+        raise cut_off
+    _, count, start = _HEADER.unpack_from(data)
+    if min(count, start) < 0 or start + count * _ENTRY.size > len(data):
+        raise cut_off
+    check_size(path, "lumps", count, MOST_LUMPS)
+    entries = list(_ENTRY.iter_unpack(data[start : start + count * _ENTRY.size]))
+    if any(size and (min(position, size) < 0 or position + size > len(data)) for position, size, _ in entries):
+        raise cut_off
+    check_size(path, "bytes of lumps", sum(size for _, size, _ in entries), MOST_BYTES)  # they may overlap
+    return [(lump_name(name), data[position : position + size]) for position, size, name in entries]
+
+
 class Wad:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        try:
-            data = path.read_bytes()
-        except OSError as error:
-            raise UserError(f"{path}: cannot read this WAD: {error.strerror}.") from error
-        if data[:4] not in (b"IWAD", b"PWAD"):
-            raise UserError(f"{path}: is not a WAD: it does not begin with IWAD or PWAD.")
-        cut_off = UserError(f"{path}: this WAD is cut off after {len(data)} bytes. Copy or download it again.")
-        if len(data) < _HEADER.size:
-            raise cut_off
-        _, count, start = _HEADER.unpack_from(data)
-        if min(count, start) < 0 or start + count * _ENTRY.size > len(data):
-            raise cut_off
-        self.lumps: list[tuple[str, bytes]] = []
-        for position, size, name in _ENTRY.iter_unpack(data[start : start + count * _ENTRY.size]):
-            if size and (min(position, size) < 0 or position + size > len(data)):
-                raise cut_off
-            self.lumps.append((lump_name(name), data[position : position + size]))
+    """A WAD's lumps or a PK3's loose files. `packed` is the bytes of a WAD that lies inside a PK3."""
+
+    def __init__(self, path: Path, packed: bytes | None = None) -> None:
+        self.path, self.is_packed = path, packed is not None
+        self.data = data = _read_file(path) if packed is None else packed
         self.sha256 = hashlib.sha256(data).hexdigest()
+        self.is_pk3 = data.startswith(b"PK") and packed is None
+        self.lumps, inner = read_pk3(path, data) if self.is_pk3 else (_read_lumps(path, data), {})
+        self.inner = [Wad(path / name, held) for name, held in inner.items()]
+        for name, wad in zip(inner, self.inner, strict=True):
+            if name.parts[0] == "maps" and wad.lumps:  # there, the file's name is the map's
+                wad.lumps[0] = lump_for(name), b""
 
     @cached_property
     def maps(self) -> dict[str, dict[str, bytes]]:
@@ -88,11 +111,16 @@ class Wad:
 
 
 class WadStack:
-    """An IWAD and the add-on loaded over it. Later lumps win."""
+    """An IWAD and the add-ons loaded over it. Later lumps win."""
 
-    def __init__(self, wad: str | Path | None = None, iwad: str | Path | None = None) -> None:
+    def __init__(self, wad: AddOns = None, iwad: str | Path | None = None) -> None:
+        given: list[Any] = [] if wad is None else list(wad) if isinstance(wad, list | tuple) else [wad]
+        if wrong := [each for each in (*given, iwad or "") if not isinstance(each, str | Path)]:
+            raise UserError(f"A WAD is given by its path, not as {wrong[0]!r:.60}.")
         self.iwad = Wad(_find_iwad(iwad))
-        self.wads = [self.iwad] if wad is None else [self.iwad, Wad(Path(wad).expanduser())]
+        opened = [self.iwad, *(Wad(Path(each).expanduser()) for each in given)]
+        self.files, self.checksums = [each.path for each in opened], [each.sha256 for each in opened]
+        self.wads = [each for file in opened for each in (file, *file.inner)]
         self.lumps = {name: data for each in self.wads for name, data in each.lumps}
         if missing := [name for name in ("PLAYPAL", "PNAMES", "TEXTURE1") if name not in dict(self.iwad.lumps)]:
             raise UserError(f"{self.iwad.path}: is not an IWAD: it has no {missing[0]}. Give it as the WAD instead.")
@@ -100,31 +128,30 @@ class WadStack:
     @property
     def portable_paths(self) -> list[str]:
         """Paths that find these files again from any folder, and the bundled IWADs in any installation."""
-        paths = [wad.path.absolute() for wad in self.wads]
+        paths = [path.absolute() for path in self.files]
         return [path.name if path == bundled_file(path.name) else str(path) for path in paths[:1]] + [
             str(path) for path in paths[1:]
         ]
 
     def find_map(self, name: str | None) -> tuple[str, Wad]:
-        """A map's proper name and the file that holds it. None is the first map of the last file that has any."""
+        """A map's proper name and the file that holds it. None is the add-ons' first map, or else the IWAD's."""
+        if name is None:
+            name = next((each for wad in (*self.wads[1:], self.iwad) for each in wad.maps), None)
         for wad in reversed(self.wads):
-            if name is None and wad.maps:
-                return next(iter(wad.maps)), wad
-            if name is not None and name.strip().upper() in wad.maps:
-                return name.strip().upper(), wad
+            if (proper := str(name).strip().upper()) in wad.maps:
+                return proper, wad
         names = dict.fromkeys(each for wad in reversed(self.wads) for each in wad.maps)
-        raise UserError(
-            f"{self.wads[-1].path.name}: there is no map {name!r}. The maps are: {', '.join(names) or 'none'}."
-        )
+        raise UserError(f"{self.files[-1].name}: there is no map {name!r}. The maps are: {', '.join(names) or 'none'}.")
 
     def map_after(self, name: str, secret: bool = False) -> str:
-        """Where a map's exit leads. After a file's last map, play starts over at its first."""
+        """Where a map's exit leads. After the add-ons' last map, or the IWAD's, play starts over at their first."""
         name, wad = self.find_map(name)
-        if secret and (hidden := _SECRET_MAP.get(name, f"{name[:3]}9" if name[0] == "E" else "")) in wad.maps:
+        maps = {each for other in ([wad] if wad is self.iwad else self.wads[1:]) for each in other.maps}
+        if secret and (hidden := _SECRET_MAP.get(name, f"{name[:3]}9" if name[0] == "E" else "")) in maps:
             return hidden
-        if _AFTER_SECRET_MAP.get(name) in wad.maps:
+        if _AFTER_SECRET_MAP.get(name) in maps:
             return _AFTER_SECRET_MAP[name]
-        order = sorted(each for each in wad.maps if each == name or each not in _AFTER_SECRET_MAP)
+        order = sorted(each for each in maps if each == name or each not in _AFTER_SECRET_MAP)
         return order[(order.index(name) + 1) % len(order)]
 
 

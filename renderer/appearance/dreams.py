@@ -15,6 +15,7 @@ from logic.world.errors import UserError
 from logic.world.files import make_folder, replacing
 from logic.world.level import Level
 from renderer.appearance.embedding import nearest_codes
+from renderer.appearance.figures import plain_figure
 from renderer.appearance.look_up import Appearance
 from renderer.appearance.roles import is_scenery, telling_materials
 from renderer.guide.rasterizer import Rasterizer
@@ -50,13 +51,14 @@ class Dreams:
         if self._model.dreamer is None:
             if dream is not None:
                 raise UserError("This model has no dreamer, so it cannot dream. Train one with --dream-steps.")
-            return self._learned
+            return self._with_figures
         art, surfaces = self._art, self._surfaces(level, added)
         wanted = {material for material in surfaces if not self._learned.known[material]}
         if dream is not None:
             wanted |= {material for material in surfaces - telling_materials(art, level) if is_scenery(art, material)}
         folder = user_cache_path("hybrid-doom") / "dreams" / f"{self._model.identity}-{_RECIPE}"
-        seeds = {material: (rerolls or {}).get(material, dream or 0) for material in sorted(wanted)}
+        chosen = art.pins | dict(rerolls or {})
+        seeds = {material: chosen.get(material, dream or 0) for material in sorted(wanted)}
         paths = {material: folder / f"{seed}/{self._identity(material):016x}" for material, seed in seeds.items()}
         tiles = {
             material: np.fromfile(path, np.uint8).reshape(TILE, TILE)
@@ -70,7 +72,7 @@ class Dreams:
                 make_folder(paths[material].parent)
                 with replacing(paths[material]) as temporary:
                     tiles[material].tofile(temporary)
-        return self._learned.with_tiles(tiles) if tiles else self._learned
+        return self._with_figures.with_tiles(tiles) if tiles else self._with_figures
 
     def tile(self, seed: int, material: int) -> NDArray[np.uint8]:
         """Codes into the learned codebook, so that light acts on them as on any texel.
@@ -87,7 +89,9 @@ class Dreams:
         return nearest_codes(picture * 255, self._model.embedding.colours[0])
 
     def _identity(self, material: int) -> int:
-        return int(self._art.hashes[material]) % 2**64
+        """A pinned material keeps the identity that it was dreamed with, before it had a picture."""
+        art = self._art
+        return int(art.hashes[art.stand_in(*art.names[material]) if material in art.pins else material]) % 2**64
 
     def _surfaces(self, level: Level, added: Iterable[int]) -> set[int]:
         """Every wall, flat and sky that the level can show, switched and animated ones too."""
@@ -103,6 +107,13 @@ class Dreams:
         mood = moods[(moods[:, :3].amax(1) - moods[:, :3].amin(1)).argmin()]
         mood[4] = is_flat
         return mood[None]
+
+    @cached_property
+    def _with_figures(self) -> Appearance:
+        art, learned = self._art, self._learned
+        sprites = (each for each in np.flatnonzero(art.learnable & ~learned.known) if art.names[each][0] == "sprite")
+        figures = {int(sprite): plain_figure(art, sprite, learned.colours[0]) for sprite in sprites}
+        return learned.with_tiles(figures) if figures else learned
 
     @cached_property
     def _moods(self) -> torch.Tensor:

@@ -20,6 +20,12 @@ class TexelEmbedding:
     codes: NDArray[np.uint8]  # all materials' texels, row by row
     colours: NDArray[np.uint8]  # (SHADES, CODES, 3)
 
+    @staticmethod
+    def of(materials: dict[int, NDArray[np.uint8]], colours: NDArray[np.uint8]) -> "TexelEmbedding":
+        sizes = np.array([len(codes) for codes in materials.values()], np.int32)
+        codes = np.concatenate([*materials.values(), np.zeros(0, np.uint8)])
+        return TexelEmbedding(np.array(list(materials), np.int64), sizes, codes, colours)
+
     def by_hash(self) -> dict[int, NDArray[np.uint8]]:
         return dict(zip(self.hashes.tolist(), np.split(self.codes, np.cumsum(self.sizes)), strict=False))
 

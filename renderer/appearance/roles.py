@@ -8,7 +8,7 @@ from logic.world.art import Art
 from logic.world.level import Level
 
 _TELLING = re.compile(r"SW[12]|.*DOOR|DOR|EXIT|.*SKY|GATE\d|PLAT\d|NUKAGE|LAVA|BLOOD\d|FWATER")
-_HURTING = (4, 5, 7, 11, 16)  # sector specials
+_HURTING = (4, 5, 7, 11, 16, 18, 19, 51)  # sector specials
 
 
 def is_scenery(art: Art, material: int) -> bool:
@@ -21,8 +21,8 @@ def is_scenery(art: Art, material: int) -> bool:
 
 def telling_materials(art: Art, level: Level) -> set[int]:
     """What this level uses on floors that hurt, and mostly on the faces of its doors, whatever the name."""
-    special = level.sector_specials
-    telling = {art.surface("flat", level.flats[sector][0]) for sector in np.flatnonzero(np.isin(special, _HURTING))}
+    hurting = np.isin(level.sector_specials, _HURTING) | (level.sector_flags & 3 > 0)
+    telling = {art.surface("flat", level.flats[sector][0]) for sector in np.flatnonzero(hurting)}
     lines, sectors = level.lines, level.sectors
     closed = (lines["back"] >= 0) & (sectors["ceiling"] <= sectors["floor"])[lines["back_sector"]]
     doors = [level.walls[side][0] for side in lines["front"][closed & lines["usable"]]]

@@ -15,11 +15,9 @@ from logic.world.files import check_version
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.model.denoiser import Denoiser
 from renderer.model.dreamer import Dreamer
+from renderer.model.layout import MANIFEST, SHIPPED, TEXELS
 
 FORMAT_VERSION = 1
-SHIPPED = Path(__file__).parents[1] / "weights"
-MANIFEST = "model.json"
-_TEXELS = "texels.safetensors"
 
 
 @dataclass
@@ -39,7 +37,7 @@ class Model:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
             partial = Path(name)
-            self.embedding.save(partial / _TEXELS)
+            self.embedding.save(partial / TEXELS)
             for part, network in (("denoiser", self.denoiser), ("dreamer", self.dreamer)):
                 if network is not None:
                     network.save_pretrained(partial / part)
@@ -71,7 +69,7 @@ class Model:
         dreamer = Dreamer.from_pretrained(folder / "dreamer", low_cpu_mem_usage=False) if has_dreamer else None
         for network in filter(None, (denoiser, dreamer)):
             network.requires_grad_(False).to(place, memory_format=torch.channels_last)
-        return Model(TexelEmbedding.load(folder / _TEXELS), denoiser, dreamer, training, checksums)
+        return Model(TexelEmbedding.load(folder / TEXELS), denoiser, dreamer, training, checksums)
 
 
 def choose_device(name: str) -> torch.device:

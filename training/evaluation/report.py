@@ -52,6 +52,7 @@ def _cell(measure: str, figures: dict[str, Any] | None) -> str:
     if figures is None:
         return ""
     digits = 2 if measure.startswith(("psnr", "%")) or figures["mean"] >= 2 else 3
+    digits *= not (figures["count"] == 1 and figures["mean"].is_integer())  # a tally
     text = f"{figures['mean']:.{digits}f}"
     if figures["interval"] is not None:
         text += f" ±{figures['interval']:.{digits}f}"

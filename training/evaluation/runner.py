@@ -1,6 +1,7 @@
 """Runs suites on all cores, and gathers what they measured into one report."""
 
 import json
+import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -15,7 +16,18 @@ from renderer.model.sampler import sigmas_for
 from training.evaluation import features
 from training.evaluation.scores import Scores, summarise
 from training.evaluation.settings import SETTINGS, Rig, Setting
-from training.evaluation.suites import control, dreams, endurance, minute, objects, revisit, stress
+from training.evaluation.suites import (
+    control,
+    dreams,
+    elsewhere,
+    endurance,
+    learning,
+    minute,
+    objects,
+    revisit,
+    rules,
+    stress,
+)
 from training.evaluation.targets import check_targets
 from training.held_out import HELD_OUT_MAPS
 from training.parallel import run_all
@@ -28,7 +40,11 @@ _RUNS = {
     "objects": objects.run,
     "control": control.run,
     "dreams": dreams.run,
+    "elsewhere": elsewhere.run,
+    "learning": learning.run,
+    "rules": rules.run,
 }
+_OWN_EPISODES = {"dreams": ("tiles",), "learning": ("new art",), "rules": rules.EPISODES}
 SUITES = (*minute.JUDGES, *_RUNS)
 
 
@@ -81,6 +97,7 @@ def evaluate(
 
 
 def _plan(rig: Rig, suites: list[str], maps: list[str]) -> list[tuple[tuple[str, ...], str, Rig]]:
+    given, rig = rig, replace(rig, wad=None, iwad=None)
     watching = tuple(suite for suite in suites if suite in minute.JUDGES)
     plans = [(watching, name, rig) for name in maps if watching]
     for suite in (suite for suite in suites if suite in _RUNS):
@@ -88,14 +105,18 @@ def _plan(rig: Rig, suites: list[str], maps: list[str]) -> list[tuple[tuple[str,
             # Of each level's settings the last, which has the most turned on.
             fullest: dict[Grounding, Setting] = {setting.grounding: setting for setting in rig.settings}
             plans += [((suite,), endurance.MAP, replace(rig, settings=(each,))) for each in fullest.values()]
+        elif suite == "elsewhere":
+            own, names = elsewhere.plan(given)
+            plans += [((suite,), name, own) for name in names]
         else:
-            plans += [((suite,), name, rig) for name in (["tiles"] if suite == "dreams" else maps)]
+            plans += [((suite,), name, rig) for name in _OWN_EPISODES.get(suite, maps)]
     return plans
 
 
 def _run(job: _Job) -> Scores:
     recipe = zlib.crc32(repr((job.model, job.rig)).encode())
-    path = job.parts / f"{'-'.join(job.suites)}-{job.episode}-{recipe:08x}.json" if job.parts else None
+    name = re.sub(r"\W+", "-", " ".join([*job.suites, job.episode]))
+    path = job.parts / f"{name}-{recipe:08x}.json" if job.parts else None
     if path and job.resume and path.exists():
         return Scores(**json.loads(path.read_bytes()))
     if job.suites[0] in minute.JUDGES:

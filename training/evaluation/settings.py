@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from logic.rules.loader import RulesFile
 from logic.world.art import Art
 from logic.world.wad import WadStack
 from renderer.conditions.grounding import Grounding
@@ -45,16 +46,21 @@ class Rig:
     share: float = 1.0  # of each suite's full length
     features: bool = False  # whether to measure feature distances
     renderer: type[Pipeline] = Pipeline
+    rules: RulesFile | None = None  # for `rules`
+    wad: Path | None = None  # for `elsewhere`
+    iwad: str | Path | None = None
 
     def scaled(self, count: int, least: int = 1) -> int:
         return max(round(count * self.share), least)
 
     def open(self) -> tuple[WadStack, Pipeline]:
-        return _open(self.renderer, self.model, self.device, self.steps)  # type: ignore[arg-type]
+        return _open(self.renderer, self.model, self.device, self.steps, self.wad, self.iwad)  # type: ignore[arg-type]
 
 
 @lru_cache(1)
-def _open(renderer: type[Pipeline], model: Path | None, device: str, steps: int) -> tuple[WadStack, Pipeline]:
-    wads = WadStack()
+def _open(
+    renderer: type[Pipeline], model: Path | None, device: str, steps: int, wad: Path | None, iwad: str | Path | None
+) -> tuple[WadStack, Pipeline]:
+    wads = WadStack(wad, iwad)
     # ViZDoom's own water and fire stand still, and its frames are the truth here.
     return wads, renderer(Model.load(model, device), Art(wads), steps, animate=False)

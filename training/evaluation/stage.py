@@ -53,6 +53,13 @@ class Stage:
 
     def step(self, action: Action, commands: Sequence[str] = ()) -> Drawings:
         self.skip(action, commands)
+        return self._draw(action)
+
+    def step_until_outcome(self, action: Action, commands: Sequence[str] = ()) -> Drawings | None:
+        self.last_truth = self.truth
+        return None if self.engine.step(action, commands).outcome else self._draw(action)
+
+    def _draw(self, action: Action) -> Drawings:
         count = len(self.streams)
         drawings = self.pipeline.draw(list(self.streams.values()), [self.state] * count, [action] * count)
         return dict(zip(self.streams, drawings, strict=True))

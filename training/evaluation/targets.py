@@ -8,10 +8,13 @@ from typing import Any
 from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_GUIDE
 from training.evaluation.scores import Summary
 from training.evaluation.settings import DEFAULT, DREAMED, SETTINGS
+from training.evaluation.suites import rules
 from training.evaluation.suites.control import CONTROL
 from training.evaluation.suites.counters import COUNTERS
 from training.evaluation.suites.dreams import DREAMS
+from training.evaluation.suites.elsewhere import ELSEWHERE
 from training.evaluation.suites.endurance import ENDURANCE
+from training.evaluation.suites.learning import AFTER, LEARNING
 from training.evaluation.suites.objects import OBJECTS
 from training.evaluation.suites.quality import CLOSED_LOOP, DENOISING, EFFECTS, FORCED
 from training.evaluation.suites.revisit import REAL, SAME_POSE
@@ -84,4 +87,26 @@ def check_targets(summary: Summary) -> list[dict[str, Any]]:
     for other in ("flat colour", "coloured noise"):
         what = f"dreams: nearer to real tiles than {other}, in feature distance"
         check(what, ">", 0, lead, DREAMS, other, "dreamed", "feature distance to the nearest real tile")
+
+    what = "elsewhere: closed loop over that on the held-out maps, dB"
+    check(what, ">=", -2, lambda: mean(ELSEWHERE, ours, "psnr") - mean(CLOSED_LOOP, ours, "psnr"))
+    for measure, test, bound in (
+        *(("psnr, new textures", ">=", 28), ("psnr, new sprite", ">=", 28)),
+        *(("seconds to learn", "<=", 180), ("% of old art's frames unchanged", ">=", 100)),
+    ):
+        check(f"learning: {measure}", test, bound, mean, LEARNING, AFTER, measure)
+
+    def worst(table: str, measure: str, test: str) -> float:
+        return (max if test == "<=" else min)(row[measure]["mean"] for row in summary[table].values())
+
+    for table, measure, test, bound in (
+        (rules.MOVING, "units apart", "<=", 2),
+        *((table, "tics apart", "<=", 1) for table in rules.TIMED),
+        *((table, "% apart", "<=", 10) for table in (rules.TAKEN, rules.SHOTS)),
+        (rules.EXITS, "exited", ">=", 1),
+        (rules.RANDOM, "things that left the map", "<=", 0),
+    ):
+        check(f"{table}, {measure} at worst", test, bound, worst, table, measure, test)
+    for name, bound in (("MAP01", 2000), ("MAP12", 500)):
+        check(f"rules: tics a second on {name}", ">=", bound, mean, rules.SPEED, name, "tics a second")
     return checks

@@ -42,8 +42,7 @@ def fit_texels(episodes: Sequence[Episode]) -> TexelEmbedding:
         raise UserError("Every recorded frame has a flash or a power-up, so no colour can be learned. Record more.")
     fit = _Fit(list({each.art: None for each in episodes}), gallery + play)
     # The best evidence goes first, and what it settles is not voted on again.
-    brightest = np.full((SHADES, CODES), _UNUSABLE, np.int16)
-    brightest[0] = np.arange(CODES)
+    brightest = _brightest_only()
     dim_gallery = fit.vote(gallery, brightest, "gallery")
     fit.vote(play, brightest, "bright texels")
     responses = fit.light_responses(dim_gallery + play)
@@ -51,8 +50,22 @@ def fit_texels(episodes: Sequence[Episode]) -> TexelEmbedding:
     return fit.embedding(fit.codebook[responses.argmax(2)])
 
 
+def fit_more_texels(galleries: Sequence[Episode], known: TexelEmbedding) -> TexelEmbedding:
+    """In the codes of `known`, whose response to light they then share."""
+    shots = [(each, index) for each in galleries for index in range(len(each))]
+    fit = _Fit(list({each.art: None for each in galleries}), shots, known.colours[0])
+    fit.vote(shots, _brightest_only(), "gallery")
+    return fit.embedding(known.colours)
+
+
+def _brightest_only() -> NDArray[np.int16]:
+    unshade = np.full((SHADES, CODES), _UNUSABLE, np.int16)
+    unshade[0] = np.arange(CODES)
+    return unshade
+
+
 class _Fit:
-    def __init__(self, arts: list[Art], shots: Shots) -> None:
+    def __init__(self, arts: list[Art], shots: Shots, codebook: NDArray[np.uint8] | None = None) -> None:
         self._masks = {int(art.hashes[at]): art.mask(at).ravel() for art in arts for at in range(len(art.hashes))}
         sizes = [len(mask) for mask in self._masks.values()]
         self._starts = dict(zip(self._masks, np.cumsum([0, *sizes]).tolist(), strict=False))
@@ -62,7 +75,7 @@ class _Fit:
         self._opaque = np.concatenate(list(self._masks.values()))
         self._codes, self._lead = np.zeros((2, len(self._opaque)), np.uint8)
         self._seen = np.zeros(len(self._opaque), bool)
-        self.codebook, self._code_of = _choose_codebook(shots)
+        self.codebook, self._code_of = _choose_codebook(shots, codebook)
 
     def vote(self, shots: Shots, unshade: NDArray[np.int16], title: str) -> Shots:
         """`unshade[shade, colour]` is the code that such a pixel votes for. Returns the frames that were mostly dim."""
@@ -93,9 +106,7 @@ class _Fit:
                 learned[identity] = (
                     codes[np.maximum.accumulate(np.where(seen, np.arange(len(seen)), seen.argmax()))] * mask
                 )
-        sizes = np.array([len(codes) for codes in learned.values()], np.int32)
-        codes = np.concatenate([*learned.values(), np.zeros(0, np.uint8)])
-        return TexelEmbedding(np.array(list(learned), np.int64), sizes, codes, colours)
+        return TexelEmbedding.of(learned, colours)
 
     def _observe(
         self, shots: Shots, title: str
@@ -114,15 +125,15 @@ def _pack(colours: NDArray[np.uint8]) -> NDArray[np.int32]:
     return wide[..., 0] << 16 | wide[..., 1] << 8 | wide[..., 2]
 
 
-def _choose_codebook(shots: Shots) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """The colours that are in the most frames, and the nearest of them to each packed colour that was seen."""
+def _choose_codebook(shots: Shots, given: NDArray[np.uint8] | None) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """The `given` colours or those in the most frames, and the nearest of them to each packed colour that was seen."""
     frames_with = np.zeros(1 << 24, np.int32)
     for episode, index in tqdm(shots, "colours"):
         frames_with[_pack(episode.frame(index))] += 1
     seen = np.flatnonzero(frames_with)
     seen = seen[np.argsort(-frames_with[seen], kind="stable")]
     colours = np.stack([seen >> 16, seen >> 8 & 255, seen & 255], 1).astype(np.uint8)
-    codebook, code_of = np.resize(colours, (CODES, 3)), np.zeros(1 << 24, np.uint8)
+    codebook, code_of = np.resize(colours, (CODES, 3)) if given is None else given, np.zeros(1 << 24, np.uint8)
     code_of[seen] = nearest_codes(colours, codebook)
     return codebook, code_of
 

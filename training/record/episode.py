@@ -45,9 +45,8 @@ def write_episode(path: Path, wads: WadStack, about: dict[str, str | int], tics:
             actions.append(astuple(action))
             states.append(state)
         if states:
-            identities = [
-                {"path": path, "sha256": wad.sha256} for path, wad in zip(wads.portable_paths, wads.wads, strict=True)
-            ]
+            files = zip(wads.portable_paths, wads.checksums, strict=True)
+            identities = [{"path": path, "sha256": checksum} for path, checksum in files]
             file.attrs.update(about, format_version=FORMAT_VERSION, map=states[0].map, wads=json.dumps(identities))
             file["actions"] = np.array(actions, _ACTION)
             _write_states(file, states)
@@ -85,9 +84,9 @@ class Episode:
         except (OSError, KeyError) as error:
             raise UserError(f"{path}: is not a whole recording: {error}") from error
         self.wads = _stack(*(self._locate(Path(identity["path"])) for identity in identities))
-        for wad, identity in zip(self.wads.wads, identities, strict=True):
-            if wad.sha256 != identity["sha256"]:
-                raise UserError(f"{path}: {wad.path} has changed since this was recorded.")
+        for wad, checksum, identity in zip(self.wads.files, self.wads.checksums, identities, strict=True):
+            if checksum != identity["sha256"]:
+                raise UserError(f"{path}: {wad} has changed since this was recorded.")
 
     def __len__(self) -> int:
         return len(self._actions)
@@ -140,8 +139,8 @@ def open_episodes(folder: Path) -> list[Episode]:
 
 
 @cache
-def _stack(iwad: Path, wad: Path | None = None) -> WadStack:
-    return WadStack(wad, iwad)
+def _stack(iwad: Path, *add_ons: Path) -> WadStack:
+    return WadStack(add_ons, iwad)
 
 
 art_of = cache(Art)

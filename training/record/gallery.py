@@ -45,8 +45,11 @@ def distinct_pictures(wads: WadStack) -> dict[int, Picture]:
     return {picture_hash(picture, palette): picture for picture in read_pictures(wads).values()}
 
 
-def build_gallery(pictures: list[Picture], dim_booths: bool = True) -> bytes:
-    """A PWAD with as many maps as `pictures` need. The dim booths show what light does to each colour."""
+def build_gallery(pictures: list[Picture], dim_booths: bool = True, wads: WadStack | None = None) -> bytes:
+    """A PWAD with as many maps as `pictures` need. The dim booths show what light does to each colour.
+
+    It takes the palette of `wads`, which may be an add-on's own.
+    """
     panels = [
         Panel(index, u, v, min(picture.indices.shape[1] - u, _WALL_WIDTH - 2 * _MARGIN))
         for index, picture in enumerate(pictures)
@@ -56,7 +59,8 @@ def build_gallery(pictures: list[Picture], dim_booths: bool = True) -> bytes:
     booths = [(wall, _FULL_LIGHT) for wall in _hang(panels)]
     if dim_booths:
         booths += [(wall, light) for wall in _hang(_every_colour(panels, pictures)) for light in _DIM_LIGHTS]
-    lumps = _texture_lumps(pictures)
+    lumps = [(name, wads.lumps[name]) for name in ("PLAYPAL", "COLORMAP") if wads and name in wads.lumps]
+    lumps += _texture_lumps(pictures)
     for number, start in enumerate(range(0, len(booths), _BOOTHS_A_LEVEL), 1):
         textmap = _level(booths[start : start + _BOOTHS_A_LEVEL]).encode()
         lumps += [(f"MAP{number:02}", b""), ("TEXTMAP", textmap), ("ENDMAP", b"")]
@@ -132,17 +136,16 @@ def _texture_lumps(pictures: list[Picture]) -> list[tuple[str, bytes]]:
         ("PNAMES", struct.pack("<i", len(names)) + b"".join(name.ljust(8, b"\0") for name in names)),
         ("TEXTURE1", struct.pack("<i", len(entries)) + starts.tobytes() + b"".join(definitions)),
         ("PP_START", b""),
-        *((_name(index), _patch(picture)) for index, picture in enumerate(pictures)),
+        *((_name(index), patch_lump(Picture(picture.indices))) for index, picture in enumerate(pictures)),
         ("PP_END", b""),
     ]
 
 
-def _patch(picture: Picture) -> bytes:
+def patch_lump(picture: Picture) -> bytes:
     height, width = picture.indices.shape
     starts, columns = _columns(picture.indices)
-    return (
-        struct.pack("<4h", width, height, 0, 0) + (starts + 8 + 4 * width).astype("<u4").tobytes() + columns.tobytes()
-    )
+    header = struct.pack("<4h", width, height, picture.left, picture.top)
+    return header + (starts + 8 + 4 * width).astype("<u4").tobytes() + columns.tobytes()
 
 
 @njit(cache=True)

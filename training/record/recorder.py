@@ -15,7 +15,8 @@ from logic.world.errors import UserError
 from logic.world.files import make_folder, replacing
 from logic.world.level import read_level
 from logic.world.limits import check_skill
-from logic.world.wad import Wad, WadStack
+from logic.world.pictures import Picture
+from logic.world.wad import Wad, WadStack, bundled_file
 from training.held_out import trainable_maps
 from training.parallel import run_all
 from training.record.director import Director
@@ -70,6 +71,12 @@ def record(
     return sum(run_all(_record_take, [take for take in takes if not take.path.exists()], "recording", workers))
 
 
+def record_gallery(out: Path, wads: WadStack, pictures: list[Picture], workers: int | None = None) -> None:
+    """Of these pictures alone, in full light."""
+    (path := out / "gallery.wad").write_bytes(build_gallery(pictures, dim_booths=False, wads=wads))
+    run_all(_record_take, _takes_of(path, bundled_file("freedoom2.wad")), "recording", workers)
+
+
 def _choose_maps(wads: WadStack, asked: Sequence[str]) -> list[str]:
     found = [wads.find_map(name) for name in asked]
     for name, wad in found:
@@ -89,10 +96,13 @@ def _gallery_takes(out: Path, wads: WadStack) -> list[Take]:
         if wads.wads[-1].path.name == "freedoom2.wad":
             pictures |= distinct_pictures(WadStack(iwad="freedoom1.wad"))
         with replacing(path) as temporary:
-            temporary.write_bytes(build_gallery(list(pictures.values())))
-    return [
-        Take(out / f"{path.stem}-{name.lower()}.h5", path, wads.iwad.path, name, GALLERY) for name in Wad(path).maps
-    ]
+            temporary.write_bytes(build_gallery(list(pictures.values()), wads=wads))
+    return _takes_of(path, wads.iwad.path)
+
+
+def _takes_of(gallery: Path, iwad: Path) -> list[Take]:
+    names = {name: f"{gallery.stem}-{name.lower()}.h5" for name in Wad(gallery).maps}
+    return [Take(gallery.with_name(file), gallery, iwad, name, GALLERY) for name, file in names.items()]
 
 
 @lru_cache(1)

@@ -1,0 +1,1 @@
+"""`eval rules`: the same scripts in ViZDoom and in the native engine, side by side."""

@@ -1,0 +1,80 @@
+"""`rules`: the native engine beside ViZDoom. No picture is drawn."""
+
+from collections.abc import Iterable
+from statistics import fmean
+from typing import TypeVar
+
+from logic.world.art import Art
+from logic.world.level import read_level
+from logic.world.wad import WadStack
+from training.evaluation.rules import compare, fights, formats, scripts, whole_maps
+from training.evaluation.scores import Scores
+from training.evaluation.settings import Rig
+
+MOVING, COUNTING, MACHINERY, BOOM, HEXEN, TAKEN, SHOTS, EXITS, RANDOM, SPEED = (
+    f"rules: {part}"
+    for part in (
+        *("movement", "counters", "line specials", "Boom's generalised specials", "Hexen's specials"),
+        *("damage taken in 20 s", "shots to kill", "to the exit", "random play", "speed"),
+    )
+)
+TIMED = {COUNTING: scripts.counting, MACHINERY: scripts.machinery, BOOM: formats.generalised, HEXEN: formats.actions}
+_TRIALS, _RANDOM_TICS = 200, 2000
+_BY_EPISODE = {table.removeprefix("rules: "): table for table in (TAKEN, SHOTS, RANDOM, *TIMED, MOVING, EXITS, SPEED)}
+EPISODES = tuple(_BY_EPISODE)
+
+Part = TypeVar("Part")
+
+
+def run(rig: Rig, episode: str) -> Scores:
+    scores, table = Scores(episode), _BY_EPISODE[episode]
+    if table == MOVING:
+        for script, theirs, ours in compare.traces(_share_of(rig, scripts.moving()), rig.rules):
+            scores.add(table, script.name, "units apart", compare.units_apart(theirs, ours))
+    elif table in TIMED:
+        for script, theirs, ours in compare.traces(_share_of(rig, TIMED[table]()), rig.rules):
+            apart = compare.tics_apart(theirs, ours, script.watched)
+            for engine, trace in (("ViZDoom", theirs), ("native", ours)):
+                changes = sum(len(compare.changes(trace, name)[1:]) for name in script.watched)
+                scores.add(table, script.name, f"changes, {engine}", changes)
+            # Figures that differ are as far apart as the script is long.
+            scores.add(table, script.name, "tics apart", len(theirs) if apart is None else apart)
+    elif table in (TAKEN, SHOTS):
+        _fight(rig, scores, table)
+    else:
+        _play_maps(rig, scores, table)
+    return scores
+
+
+def _share_of(rig: Rig, everything: Iterable[Part]) -> list[Part]:
+    listed = list(everything)
+    return listed[: rig.scaled(len(listed))]
+
+
+def _fight(rig: Rig, scores: Scores, table: str) -> None:
+    for fight in _share_of(rig, (each for each in fights.fights() if bool(each.weapon) == (table == SHOTS))):
+        row = fight.monster + (fight.weapon and f", {fight.weapon}")
+        theirs, ours = map(fmean, fights.trials(fight, rig.scaled(_TRIALS, least=10), rig.rules))
+        for measure, value in (("ViZDoom", theirs), ("native", ours), ("% apart", 100 * abs(ours / theirs - 1))):
+            scores.add(table, row, measure, value)
+
+
+def _play_maps(rig: Rig, scores: Scores, table: str) -> None:
+    wads = WadStack()
+    art, tics = Art(wads), rig.scaled(_RANDOM_TICS, least=100)
+    for name in _share_of(rig, {EXITS: whole_maps.EXIT_MAPS, SPEED: whole_maps.TIMED_MAPS}.get(table, wads.iwad.maps)):
+        level = read_level(wads, name)
+        if table == EXITS:
+            end = whole_maps.replay_to_exit(art, level, rig.rules)
+            figures = {
+                "exited": end.outcome == "exited",
+                "tics": end.tic,
+                "keys": len(end.player.keys),
+                "kills": end.kills,
+            }
+        elif table == RANDOM:
+            figures = {"things that left the map": whole_maps.strays(art, level, rig.rules, tics)}
+        else:
+            figures = {"tics a second": round(whole_maps.tics_a_second(art, level, rig.rules, tics))}
+        for measure, value in figures.items():
+            scores.add(table, name, measure, value)

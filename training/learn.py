@@ -1,0 +1,24 @@
+"""`learn`: hangs a WAD's new pictures in a gallery, has ViZDoom draw it, and fits their texels to those frames."""
+
+import tempfile
+from pathlib import Path
+
+from logic.world.art import Art
+from logic.world.wad import WadStack
+from renderer.appearance.embedding import TexelEmbedding
+from training.fit.texels import fit_more_texels
+from training.record.episode import open_episodes
+from training.record.gallery import distinct_pictures
+from training.record.recorder import record_gallery
+
+
+def learn(wads: WadStack, known: TexelEmbedding, workers: int | None = None) -> TexelEmbedding:
+    """The pictures of `wads` that `known` lacks, in its codes."""
+    art = Art(wads)
+    wanted = set(art.hashes[art.learnable].tolist()) - set(known.hashes.tolist())
+    if not (new := {identity: each for identity, each in distinct_pictures(wads).items() if identity in wanted}):
+        return TexelEmbedding.of({}, known.colours)
+    with tempfile.TemporaryDirectory(prefix="hybrid-doom-") as folder:
+        record_gallery(Path(folder), wads, list(new.values()), workers)
+        fitted = fit_more_texels(open_episodes(Path(folder)), known).by_hash()
+    return TexelEmbedding.of({identity: fitted[identity] for identity in new if identity in fitted}, known.colours)
