@@ -1,0 +1,38 @@
+"""The `edit` subcommand."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hybrid.cli.options import Device, Iwad, ModelFolder, Rules, Seed, Skill
+from logic.world.errors import UserError
+
+
+def edit(
+    wads: Annotated[
+        list[Path] | None, Argument(metavar="[WAD]...", help="A map's WAD or PK3, and its art. The IWAD if not given.")
+    ] = None,
+    map: Annotated[str | None, Option(help="Such as MAP07. The WAD's first if not given.")] = None,
+    iwad: Iwad = None,
+    rules: Rules = None,
+    out: Annotated[Path | None, Option(help="Save here. The first save asks for a name if not given.")] = None,
+    skill: Skill = 3,
+    seed: Seed = 0,
+    model: ModelFolder = None,
+    device: Device = "auto",
+) -> None:
+    """Edit a map from above, beside the live view."""
+    from hybrid.editor.app import Editor
+    from hybrid.editor.saving import check_wad_name
+    from hybrid.game import Game
+    from hybrid.window.window import has_display
+
+    if out:
+        check_wad_name(out)
+    if not has_display():
+        raise UserError("The editor needs a display, and there is none. Game.edit changes a world without one.")
+    game = Game(map, wads, iwad, "native", rules, skill, seed, model, device=device)
+    with game, closing(Editor(game, out)) as editor:
+        editor.run()
