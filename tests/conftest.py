@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from logic.native.engine import NativeEngine
+from logic.rules.loader import RulesFile
 from logic.tracker.engine import VizdoomEngine
 from logic.world.art import Art
 from logic.world.level import read_level
@@ -12,6 +14,8 @@ from logic.world.wad import WadStack
 from renderer.model.folder import Model
 from renderer.pipeline import Pipeline
 from tests.rooms import write_rooms
+from tests.worlds import HALL
+from training.evaluation.rules.arenas import pack_arenas
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -52,6 +56,21 @@ def start(wads, art, tmp_path):
             return stack.enter_context(closing(VizdoomEngine(own, art, read_level(own, name), **options)))
 
         yield start
+
+
+@pytest.fixture
+def native(wads, art, tmp_path):
+    """Starts the native engine on an arena or a map of Freedoom 2, with the text of a rules file."""
+
+    def native(where=HALL, rules="", **options):
+        if isinstance(where, str):
+            level = read_level(wads, where)
+        else:
+            (tmp_path / "arena.wad").write_bytes(pack_arenas([where]))
+            level = read_level(WadStack(tmp_path / "arena.wad"), None)
+        return NativeEngine(art, level, rules=RulesFile("mine.toml", rules), **options)
+
+    return native
 
 
 @pytest.fixture

@@ -54,7 +54,8 @@ class Process:
                 game.init()
             except (vizdoom.ViZDoomErrorException, vizdoom.ViZDoomUnexpectedExitException) as error:
                 self.close()
-                raise UserError(f"{wads.files[-1]}: ViZDoom cannot start {map_name}: {error}") from error
+                cause = f"{wads.files[-1]}: ViZDoom cannot start {map_name}: {str(error).strip()}"
+                raise UserError(f'{cause} The engine "native" may play it.') from error
         self._shared = SharedMemory.of(game)
 
     def advance(self, action: Action, commands: Iterable[str] = (), draw: bool = True) -> None:

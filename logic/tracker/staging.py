@@ -4,6 +4,7 @@ Under plain names they fit its command line, and it is given what we read, whate
 """
 
 import struct
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from logic.world.level import PLAYER_START
@@ -16,8 +17,14 @@ _AT_EVERY_SKILL, _HEXEN_ALWAYS = 0x7, 0x7E7
 def stage(folder: Path, wads: WadStack, map_name: str, start: Start | None) -> list[str]:
     """Returns the copies' names, in order. `start` is added to a map that has no player start of its own."""
     contents = [(".pk3", wad.data) if wad.is_pk3 else (".wad", pack_wad(wad.lumps)) for wad in _unseen(wads)]
-    if start:
-        lumps = _with_start(wads.find_map(map_name)[1].maps[map_name], start)
+    holder = wads.find_map(map_name)[1]
+    if start or holder is not wads.iwad:
+        # The map goes last and alone, because ViZDoom overlooks one that follows an unclosed marker.
+        lumps = {
+            name: data.removeprefix(BOM_UTF8) if name == "TEXTMAP" else data
+            for name, data in holder.maps[map_name].items()
+        }
+        lumps = _with_start(lumps, start) if start else lumps
         ending = [("ENDMAP", b"")] * ("TEXTMAP" in lumps)
         contents.append((".wad", pack_wad([(map_name, b""), *lumps.items(), *ending])))
     names = [f"add-on-{number}{suffix}" for number, (suffix, _) in enumerate(contents)]

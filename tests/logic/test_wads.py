@@ -46,7 +46,7 @@ def test_udmf_is_read_however_an_editor_spells_it(tmp_path):
         read_level(WadStack(write_rooms(tmp_path / "room.wad", text)), None) for text in (room_text(), odd)
     )
     assert respelt.lines.tolist() == clean.lines.tolist()
-    assert respelt.things.tolist() == [(0, 0, 0, 1)]
+    assert respelt.things.tolist() == clean.things.tolist() and len(clean.things) == 1
 
 
 def test_an_unclosed_marker_hides_no_map(tmp_path):

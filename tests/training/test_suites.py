@@ -78,6 +78,7 @@ GEOMETRY = (Setting(Grounding.GEOMETRY), Setting(Grounding.GEOMETRY, memory=True
         ("control", NeverTurns, "nearest its own outcome", {}),
         ("stress", NeverTurns, "spinning", {}),
         ("endurance", Fading, "over a fresh start", {"share": 0.004}),
+        ("learning", Blurry, "new textures", {"share": 0.1}),
         ("dreams", Seamed, "across a tile's edge", {"share": 0.3}),
     ],
 )
