@@ -1,9 +1,11 @@
 """`Editor`: the window's loop, its toolbar and its keys."""
 
+import gc
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -32,7 +34,7 @@ from logic.world.errors import UserError
 
 _PAUSED_HINT = (
     "Click: select    drag: move, pan or turn    wheel: zoom, or raise in the view    "
-    "right button on the map: stand there    Delete    P: play    , and .: a tic back and on"
+    "right click on the map: stand there    T: place    P: play    comma, full stop: a tic back, on"
 )
 _PLAYING_HINT = "WASD and arrows: move    drag in the view: turn    Ctrl: fire    E: use    1-7: weapon    P: pause"
 _INSPECT_EVERY = 7  # tics of play: setting a widget's text is slow
@@ -45,12 +47,15 @@ class Editor:
         self.session, self.desk = Session(game), Desk()
         self.filing = Filing(self.session, self.desk, target)
         self.plan = Plan(self.session, self.desk.layout.plan)
-        self.pointer = Pointer(self.session, self.plan, self.desk.layout, self._pause)
+        self.pointer = Pointer(self.session, self.plan, self.desk.layout, self._pause, self._turn)
         self.is_playing = self.is_closed = self._is_key_for_dialog = False
         self._controls, self._level = Controls(), self.session.draft.level
+        self._turning = 0.0  # degrees that the mouse adds to the next tic
         self._warned: set[str] = set()
         game.progress = self._show_dreaming
         self._make_widgets()
+        # Scrubbing makes enough garbage to set off full collections, and walking torch's objects takes 0.3 s.
+        gc.freeze()
 
     def run(self) -> None:
         """Until the window is closed. If anything else ends it, unsaved changes go to a file of their own."""
@@ -83,6 +88,7 @@ class Editor:
                 self.filing.watch()
         self._check_selection()
         action = self._controls.action()
+        action, self._turning = replace(action, turn=(action.turn + self._turning + 180) % 360 - 180), 0.0
         if self.is_playing and not self.desk.dialog:
             with self._reporting():
                 self.is_playing = False  # unless the step works
@@ -111,6 +117,7 @@ class Editor:
         pygame.display.flip()
 
     def close(self) -> None:
+        gc.unfreeze()
         forget_fonts()
         pygame.quit()
 
@@ -249,6 +256,12 @@ class Editor:
 
     def _pause(self) -> None:
         self.is_playing = False
+
+    def _turn(self, degrees: float) -> None:
+        if self.is_playing:
+            self._turning += degrees
+        else:
+            self.session.look_from(angle=self.session.game.state.player.angle + degrees)
 
     def _step(self) -> None:
         """Replays the next tic if there is one. Otherwise it plays a new one, with the keys that are held."""

@@ -19,8 +19,11 @@ _DEGREES_A_PIXEL = 0.3
 
 
 class Pointer:
-    def __init__(self, session: Session, plan: Plan, layout: Layout, pause: Callable[[], None]) -> None:
-        self._session, self._plan, self.layout, self._pause = session, plan, layout, pause
+    def __init__(
+        self, session: Session, plan: Plan, layout: Layout, pause: Callable[[], None], turn: Callable[[float], None]
+    ) -> None:
+        """`turn` is given degrees to the left."""
+        self._session, self._plan, self.layout, self._pause, self._turn_by = session, plan, layout, pause, turn
         self.selection = THE_PLAYER
         self.placing: int | None = None  # the type of thing that a click on the map places
         self.position: Pixel = (0, 0)
@@ -103,8 +106,7 @@ class Pointer:
         self._session.look_from(angle=math.degrees(math.atan2(y - player.y, x - player.x)))
 
     def _turn(self, pixel: Pixel) -> None:
-        angle = self._session.game.state.player.angle
-        self._session.look_from(angle=angle - (pixel[0] - self._followed[0]) * _DEGREES_A_PIXEL)
+        self._turn_by((self._followed[0] - pixel[0]) * _DEGREES_A_PIXEL)
 
     def _scrub(self, pixel: Pixel) -> None:
         if (tic := tic_at(self._session, self.layout.scrubber, pixel[0])) != self._session.game.state.tic:

@@ -17,6 +17,11 @@ def check_wad_name(path: Path) -> None:
         raise UserError(f"{path.name!r} is not a WAD's name: it should end in .wad.")
 
 
+def _is_writable(path: Path) -> bool:
+    """The superuser may write anywhere, and still means it by marking something read-only."""
+    return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
+
+
 class Saver:
     def __init__(self, session: Session, target: Path | None = None) -> None:
         self._session, self.target = session, target
@@ -24,7 +29,8 @@ class Saver:
 
     @property
     def is_saved(self) -> bool:
-        return self._session.draft == self._saved
+        is_gone = self.target and self.last_written(self.target) and not self.target.exists()
+        return self._session.draft == self._saved and not is_gone
 
     def start_over(self) -> None:
         """The session has opened a map. No file holds any of its work yet."""
@@ -36,8 +42,12 @@ class Saver:
         document = self._session.draft.document
         source = document.wad.path.absolute()
         stem = document.name.lower() if document.is_of_iwad else source.stem.removesuffix(f"-{ending}")
-        is_ours = os.access(source.parent, os.W_OK) and not source.is_relative_to(bundled_file("vizdoom.pk3").parent)
-        first = source.with_name(stem) if is_ours and source.parent.is_dir() else in_data_folder(stem)
+        is_ours = (
+            not document.wad.is_packed
+            and _is_writable(source.parent)
+            and not source.is_relative_to(bundled_file("vizdoom.pk3").parent)
+        )
+        first = source.with_name(stem) if is_ours else in_data_folder(stem)
         names = (first.with_name(f"{stem}-{ending}{f'-{n}' * (n > 1)}.wad") for n in itertools.count(1))
         return next(name for name in names if not name.exists())
 
@@ -81,7 +91,7 @@ class Saver:
         if path in (file.resolve() for file in wads.files if file == wads.iwad.path or file != own):
             raise UserError(f"{path}: the game is loaded from it. Save under another name.")
         # Renaming over a file needs no permission on it, so that is checked here.
-        if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        if path.exists() and not _is_writable(path):
             raise UserError(f"{path}: is read-only. Save under another name.")
         return path
 

@@ -10,6 +10,7 @@ from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.state import Event
 
 KEPT_SECONDS = 180
+_MOST_STRETCHES = 400  # dragging a thing during play begins one every tic
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Timeline:
         is_shared = bool(self.stretches) and self.stretches[-1].tic == tic
         events = self.stretches.pop().events if is_shared else () if self.stretches else _events(game)
         self.stretches.append(Stretch(tic, engine_of(game).export(), draft, events=events))
-        while tic - self.first > KEPT_SECONDS * TICS_PER_SECOND:
+        while tic - self.first > KEPT_SECONDS * TICS_PER_SECOND or len(self.stretches) > _MOST_STRETCHES:
             del self.stretches[0]
 
     def play(self, game: Game, draft: Draft, action: Action) -> None:

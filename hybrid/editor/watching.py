@@ -27,7 +27,7 @@ class Watcher:
     def changed_wads(self) -> list[Path]:
         """Those that hold something other than what was loaded from them, or was saved to them here."""
         loaded = {wad.path: wad.data for wad in self._session.game.wads.wads if not wad.is_packed}
-        paths = dict.fromkeys([*loaded, *self._reloader.also])
+        paths = dict.fromkeys([*loaded, *filter(Path.exists, self._reloader.also)])
         return [path for path in paths if _differs(path, self._saver.last_written(path) or loaded[path])]
 
     def reload_rules(self) -> None:
@@ -39,7 +39,9 @@ class Watcher:
         """Goes on from what was last saved here, unless it is the map's original file that has changed."""
         saver, source = self._saver, self._session.draft.document.wad.path
         iwad, *files = self._session.game.wads.files
-        follows = bool(self._reloader.also) and not any(source.is_relative_to(path) for path in changed)
+        follows = any(map(Path.exists, self._reloader.also)) and not any(
+            source.is_relative_to(path) for path in changed
+        )
         if follows:
             files = [path for path in files if path not in (source, *self._reloader.also)] + self._reloader.also
         self._session.game.reload(WadStack(files, iwad))

@@ -24,9 +24,11 @@ class Document:
     def saved(self, changes: Changes, textures: Sequence[Texture] = ()) -> bytes:
         """The whole WAD. A map of the IWAD comes alone, as an add-on to it."""
         patched = self._map.patched(changes)
-        if not (patched or textures or self.is_of_iwad):
+        if not (patched or textures or self.is_of_iwad or self.wad.is_packed):
             return self.wad.data
         entries, places = self._entries(), self._places()
+        if self.wad.is_packed:  # where the file's name may have been the map's
+            entries[places[0]] = self.name.encode("latin-1"), entries[places[0]][1]
         for place in places[1:]:
             name, data = entries[place]
             # Of two lumps with one name, the first is the one that is played.
@@ -40,9 +42,11 @@ class Document:
         return _pack(with_textures([], textures, self._loaded))
 
     def _entries(self) -> Entries:
-        count, start = struct.unpack_from("<ii", self.wad.data, _MAGIC)
-        names = struct.iter_unpack("8x8s", self.wad.data[start : start + 16 * count])
-        return [(name, data) for (name,), (_, data) in zip(names, self.wad.lumps, strict=True)]
+        """`Wad.lumps` has tidied the names, so they are read again."""
+        data = self.wad.data
+        count, start = struct.unpack_from("<ii", data, _MAGIC)
+        directory = struct.iter_unpack("<ii8s", data[start : start + 16 * count])
+        return [(name, data[position : position + size]) for position, size, name in directory]
 
     def _places(self) -> range:
         """Of the map's marker and its lumps. Of two maps with one name, the last is the one that is played."""

@@ -1,4 +1,5 @@
 import struct
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -85,6 +86,13 @@ def test_only_the_chosen_map_changes_and_odd_names_stay_as_spelled(tmp_path):
     data = Document(WadStack(path), "Hall").saved(Changes(values={LIGHT: 100}))
     lumps[5] = "TEXTMAP", room_text().replace("lightlevel = 192", "lightlevel = 100").encode()
     assert data == pack_wad(lumps)
+
+
+def test_a_map_from_a_pk3_is_saved_under_the_name_that_it_was_played_by(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.pk3", "w") as archive:
+        archive.write(write_rooms(tmp_path / "a.wad", lumps=[("NOTES", b"kept")]), "maps/hall.wad")
+    saved = reopened(tmp_path, Document(WadStack(tmp_path / "a.pk3"), None).saved(Changes(values={LIGHT: 5})))
+    assert read_level(saved, "HALL").sectors["light"][0] == 5 and saved.lumps["NOTES"] == b"kept"
 
 
 def test_a_binary_map_refuses_a_name_that_it_cannot_hold(wads):

@@ -142,6 +142,9 @@ def test_play_is_paused_stepped_scrubbed_and_shows_what_fires(sit_down, tmp_path
     user.until(lambda: editor.desk.layout.view.right <= 1000)
     user.click(editor.buttons["Play"])
     assert 0 < game.state.tic == editor.session.timeline.last
+    view, angle = editor.desk.layout.view, game.state.player.angle
+    user.drag(view.center, (view.centerx - 100, view.centery))
+    assert (game.state.player.angle - angle) % 360 == pytest.approx(30, abs=0.1)
 
 
 @pytest.mark.filterwarnings("ignore:MAP01 uses textures")

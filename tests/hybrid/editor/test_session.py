@@ -175,4 +175,6 @@ def test_saving_refuses_what_would_lose_a_file(open_game, tmp_path):
     assert path.name == "carte éè-edited.wad" and saver.suggest("edited").name == "carte éè-edited-2.wad"
     assert not saver.would_replace(path)
     path.write_bytes(original)
-    assert saver.would_replace(path)
+    assert saver.would_replace(path) and saver.is_saved
+    path.unlink()
+    assert not saver.is_saved
