@@ -76,6 +76,15 @@ def as_text(report: dict[str, Any]) -> str:
     )
 
 
+def times_as_text(times: dict[str, dict[str, dict[str, float]]]) -> str:
+    """By map and by what was timed."""
+    rows = [
+        [what, *(f"{each[what]['median_ms']:.0f} ({each[what]['worst_ms']:.0f})" for each in times.values())]
+        for what in next(iter(times.values()))
+    ]
+    return in_columns([["ms to the frame: median (worst)", *times], *rows])
+
+
 def _time_fight(game: Game, tics: int) -> dict[str, Any]:
     explorer, process = Explorer(0), psutil.Process()
     times, stages, fighting, memory = [], [], 0, 0

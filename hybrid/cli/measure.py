@@ -70,10 +70,22 @@ def bench(
     device: Device = "auto",
     as_json: AsJson = False,
     engine: Engine = None,
+    edits: Annotated[bool, Option("--edits", help="Time the editor's edits and hot reloads instead.")] = False,
 ) -> None:
     """Time the whole loop in a fight, with repair and memory on. Run it on a quiet machine."""
     from training import benchmark
 
     settings = {"model": model, "grounding": grounding, "steps": steps, "dream": dream, "device": device}
+    if edits:
+        from training import edit_benchmark, reload_benchmark
+
+        names = split_names(maps) or benchmark.MAPS
+        times, reloads = (
+            edit_benchmark.time_edits(names, 10, settings),
+            reload_benchmark.time_reloads(names, 5, settings),
+        )
+        times = {name: times[name] | reloads[name] for name in times}
+        print(json.dumps(times, indent=1) if as_json else benchmark.times_as_text(times))
+        return
     figures = benchmark.benchmark(split_names(maps), tics, settings | {"engine": engine})
     print(json.dumps(figures, indent=1) if as_json else benchmark.as_text(figures))

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pymunk
 
@@ -69,7 +70,10 @@ class Line:
 
 
 class _Segment(pymunk.Segment):
-    line: Line
+    index: int  # of its line
+
+
+_SPACES: WeakKeyDictionary[Level, pymunk.Space] = WeakKeyDictionary()  # building one is most of a restore's work
 
 
 class Terrain:
@@ -90,11 +94,9 @@ class Terrain:
         self.flats: dict[int, tuple[str, str]] = {}  # where they have changed
         self.walls: dict[int, tuple[str, str, str]] = {}  # likewise, by side
         self.last_noise: Sector | None = None  # where it began, for as long as nothing has moved since
-        self._space = pymunk.Space()
-        # Lines in the map's own order make a lopsided tree.
-        random = Random(0)
-        shuffled = sorted(self.lines, key=lambda _: random.random())
-        self._space.add(*(self._segment(line) for line in shuffled if line.dx or line.dy))
+        if level not in _SPACES:
+            _SPACES[level] = _space_of(self.lines)
+        self._space = _SPACES[level]
 
     def publish(self, sector: Sector) -> None:
         """Call it after changing a height or the light."""
@@ -109,7 +111,7 @@ class Terrain:
         found = []
         shapes: list[Any] = self._space.bb_query(pymunk.BB(left, bottom, right, top), ANYTHING)
         for shape in shapes:
-            line = shape.line
+            line = self.lines[shape.index]
             if line.right > left and line.left < right and line.top > bottom and line.bottom < top:
                 dx, dy = line.dx, line.dy
                 if abs((x - line.x) * dy - (y - line.y) * dx) < radius * (abs(dx) + abs(dy)):
@@ -128,7 +130,7 @@ class Terrain:
     ) -> list[tuple[float, int, Line]]:
         """The share of the way to each line, its index and the line, nearest first."""
         hits: list[Any] = self._space.segment_query(start, end, 0, ANYTHING if walls else _OPENINGS)
-        return sorted([(hit.alpha, hit.shape.line.index, hit.shape.line) for hit in hits])
+        return sorted([(hit.alpha, hit.shape.index, self.lines[hit.shape.index]) for hit in hits])
 
     def sector_at(self, x: float, y: float) -> Sector | None:
         """None outside the map. It needs no BSP tree, which a map may lack."""
@@ -136,7 +138,7 @@ class Terrain:
         hit: Any = self._space.segment_query_first((x, y), (x + _ODD_RAY[0], y + _ODD_RAY[1]), 0, ANYTHING)
         if hit is None:
             return None
-        line = hit.shape.line
+        line = self.lines[hit.shape.index]
         return line.front if line.side(x, y) > 0 else line.back
 
     def spread_noise(self, origin: Sector) -> None:
@@ -174,10 +176,17 @@ class Terrain:
             for one, other in ((line.front, line.back), (line.back, line.front)):
                 one.neighbours[other] = muffles and one.neighbours.get(other, True)
 
-    def _segment(self, line: Line) -> _Segment:
-        segment = _Segment(self._space.static_body, (line.x, line.y), (line.x + line.dx, line.y + line.dy), 0)
-        segment.line, segment.filter = line, pymunk.ShapeFilter(categories=_OPENING if line.back else _WALL)
-        return segment
+
+def _space_of(lines: list[Line]) -> pymunk.Space:
+    space, random = pymunk.Space(), Random(0)
+    # Lines in the map's own order make a lopsided tree.
+    for line in sorted(lines, key=lambda _: random.random()):
+        if line.dx or line.dy:
+            segment = _Segment(space.static_body, (line.x, line.y), (line.x + line.dx, line.y + line.dy), 0)
+            segment.index = line.index
+            segment.filter = pymunk.ShapeFilter(categories=_OPENING if line.back else _WALL)
+            space.add(segment)
+    return space
 
 
 def _index(line: Line) -> int:
