@@ -6,6 +6,7 @@ import warnings
 
 import typer
 
+from hybrid.cli.check import check
 from hybrid.cli.edit import edit
 from hybrid.cli.learn import learn
 from hybrid.cli.measure import bench, evaluate
@@ -30,6 +31,7 @@ app.command()(record)
 app.command()(train)
 app.command("eval")(evaluate)
 app.command()(bench)
+app.command()(check)
 
 
 def main() -> None:

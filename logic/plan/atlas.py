@@ -10,7 +10,7 @@ from logic.native.lines import special_of
 from logic.native.things import Thing
 from logic.native.world import World
 from logic.plan.flood import HIGH, LOW, REST, Body, Ledger, Rooms, flood, measure_rooms
-from logic.plan.goals import Goal, boss_goal, item_goal, line_goal, sector_goal
+from logic.plan.goals import Goal, boss_goal, haunts, item_goal, line_goal, sector_goal
 from logic.plan.grid import PITCH, Grid
 from logic.plan.machinery import Machinery
 from logic.plan.sightlines import first_in_reach, first_in_sight
@@ -20,6 +20,7 @@ COST, CELL, PARENT, TIC = range(4)  # the columns of a flood's nodes
 NO_ERRANDS = np.empty((0, 5))
 _HURTING_TOLL, _BARREL_TOLL = 4, 12
 _FAR = 1e9
+_FLOOD_EFFORT = 5000  # setting one up takes as long as flooding this many cells
 _FASTEST = 64.0  # without friction, running has no top speed
 
 
@@ -29,25 +30,27 @@ class Flooded:
     crossings: NDArray[np.float64]
     planes: NDArray[np.float64]
     rooms: Rooms
+    takes_press: NDArray[np.bool_]  # for each line: whether a press would get no further
 
 
 class Atlas:
     def __init__(self, world: World, pitch: float = PITCH) -> None:
         self.world, self.machinery, self.body = world, Machinery(world), _body(world)
         ways = [special.by if (special := special_of(world, line)) else "" for line in world.terrain.lines]
-        self._is_usable = np.array([by == "use" for by in ways])
+        self._takes_press = np.array([by == "use" for by in ways]) & ~world.level.line_actions["passes_use"]
         self.grid = grid = Grid(world, [line for line in self.machinery.lines if ways[line.index] == "walk"], pitch)
         self.line_goals = {line.index: line_goal(world, grid, line) for line in self.machinery.lines}
         self.goals = [
             *self.line_goals.values(),
             *(item_goal(grid, thing) for thing in world.things.values() if thing.kind.gives and thing.kind.gives.key),
-            *(boss_goal(world, grid, boss) for boss in self.machinery.bosses),
+            *(boss_goal(world, grid, boss) for each in self.machinery.bosses for boss in haunts(world, each)),
             *(sector_goal(grid, sector.index) for sector in world.terrain.sectors if _is_last(world, sector.special)),
         ]
         cells = len(grid.sector_of)
         self._ledger = Ledger(self._tolls(), np.full(cells, np.inf, np.float32), np.full(cells, np.inf, np.float32))
         self._node_of = np.full(cells, -1, np.int32)  # in the latest flood
         self._latest = np.empty(0, np.int64)
+        self.effort = 0  # cells flooded: a clock that is the same on every machine
         self._footings: dict[tuple[float, float], int | None] = {}
         self._stands_in = np.array([thing.sector.index for thing in grid.obstacles], int)
         self._hangs = np.array([thing.kind.hangs for thing in grid.obstacles], bool)
@@ -75,10 +78,13 @@ class Atlas:
         rooms = measure_rooms(grid.patches, planes)
         level = grid.lattice, grid.patches, grid.wires, grid.segments, answers, planes, rooms
         nodes, crossings = flood(*level, self.body, self._ledger, errands, cell, cost, most_cost)
+        self.effort += len(nodes) + _FLOOD_EFFORT
         self._node_of[self._latest] = -1
         self._latest = nodes[:, CELL].astype(np.int64)
         self._node_of[self._latest] = np.arange(len(nodes))
-        return Flooded(nodes, crossings, planes, rooms)
+        takes_press = self._takes_press.copy()
+        takes_press[list(situation.spent)] = False
+        return Flooded(nodes, crossings, planes, rooms, takes_press)
 
     def spot(self, goal: Goal, latest: Flooded) -> tuple[int, int] | None:
         """The cheapest node of the latest flood from which a deed can be done, and which of its cells that is."""
@@ -95,7 +101,7 @@ class Atlas:
         cells = goal.cells[spots]
         rays, scene = np.hstack([grid.places(cells), goal.aims[spots]]), (grid.segments, grid.sides, planes)
         if goal.deed == "use":
-            return first_in_reach(rays, goal.index, *scene, self._is_usable)
+            return first_in_reach(rays, goal.index, *scene, latest.takes_press)
         patches = grid.patches.of_cell[cells]
         low, high = rooms.low[patches], np.minimum(rooms.high[patches], rooms.ceiling[patches] - self.body.height)
         if self.world.player.flies:

@@ -1,12 +1,13 @@
 """What the player can do in a level, and the cells that each deed can be done from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from logic.native.lines import special_of
+from logic.native.teleports import destination
 from logic.native.terrain import Line, heading
 from logic.native.things import Thing
 from logic.native.world import World
@@ -55,8 +56,18 @@ def item_goal(grid: Grid, item: Thing) -> Goal:
 
 def boss_goal(world: World, grid: Grid, boss: Thing) -> Goal:
     cells = _in_view(world, grid, boss.x, boss.y)
+    cells = np.setdiff1d(cells, grid.around(boss.x, boss.y, boss.radius + grid.radius + grid.lattice.pitch))
     goal = Goal("kill", boss.id, boss.x, boss.y, boss)
     return _placed(grid, goal, cells, np.tile((boss.x, boss.y), (len(cells), 1)), 1)
+
+
+def haunts(world: World, monster: Thing) -> list[Thing]:
+    """The monster where it is, and as it would stand after each teleporter near it: maps keep bosses in closets."""
+    lines = [line for sector in (monster.sector, *monster.sector.neighbours) for line in sector.lines]
+    specials = [(line, special) for line in lines if (special := special_of(world, line)) and special.monsters]
+    effects = [(line, world.effects[special.does]) for line, special in specials if monster.kind.speed]
+    pads = dict.fromkeys(destination(world, line.tag, effect) for line, effect in effects if effect.type == "teleport")
+    return [monster, *(replace(monster, x=pad.x, y=pad.y, sector=pad.sector) for pad in pads if pad)]
 
 
 def sector_goal(grid: Grid, sector: int) -> Goal:

@@ -12,7 +12,7 @@ from logic.native.things import Thing
 from logic.native.world import World
 
 PITCH = 8  # map units between cells
-MOST_CELLS = 1 << 24
+MOST_CELLS = 1 << 23
 WALLED = 0  # the patch of a cell that is in a wall
 _OFF_GRID = 0.001  # keeps a row from passing through a corner
 _BORDER = 2  # cells of wall around the map, so that no step leaves the arrays

@@ -28,6 +28,8 @@ _TRIES, _SCRATCH = 6, 3  # a stint is tried this often, or until it costs no mor
 _WOUND = 15  # if every try costs more, the trouble began earlier
 _PATIENCE = 100  # stints for one deed
 _DETOUR, _ITEM_PATIENCE = 700.0, 6  # the most cost and the most stints for one item
+_MOST_EFFORT = 30_000_000  # of a search for a new route
+_DEATH_THROES = 210  # tics that are waited out when no way leads on: a boss opens its door only after them
 _LOST = 40.0  # map units off the path
 _OVERSTEP = 4.0  # map units
 _DODGE = 10.0  # map units a tic
@@ -94,7 +96,10 @@ class _Pilot:
         world, actions, self._goals = engine.world, list[Action](), before.goals
         while len(actions) < _STINT and not world.outcome:
             if not (leg := self._next_leg(world)):
-                return None
+                actions += _wait(engine)
+                if not (world.outcome or self._next_leg(world)):
+                    return None
+                break
             trail, is_over = Trail(self._places(leg)), False
             trail.gap(world.player.x, world.player.y)
             while len(actions) < _STINT and not world.outcome and not is_over:
@@ -119,7 +124,7 @@ class _Pilot:
             self._goals = self._goals[1:]
         stage = find_stage(atlas, situation, cell, self._goals[0]) if self._goals else None
         if not stage:
-            if not (stages := find_route(atlas, situation, cell).stages):
+            if not (stages := find_route(atlas, situation, cell, _MOST_EFFORT)):
                 return None
             stage, self._goals = stages[0], tuple(each[-1].goal for each in stages)
         return self._detour(world, situation, cell) or stage[0]
@@ -151,6 +156,13 @@ class _Pilot:
         nearest = min(found, key=lambda arrival: arrival.cost)
         self._sought[nearest.goal.index] += 1
         return sweep.legs_to(nearest)[0]
+
+
+def _wait(engine: NativeEngine) -> list[Action]:
+    start = engine.world.tic
+    for _ in range(_DEATH_THROES):
+        engine.step(Action())
+    return [Action()] * (engine.world.tic - start)
 
 
 def _act(world: World, leg: Leg, trail: Trail, mood: _Mood) -> Action:

@@ -49,7 +49,8 @@ class _Spread:
     def walk(self, extra: Sequence[Goal]) -> None:
         atlas, planes = self._atlas, np.argwhere(self._low < self._high).tolist()
         motions = {(index, plane): Motion(self._low[index, plane], self._high[index, plane]) for index, plane in planes}
-        loose = replace(self.situation, motions=motions)
+        spent = self.situation.spent | {goal.index for goal in self._used_up if goal.is_line}
+        loose = replace(self.situation, motions=motions, spent=spent)
         atlas.forget_floods()
         self.cells[:], cost = False, 0.0
         for start in self._starts:
@@ -95,4 +96,4 @@ class _Spread:
             self._low[plane], self._high[plane] = min(self._low[plane], motion.low), max(self._high[plane], motion.high)
 
     def _summary(self) -> tuple:
-        return self._low.tobytes(), self._high.tobytes(), self.situation.keys, len(self._starts)
+        return self._low.tobytes(), self._high.tobytes(), self.situation.keys, len(self._starts), len(self._used_up)

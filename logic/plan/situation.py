@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logic.native.world import Mover, World
+from logic.rules.machinery import Effect
 
 FLOOR, CEILING = 0, 1
 PLANES = {"floor": FLOOR, "ceiling": CEILING}
 Plane = tuple[int, int]  # a sector, and FLOOR or CEILING
+_PLAIN = Effect(type="nothing")  # of a move that an edit began
 
 
 class Motion(NamedTuple):
@@ -69,15 +71,17 @@ def moves_in(world: World) -> dict[Plane, tuple[float, Motion]]:
 
 
 def _foresee(world: World, mover: Mover) -> tuple[float, Motion]:
-    sector, effect = world.terrain.sectors[mover.sector], world.effects.get(mover.effect)
+    sector, effect = world.terrain.sectors[mover.sector], world.effects.get(mover.effect, _PLAIN)
     height = getattr(sector, mover.plane)
     path = [min(each, sector.ceiling) if mover.plane == "floor" else max(each, sector.floor) for each in mover.path]
-    if effect and effect.loops:
+    if effect.loops:
         return height, Motion(min(height, *path), max(height, *path))
-    leaves, tic, arrival = {height: float(mover.waiting)}, float(mover.waiting), 0.0
-    for goal in path[mover.leg :]:
-        arrival = tic + abs(goal - height) / mover.speed
-        height, tic = goal, arrival + (effect.wait if effect else 0)
+    leaves, tic, arrival, speed = {height: float(mover.waiting)}, float(mover.waiting), 0.0, mover.speed
+    for leg, goal in list(enumerate(path))[mover.leg :]:
+        speed = effect.return_speed or mover.speed * effect.return_share if leg else mover.speed
+        is_at_once = not leg and effect.way == ("down" if goal > height else "up")
+        arrival = tic + (1 if is_at_once else abs(goal - height) / speed)
+        height, tic = goal, arrival + effect.wait
         leaves[goal] = tic
     low, high = min(leaves), max(leaves)
-    return height, Motion(low, high, leaves[low], leaves[high], mover.speed, arrival)
+    return height, Motion(low, high, leaves[low], leaves[high], speed, arrival)

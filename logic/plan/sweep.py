@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -57,18 +57,22 @@ class Arrival:
 
 
 class Sweep:
-    """`arrivals` has the cheapest way to each deed that lasts. It ends early once one of `wanted` is surely nearest."""
+    """`arrivals` has the cheapest way to each deed that lasts. It ends early once `wanted` is surely reached.
+
+    Only a `thorough` one looks far afield for the way from a switch to what it moves, or combines two such races.
+    """
 
     def __init__(
         self,
         atlas: Atlas,
         situation: Situation,
         cell: int,
-        wanted: Collection[Goal] = (),
+        wanted: Goal | None = None,
         extra: Sequence[Goal] = (),
         most_cost: float = math.inf,
+        thorough: bool = False,
     ) -> None:
-        self._atlas, self._wanted, self._most_cost = atlas, wanted, most_cost
+        self._atlas, self._wanted, self._most_cost, self._thorough = atlas, wanted, most_cost, thorough
         self.arrivals: dict[tuple[Goal, bool], Arrival] = {}
         self._results, self._answers = survey(atlas, situation, extra)
         self._by_hand = [goal for goal, _ in self._results if goal.deed != "walk" and len(goal.cells)]
@@ -99,12 +103,12 @@ class Sweep:
             if result.lasts:
                 if (goal, front) not in self.arrivals or cost < self.arrivals[goal, front].cost:
                     self.arrivals[goal, front] = arrival
-                if goal in self._wanted:
+                if goal is self._wanted:
                     self._most_cost = min(self._most_cost, cost)
             elif not (before and result.moves and result.moves.keys() == before.result.moves.keys()):
                 # The same switch is worth pressing from another floor, or while something else is on the move.
                 floor = flooded.rooms.low[self._atlas.grid.patches.of_cell[cell]]
-                during = frozenset(before.result.moves) if before and self._is_on_errand(arrival) else frozenset()
+                during = frozenset(before.result.moves) if before and self._is_racing(arrival) else frozenset()
                 key = (result.lands, during) if result.lands else (goal, front, floor, during)
                 heapq.heappush(self._waiting, (cost, next(self._order), key, arrival))
 
@@ -139,20 +143,22 @@ class Sweep:
 
     def _errands(self, arrival: Arrival) -> NDArray[np.float64]:
         """Those that are still on, and one for each sector that this deed sets moving."""
-        rows = [(*box, last - arrival.tic) for *box, last in arrival.errands.tolist() if last > arrival.tic]
+        earlier = arrival.errands.tolist() if self._thorough else []
+        rows = [(*box, last - arrival.tic) for *box, last in earlier if last > arrival.tic]
         x, y = self._atlas.grid.place(arrival.cell)
         for (index, _), (_, motion) in arrival.result.moves.items():
             lines = self._atlas.world.terrain.sectors[index].lines
             left, bottom = min([x, *(line.left for line in lines)]), min([y, *(line.bottom for line in lines)])
             right, top = max([x, *(line.right for line in lines)]), max([y, *(line.top for line in lines)])
             away = min((_distance(x, y, line.left, line.bottom, line.right, line.top) for line in lines), default=0)
-            leeway = _LEEWAY if away < _NEAR else motion.stops * self._atlas.body.speed / 2
+            leeway = motion.stops * self._atlas.body.speed / 2 if self._thorough and away > _NEAR else _LEEWAY
             rows.append((left - leeway, bottom - leeway, right + leeway, top + leeway, motion.stops))
         return np.array(rows, float).reshape(-1, 5)
 
-    def _is_on_errand(self, arrival: Arrival) -> bool:
+    def _is_racing(self, arrival: Arrival) -> bool:
         x, y = self._atlas.grid.place(arrival.cell)
-        return any(last > arrival.tic and not _distance(x, y, *box) for *box, last in arrival.errands.tolist())
+        errands = arrival.errands.tolist() if self._thorough else []
+        return any(last > arrival.tic and not _distance(x, y, *box) for *box, last in errands)
 
 
 def survey(

@@ -1,0 +1,87 @@
+"""The `check` subcommand."""
+
+import json
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from hybrid.cli.options import AsJson, Iwad, ModelFolder, Rules, Skill, split_names
+from logic.world.errors import UserError
+
+if TYPE_CHECKING:
+    from logic.world.wad import WadStack
+
+FAILED, UNKNOWN = 1, 3  # 2 is a user's mistake
+
+
+def check(
+    wad: Annotated[list[Path], Argument(help="WADs or PK3s, loaded in order; or an IWAD, such as freedoom2.wad.")],
+    rules: Rules = None,
+    maps: Annotated[list[str] | None, Option("--map", help="Every map of those files if not given.")] = None,
+    skill: Skill = 3,
+    iwad: Iwad = None,
+    picture: Annotated[
+        Path | None, Option(help="Draw the route: a .png or .jpg. With several maps, each adds its name to this one.")
+    ] = None,
+    steps: Annotated[bool, Option("--route", help="List each step of the route.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Fail on any finding, and not only on the exit.")] = False,
+    model: ModelFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether each map can be finished. The exit status is 0 if so, 1 if not, and 3 if that is unknown."""
+    from hybrid.learned import unlearned_art
+    from logic.check.exits import find_exit
+    from logic.check.picture import check_picture_name, write_picture
+    from logic.check.report import as_text, report_on, starting_world, summary
+    from logic.rules.loader import RulesFile
+    from logic.world.art import Art
+    from logic.world.level import read_level
+    from logic.world.limits import check_skill
+
+    skill, rules_file = check_skill(skill), RulesFile.read(rules) if rules else None
+    if picture:
+        check_picture_name(picture)
+    wads = _stack(wad, iwad)
+    names = dict.fromkeys(wads.find_map(name)[0] for name in split_names(maps) or _own_maps(wads))
+    art, reports = Art(wads), []
+    for name in names:
+        level = read_level(wads, name)
+        world, unlearned = starting_world(art, level, skill, rules_file), unlearned_art(wads, art, level, model)
+        finding = find_exit(world)
+        reports.append(report_on(world, finding, unlearned))
+        if picture:
+            own = picture.with_stem(picture.stem + "-" + re.sub(r"\W", "_", name))
+            write_picture(own if len(names) > 1 else picture, world, finding)
+        if not as_json:
+            print(as_text(reports[-1], steps), flush=True)
+    if as_json:
+        print(json.dumps({"skill": skill, "maps": [asdict(report) for report in reports]}, indent=1))
+    elif len(reports) > 1:
+        print(summary(reports))
+    if any(report.exit == "unreachable" or (strict and report.has_faults) for report in reports):
+        raise Exit(FAILED)
+    if any(report.exit == "unknown" for report in reports):
+        raise Exit(UNKNOWN)
+
+
+def _stack(paths: list[Path], iwad: Path | None) -> "WadStack":
+    """An IWAD that is given first is the game itself, and no add-on to another."""
+    from logic.world.wad import WadStack
+
+    first = paths[0].expanduser()
+    try:
+        with first.open("rb") as file:
+            is_game = file.read(4) == b"IWAD"
+    except OSError:
+        is_game = str(first).lower() in ("freedoom1.wad", "freedoom2.wad")
+    return WadStack(paths[1:], first) if is_game and not iwad else WadStack(paths, iwad)
+
+
+def _own_maps(wads: "WadStack") -> list[str]:
+    names = [name for wad in wads.wads[1:] or wads.wads for name in wad.maps]
+    if not names:
+        raise UserError(f"{wads.files[-1]}: has no maps. Name one of the IWAD's with --map.")
+    return names

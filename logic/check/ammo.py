@@ -1,0 +1,59 @@
+"""Sets the damage that a level's ammo can do against its monsters' health."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from logic.native.things import Thing
+from logic.native.weapons import ammo_of
+from logic.native.world import World
+from logic.rules.dice import Dice
+from logic.rules.kinds import Weapon
+from logic.world.state import AMMO
+
+
+@dataclass(frozen=True)
+class Stock:
+    rounds: int
+    weapon: str | None  # that gets the most out of them; None if the level offers none
+    damage: int  # on average, if every shot hits
+
+
+@dataclass(frozen=True)
+class Balance:
+    monsters: int
+    health: int
+    damage: int
+    ammo: dict[str, Stock]
+
+
+def weigh_ammo(world: World, lost_items: Collection[Thing]) -> Balance:
+    """What the player starts with, can pick up, and gets from the monsters' drops."""
+    lost, things = set(lost_items), world.things.values()
+    monsters = [thing for thing in things if thing.kind.monster and not thing.dead]
+    gifts = [(thing.kind.gives, 1.0) for thing in things if thing not in lost]
+    gifts += [(world.kind(m.kind.drops).gives, world.rules.player.dropped_ammo) for m in monsters if m.kind.drops]
+    rounds = Counter(world.marine.ammo)
+    for gift, share in gifts:
+        rounds.update(
+            {ammo: int(count * share * world.skill.ammo) for ammo, count in gift.ammo.items()} if gift else {}
+        )
+    weapons = {*world.marine.weapons, *(gift.weapon for gift, _ in gifts if gift and gift.weapon)}
+    stocks = {}
+    for ammo in AMMO:
+        yields = [(_per_round(world, world.rules.weapons[name]), name) for name in weapons if ammo_of(name) == ammo]
+        each, best = max(yields) if yields else (0.0, None)
+        stocks[ammo] = Stock(rounds[ammo], best, round(rounds[ammo] * each))
+    damage = sum(stock.damage for stock in stocks.values())
+    return Balance(len(monsters), sum(monster.health for monster in monsters), damage, stocks)
+
+
+def _per_round(world: World, weapon: Weapon) -> float:
+    """A missile counts for one target: its hit, and its blast at full strength."""
+    missile = world.kind(weapon.missile) if weapon.missile else None
+    each = _mean(weapon.damage or missile.damage) + missile.blast_damage if missile else _mean(weapon.damage)
+    return each * weapon.bullets / max(weapon.ammo_per_shot, 1)
+
+
+def _mean(dice: Dice | None) -> float:
+    return max(dice.factor * dice.count * (dice.sides + 1) / 2 + dice.bonus, 0) if dice else 0.0

@@ -1,0 +1,96 @@
+"""Decides whether the exit can be reached, and says why not."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from logic.check.scripts import might_open, might_shut
+from logic.native.lines import special_of
+from logic.native.things import Thing
+from logic.native.world import World
+from logic.plan.atlas import Atlas
+from logic.plan.goals import Goal, item_goal
+from logic.plan.grid import PITCH, Grid, lattice_over
+from logic.plan.reach import Reach, find_reach
+from logic.plan.route import MOST_EFFORT, find_route
+from logic.plan.situation import situation_in
+from logic.plan.sweep import Leg
+
+Verdict = Literal["reachable", "unreachable", "unknown"]
+_FINE_PITCH = 2  # finds the gaps that are barely wider than the player
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    reason: str
+    legs: list[Leg]  # of the route, if there is one
+    grid: Grid
+    reached: NDArray[np.bool_]  # for each cell
+    lost_items: list[Thing]
+
+
+def find_exit(world: World, most_effort: int = MOST_EFFORT) -> Finding:
+    finding = _search(world, PITCH, most_effort)
+    if finding.verdict == "unreachable":
+        if lattice_over(world, _FINE_PITCH).pitch < finding.grid.lattice.pitch:
+            finer = _search(world, _FINE_PITCH, most_effort)
+            finding = finding if finer.verdict == "unknown" else finer
+        if finding.verdict == "unreachable" and (scripts := might_open(world)):
+            reason = f"{finding.reason} That is without {'; '.join(scripts)}, which may open a way."
+            return replace(finding, verdict="unknown", reason=reason)
+    patches = finding.grid.patches
+    sectors = {member for leg in finding.legs for cell in leg.cells.tolist() for member in patches.members(cell)}
+    if finding.legs and (scripts := might_shut(world, sectors)):
+        return replace(finding, verdict="unknown", reason=f"There is a route, but {'; '.join(scripts)} may shut it.")
+    return finding
+
+
+def _search(world: World, pitch: float, most_effort: int) -> Finding:
+    atlas, situation = Atlas(world, pitch), situation_in(world)
+    grid, items = atlas.grid, [thing for thing in world.things.values() if thing.kind.gives]
+    cell = atlas.footing(world.player.x, world.player.y)
+    if cell is None:
+        nowhere = np.zeros(len(grid.sector_of), bool)
+        return Finding("unreachable", "The player starts in a wall or outside the map.", [], grid, nowhere, items)
+    goals = [item_goal(grid, item) for item in items]
+    reach = find_reach(atlas, situation, cell, goals)
+    lost = [item for item, goal in zip(items, goals, strict=True) if goal not in reach.goals]
+    finding = Finding("unreachable", "", [], grid, reach.cells, lost)
+    if not reach.has_exit:
+        return replace(finding, reason=_hindrances(atlas, reach, lost))
+    limit = atlas.effort + most_effort
+    if stages := find_route(atlas, situation, cell, most_effort):
+        return replace(finding, verdict="reachable", legs=[leg for stage in stages for leg in stage])
+    if atlas.effort >= limit:
+        return replace(finding, verdict="unknown", reason="The search gave up before it had tried every order.")
+    reason = (
+        "Every order of keys and switches ends in a dead end: a drop with no way back, or a door that shuts too soon."
+    )
+    return replace(finding, reason=reason)
+
+
+def _hindrances(atlas: Atlas, reach: Reach, lost: list[Thing]) -> str:
+    world = atlas.world
+    specials = [(goal, special_of(world, world.terrain.lines[index])) for index, goal in atlas.line_goals.items()]
+    exits = [goal for goal, special in specials if special and world.effects[special.does].type.endswith("exit")]
+    if not exits and not any(goal.deed in ("kill", "enter") for goal in atlas.goals):
+        return "The map has no exit."
+    locks: dict[str, Goal] = {}
+    for goal, special in specials:
+        if special and goal in reach.goals and not special.opens_with(reach.keys):
+            locks.setdefault(special.lock, goal)
+    keys = [item for item in lost if item.kind.gives and item.kind.gives.key not in (None, *reach.keys)]
+    return " ".join(
+        [
+            f"No way leads to the exit at {_place(exits[0])}." if exits else "Nothing in reach ends the level.",
+            *(f"Line {goal.index} at {_place(goal)} stays locked ({lock})." for lock, goal in locks.items()),
+            *(f"The {key.kind.name} at {_place(key)} is out of reach." for key in keys),
+        ]
+    )
+
+
+def _place(each: Goal | Thing) -> str:
+    return f"({each.x:.0f}, {each.y:.0f})"

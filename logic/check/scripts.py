@@ -1,0 +1,48 @@
+"""What the search does not follow, and so might open a way that it missed or shut one that it found."""
+
+import re
+from collections.abc import Collection
+
+from logic.native.paths import find
+from logic.native.populate import unsupported
+from logic.native.world import World
+from logic.rules.kinds import Kind
+from logic.world.edits import Edit
+
+_MOVES_OR_UNLOCKS = re.compile(r"(player|actors\.\d+)\.(v?[xyz]|position|flies|keys\..+)|world\..+")
+_HARMLESS = ("sector special", "thing type", "mirrors")  # without code behind them, they open no way
+
+
+def might_open(world: World) -> list[str]:
+    features = [each for each in unsupported(world) if not each.startswith(_HARMLESS)]
+    return [*features, *_triggers(world, range(len(world.terrain.sectors)), counts_wins=True)]
+
+
+def might_shut(world: World, sectors: Collection[int]) -> list[str]:
+    """A route through these sectors."""
+    return _triggers(world, sectors, counts_wins=False)
+
+
+def _triggers(world: World, sectors: Collection[int], counts_wins: bool) -> list[str]:
+    return [
+        f"trigger {trigger.name!r}" if trigger.name else f"triggers[{number}]"
+        for number, trigger in enumerate(world.rules.triggers, 1)
+        if trigger.map in ("", world.level.name.lower())
+        and any((counts_wins and edit.end == "win") or _alters(world, edit, sectors) for edit in trigger.do)
+    ]
+
+
+def _alters(world: World, edit: Edit, sectors: Collection[int]) -> bool:
+    if edit.set is not None:
+        planes = [slot.plane for slot in find(world, edit.set, any_actor=True) if slot.plane]
+        return bool(_MOVES_OR_UNLOCKS.fullmatch(edit.set)) or any(sector.index in sectors for sector, _ in planes)
+    if isinstance(edit.remove, int):
+        return edit.remove in world.things and _decides(world, world.things[edit.remove].kind)
+    name = edit.spawn or edit.remove
+    return name is not None and _decides(world, world.kind(name))
+
+
+def _decides(world: World, kind: Kind) -> bool:
+    """Whether one more or one less of that kind changes where the player can go."""
+    is_fixture = kind.solid and not (kind.shootable or kind.pushable)
+    return is_fixture or bool(kind.gives and kind.gives.key) or kind.name == world.rules.teleports.destination
