@@ -81,8 +81,9 @@ class Wad:
         self.lumps, inner = read_pk3(path, data) if self.is_pk3 else (_read_lumps(path, data), {})
         self.inner = [Wad(path / name, held) for name, held in inner.items()]
         for name, wad in zip(inner, self.inner, strict=True):
-            if name.parts[0] == "maps" and wad.lumps:  # there, the file's name is the map's
-                wad.lumps[0] = lump_for(name), b""
+            starts = [at for at, (lump, _) in enumerate(wad.lumps) if at and lump in ("THINGS", "TEXTMAP")]
+            if name.parts[0] == "maps" and starts:  # there, the file's name is the map's
+                wad.lumps[starts[0] - 1] = lump_for(name), b""
 
     @cached_property
     def maps(self) -> dict[str, dict[str, bytes]]:

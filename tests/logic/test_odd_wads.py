@@ -92,7 +92,7 @@ def test_a_pk3_plays_and_a_later_file_wins(walk, tmp_path, engine, inner):
 
 
 def test_a_pk3s_maps_are_named_by_their_files_and_follow_one_another(tmp_path):
-    room = pack_wad(udmf("MAP01", room_text()))
+    room = pack_wad([("DECORATE", b"//"), *udmf("MAP01", room_text())])
     wads = WadStack(zipped(tmp_path / "mine.pk3", {"maps/hall2.wad": room, "maps/hall1.wad": room}))
     assert (wads.find_map(None)[0], wads.map_after("hall1")) == ("HALL1", "HALL2")
 

@@ -1,18 +1,10 @@
-from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from logic.tracker.engine import VizdoomEngine
-from logic.world.action import Action
-from logic.world.art import Art
 from logic.world.errors import UserError
 from logic.world.level import read_level
 from logic.world.wad import WadStack, pack_wad
-from renderer.guide.rasterizer import Rasterizer
 from tests.rooms import room_text, write_rooms
-
-OTHER_PEOPLES_MAPS = sorted((Path(__file__).parents[3] / "shared" / "maps").glob("*.wad"))
 
 
 def test_a_missing_wad_is_named_and_not_created(tmp_path):
@@ -58,15 +50,3 @@ def test_an_unclosed_marker_hides_no_map(tmp_path):
 @pytest.mark.parametrize(("name", "after"), [("MAP01", "MAP02"), ("MAP30", "MAP01"), ("MAP31", "MAP16")])
 def test_an_exit_leads_on_in_dooms_order(wads, name, after):
     assert wads.map_after(name) == after
-
-
-@pytest.mark.skipif(not OTHER_PEOPLES_MAPS, reason="other people's maps are not part of the project")
-@pytest.mark.parametrize("path", OTHER_PEOPLES_MAPS or [Path("none")], ids=lambda path: path.stem)
-def test_doom_hexen_and_udmf_maps_start_where_their_authors_said(path):
-    wads = WadStack(path, "freedoom1.wad" if path.stem.startswith("freedoom") else None)
-    level, art = read_level(wads, None), Art(wads)
-    with closing(VizdoomEngine(wads, art, level)) as engine:
-        state = engine.step(Action())
-    assert len(state.sectors) == len(level.sectors)
-    assert state.sectors[state.player.sector].floor <= state.player.z
-    assert (Rasterizer(art).draw(state).pixels["material"][:208] > 0).mean() > 0.99

@@ -53,7 +53,7 @@ class Arena:
             is_open = len(sectors) == 2
             faces = {"sideback": sides + 1, "twosided": True} if is_open else {"blocking": True}
             parts = ("texturetop", "texturebottom") if is_open else ("texturemiddle",)
-            textures = dict.fromkeys(parts, self.rooms[sectors[0]].wall)
+            textures = dict.fromkeys(parts, self.rooms[sectors[-1]].wall)
             blocks.append(("linedef", {"v1": start, "v2": end, "sidefront": sides, **faces, **own}))
             blocks += [("sidedef", {"sector": sector, **textures}) for sector in sectors]
             sides += len(sectors)
