@@ -113,7 +113,7 @@ def flood(
                 if max(low, floor - body.step) > min(high, roof - body.height) or floor > roof - body.height:
                     is_cramped = True
                     continue
-                is_ledge |= floor < high - body.step
+                is_ledge |= floor < high
             moves[count, 0], moves[count, 1], moves[count, 2] = other, pitch * math.sqrt(east**2 + north**2), 0
             count += 1
         if is_ledge:

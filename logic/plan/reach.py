@@ -10,7 +10,7 @@ from logic.plan.atlas import CELL, COST, Atlas
 from logic.plan.flood import NOTED
 from logic.plan.goals import Goal
 from logic.plan.machinery import Result
-from logic.plan.situation import Motion, Situation
+from logic.plan.situation import CEILING, FLOOR, Motion, Plane, Situation
 
 _MOST_ROUNDS = 2000  # a floor may rise a step at a time for ever
 
@@ -67,19 +67,29 @@ class _Spread:
 
     def work(self) -> bool:
         """Does every deed that has been found. Returns whether that opened anything up."""
-        before = self._summary()
-        # Where a floor goes depends on its neighbours, which may be anywhere in their ranges by now.
-        lowest = np.stack([self._low[:, 0], self._high[:, 1]], 1)
-        deeds = [(goal, front) for goal, front in self.found if goal not in self._used_up]
-        for heights in (self.situation.heights, lowest, self._high.copy()):
-            slain = self.situation.slain | {goal.index for goal, _ in self.found if goal.deed == "kill"}
-            for goal, front in deeds:
-                others = slain - {goal.index} | self.situation.slain
-                if result := self._atlas.machinery.result(
-                    goal, replace(self.situation, heights=heights, slain=others), front
-                ):
-                    self._take(goal, result)
+        before, deeds = self._summary(), list(self.found)
+        while deeds := [(goal, front) for goal, front in deeds if goal not in self._used_up]:
+            deeds = self._work_on(deeds)
         return before != self._summary()
+
+    def _work_on(self, deeds: list[tuple[Goal, bool]]) -> list[tuple[Goal, bool]]:
+        """Returns those that are put off: two switches that each raise one floor once must do it in turn."""
+        # Where a floor goes depends on its neighbours, which may be anywhere in their ranges by now.
+        lowest = np.stack([self._low[:, FLOOR], self._high[:, CEILING]], 1)
+        bosses = {goal.index for goal, _ in self.found if goal.deed == "kill"}
+        movers: dict[Plane, Goal] = {}
+        later = {}
+        for heights in (self.situation.heights, lowest, self._high.copy()):
+            for goal, front in deeds:
+                situation = replace(self.situation, heights=heights, slain=self.situation.slain | bosses - {goal.index})
+                if not (result := self._atlas.machinery.result(goal, situation, front)):
+                    continue
+                if result.spends and any(movers.get(plane, goal) is not goal for plane in result.moves):
+                    later[goal, front] = None
+                else:
+                    movers |= dict.fromkeys(result.moves if result.spends else (), goal)
+                    self._take(goal, result)
+        return list(later)
 
     def _take(self, goal: Goal, result: Result) -> None:
         self._widen(result)

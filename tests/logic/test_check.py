@@ -64,6 +64,10 @@ FINISHABLE = {
     ),
     "shot switch": Arena([HALL, replace(GATE, entry=special(46, 7)), HALL, EXIT]),
     "leap": Arena([Room(512), Room(96, floor=-128), HALL, EXIT]),
+    "run over a shallow gap": Arena([Room(512), Room(40, floor=-16), *raised(16, HALL, EXIT)]),
+    "floor raised twice": Arena(
+        [HALL, *[Room(64, entry=special(58, 7))] * 2, Room(1024, -72, sector={"id": 7}), HALL, EXIT]
+    ),
     "timed gate": timed_gate(1024),
     "boss": Arena([HALL, replace(GATE, sector={"id": 666}), HALL, EXIT], [(KEEN, 128, 64)]),
     "Boom door": Arena([HALL, replace(DOOR, entry=special(0x3C07)), HALL, EXIT]),
