@@ -19,7 +19,7 @@ from logic.plan.situation import situation_in
 from logic.plan.sweep import Leg
 
 Verdict = Literal["reachable", "unreachable", "unknown"]
-_FINE_PITCH = 2  # finds the gaps that are barely wider than the player
+_FINE_PITCH = 2  # for a second look, at gaps barely wider than the player and items barely in reach
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,15 @@ class Finding:
 
 def find_exit(world: World, most_effort: int = MOST_EFFORT) -> Finding:
     finding = _search(world, PITCH, most_effort)
-    if finding.verdict == "unreachable":
-        if lattice_over(world, _FINE_PITCH).pitch < finding.grid.lattice.pitch:
-            finer = _search(world, _FINE_PITCH, most_effort)
-            finding = finding if finer.verdict == "unknown" else finer
-        if finding.verdict == "unreachable" and (scripts := might_open(world)):
-            reason = f"{finding.reason} That is without {'; '.join(scripts)}, which may open a way."
-            return replace(finding, verdict="unknown", reason=reason)
+    has_finer = lattice_over(world, _FINE_PITCH).pitch < finding.grid.lattice.pitch
+    if has_finer and finding.verdict == "unreachable":
+        finding = _search(world, _FINE_PITCH, most_effort)
+    elif has_finer and finding.lost_items:
+        _, lost = _explore(Atlas(world, _FINE_PITCH), finding.lost_items)
+        finding = replace(finding, lost_items=lost)
+    if finding.verdict == "unreachable" and (scripts := might_open(world)):
+        reason = f"{finding.reason} That is without {'; '.join(scripts)}, which may open a way."
+        return replace(finding, verdict="unknown", reason=reason)
     patches = finding.grid.patches
     sectors = {member for leg in finding.legs for cell in leg.cells.tolist() for member in patches.members(cell)}
     if finding.legs and (scripts := might_shut(world, sectors)):
@@ -50,15 +52,11 @@ def find_exit(world: World, most_effort: int = MOST_EFFORT) -> Finding:
 
 def _search(world: World, pitch: float, most_effort: int) -> Finding:
     atlas, situation = Atlas(world, pitch), situation_in(world)
-    grid, items = atlas.grid, [thing for thing in world.things.values() if thing.kind.gives]
-    cell = atlas.footing(world.player.x, world.player.y)
-    if cell is None:
-        nowhere = np.zeros(len(grid.sector_of), bool)
-        return Finding("unreachable", "The player starts in a wall or outside the map.", [], grid, nowhere, items)
-    goals = [item_goal(grid, item) for item in items]
-    reach = find_reach(atlas, situation, cell, goals)
-    lost = [item for item, goal in zip(items, goals, strict=True) if goal not in reach.goals]
+    grid, cell = atlas.grid, atlas.footing(world.player.x, world.player.y)
+    reach, lost = _explore(atlas, [thing for thing in world.things.values() if thing.kind.gives])
     finding = Finding("unreachable", "", [], grid, reach.cells, lost)
+    if cell is None:
+        return replace(finding, reason="The player starts in a wall or outside the map.")
     if not reach.has_exit:
         return replace(finding, reason=_hindrances(atlas, reach, lost))
     limit = atlas.effort + most_effort
@@ -70,6 +68,15 @@ def _search(world: World, pitch: float, most_effort: int) -> Finding:
         "Every order of keys and switches ends in a dead end: a drop with no way back, or a door that shuts too soon."
     )
     return replace(finding, reason=reason)
+
+
+def _explore(atlas: Atlas, items: list[Thing]) -> tuple[Reach, list[Thing]]:
+    """What is in reach, and those of the items that are not."""
+    world, goals = atlas.world, [item_goal(atlas.grid, item) for item in items]
+    if (cell := atlas.footing(world.player.x, world.player.y)) is None:
+        return Reach(np.zeros(len(atlas.grid.sector_of), bool), set(), frozenset(), False), items
+    reach = find_reach(atlas, situation_in(world), cell, goals)
+    return reach, [item for item, goal in zip(items, goals, strict=True) if goal not in reach.goals]
 
 
 def _hindrances(atlas: Atlas, reach: Reach, lost: list[Thing]) -> str:

@@ -15,6 +15,8 @@ PITCH = 8  # map units between cells
 MOST_CELLS = 1 << 23
 WALLED = 0  # the patch of a cell that is in a wall
 _OFF_GRID = 0.001  # keeps a row from passing through a corner
+# Off the whole numbers that maps are drawn on: bars exactly a player's width apart are meant to keep the player out.
+_SHIFT = (0.25, 0.125)
 _BORDER = 2  # cells of wall around the map, so that no step leaves the arrays
 
 
@@ -109,7 +111,7 @@ def lattice_over(world: World, pitch: float) -> Lattice:
     columns, rows = int(right - left) + 1, int(top - bottom) + 1
     if columns * rows > MOST_CELLS:
         return lattice_over(world, pitch * 2)
-    return Lattice(float(left * pitch), float(bottom * pitch), float(pitch), columns, rows)
+    return Lattice(left * pitch + _SHIFT[0], bottom * pitch + _SHIFT[1], float(pitch), columns, rows)
 
 
 def _is_fixture(thing: Thing) -> bool:

@@ -90,6 +90,7 @@ UNFINISHABLE = {
     "pit too wide": Arena([Room(512), Room(320, floor=-128), HALL, EXIT]),
     "gate too far": timed_gate(6000),
     "pillar in the way": Arena([HALL, HALL, EXIT], [(PILLAR, 200, 0)], width=80),
+    "bars a player's width apart": Arena([HALL, HALL, EXIT], [(PILLAR, 200, -32), (PILLAR, 200, 32)], width=96),
     "no exit": Arena([HALL, HALL]),
 }
 
