@@ -1,7 +1,7 @@
 """Moves the last frame to the new pose, so that each pixel starts from what the same point looked like."""
 
 import numpy as np
-from numba import njit
+from numba import njit, prange
 from numpy.typing import NDArray
 
 from logic.world.camera import CENTRE_X, CENTRE_Y, FOCAL_X, FOCAL_Y, PIXEL_ASPECT, VIEW_HEIGHT, WIDTH, Camera, to_view
@@ -9,6 +9,7 @@ from logic.world.state import WorldState
 from renderer.conditions.channels import CARRIED, ON, TRACKED
 from renderer.conditions.history import Frame, History
 from renderer.guide.pixels import Guide, PixelClass
+from renderer.threads import follow_torch
 
 _NEAREST = 1.0
 
@@ -19,8 +20,9 @@ def reproject(
     """`relight[a, b]` is how much brighter shade b is than shade a. Pixels that were hidden are left as they are."""
     pose, old_pose = state.player.pose, past.state.player.pose
     weapon_shift = float(np.floor(old_pose.x) - np.floor(pose.x)), float((old_pose.y - pose.y) * PIXEL_ASPECT)
-    cameras, steps = (past.guide.camera, guide.camera), _steps_back(past.state, state)
-    _carry(out, past.last, past.guide.pixels, guide.pixels, cameras, steps, weapon_shift, relight)
+    old, steps = past.guide, _steps_back(past.state, state)
+    follow_torch()
+    _carry(out, past.last, old.pixels, guide.pixels, old.camera, guide.camera, steps, weapon_shift, relight)
     out[VIEW_HEIGHT:, :, TRACKED] = ON
 
 
@@ -34,19 +36,19 @@ def _steps_back(before: WorldState, now: WorldState) -> NDArray[np.float64]:
     return steps
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, fastmath=True, error_model="numpy", parallel=True)
 def _carry(
     out: NDArray[np.uint8],
     frame: Frame,
     old_pixels: NDArray[np.void],
     pixels: NDArray[np.void],
-    cameras: tuple[Camera, Camera],
+    old_camera: Camera,
+    camera: Camera,
     steps: NDArray[np.float64],
     weapon_shift: tuple[float, float],
     relight: NDArray[np.float32],
 ) -> None:
-    old_camera, camera = cameras
-    for y in range(VIEW_HEIGHT):
+    for y in prange(VIEW_HEIGHT):
         for x in range(WIDTH):
             pixel = pixels[y, x]
             if pixel["kind"] == PixelClass.WEAPON:

@@ -1,0 +1,12 @@
+"""Keeps numba's parallel kernels to the threads that torch was given, so that one setting limits both."""
+
+import numba
+import torch
+
+
+def follow_torch() -> None:
+    threads = torch.get_num_threads()
+    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+    # Starting numba's threads resets OpenMP's count, which is also torch's.
+    if torch.get_num_threads() != threads:
+        torch.set_num_threads(threads)
