@@ -178,6 +178,7 @@ class Game:
         wads = wads or WadStack(self.wads.files[1:], self.wads.files[0])
         if [wad.lumps for wad in wads.wads] != [wad.lumps for wad in self.wads.wads]:
             level = read_level(wads, level.name)
+        if [wad.besides_maps for wad in wads.wads] != [wad.besides_maps for wad in self.wads.wads]:
             pipeline = _pipeline(pipeline.model, wads, len(pipeline.sampler.sigmas) - 1)
         names, ids = self.pipeline.art.names, pipeline.art.ids
         rerolls = {ids[names[material]]: seed for material, seed in self._rerolls.items() if names[material] in ids}

@@ -73,6 +73,7 @@ _RECORD_BYTES = {
     "SIDEDEFS": (30, 30),
     "VERTEXES": (4, 4),
 }
+_NODES = ("SEGS", "SSECTORS", "NODES")  # nothing of ours reads them, and omgifol is slow to parse them
 _MOST_RECORDS = {"LINEDEFS": MOST_LINES, "SECTORS": MOST_SECTORS, "THINGS": MOST_THINGS}
 _DOOM_SCROLLERS = {48: (1, 0), 85: (-1, 0)}
 _HEXEN_SCROLLERS = {100: (1, 0), 101: (-1, 0), 102: (0, 1), 103: (0, -1)}
@@ -115,7 +116,7 @@ class Level:
 
 def read_level(wads: WadStack, name: str | None) -> Level:
     name, wad = wads.find_map(name)
-    lumps = {"_HEADER_": b""} | wad.maps[name]
+    lumps = {"_HEADER_": b""} | {lump: data for lump, data in wad.maps[name].items() if lump not in _NODES}
     _check_sizes(f"{wad.path}: {name}", lumps)
     if "TEXTMAP" in lumps:
         text = lumps["TEXTMAP"].decode("utf-8-sig", errors="replace")

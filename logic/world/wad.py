@@ -101,6 +101,11 @@ class Wad:
             found[name] = own
         return found
 
+    @property
+    def besides_maps(self) -> list[tuple[str, bytes]]:
+        """The lumps that art can come from."""
+        return [(name, data) for name, data in self.lumps if not _MAP_LUMPS.fullmatch(name) and name != "TEXTMAP"]
+
     def between(self, letter: str) -> Iterator[tuple[str, bytes]]:
         """The lumps between markers such as S_START (or SS_START) and S_END."""
         inside = False

@@ -4,6 +4,7 @@ import pytest
 
 from hybrid import Action, Game
 from hybrid.reloading import Reloader
+from logic.world.wad import pack_wad
 from tests.rooms import BLUE_CARD, IMP, PLAYER, SHOTGUN, room_text, write_rooms
 
 
@@ -61,3 +62,16 @@ def test_a_player_whose_place_is_gone_goes_back_to_the_start(tmp_path):
         write_rooms(tmp_path / "room.wad", room_text([(PLAYER, 8, 8)], start=False, size=64))
         game.reload()
         assert (game.state.player.x, game.state.player.y) == (8, 8)
+
+
+def test_art_is_read_again_only_when_a_save_may_have_changed_it(tmp_path):
+    path = write_rooms(tmp_path / "room.wad", room_text([]))
+    with Game(wad=path, engine="native") as game:
+        art = game.pipeline.art
+        write_rooms(path, room_text([(IMP, -200, 0)]))
+        game.reload()
+        assert game.pipeline.art is art and len(game.state.actors) == 1
+        flat = [("F_START", b""), ("MINE", bytes(64 * 64)), ("F_END", b"")]
+        path.write_bytes(pack_wad([*game.wads.wads[1].lumps, *flat]))
+        game.reload()
+        assert ("flat", "MINE") in game.pipeline.art.ids
