@@ -78,7 +78,7 @@ class _Spread:
         lowest = np.stack([self._low[:, FLOOR], self._high[:, CEILING]], 1)
         bosses = {goal.index for goal, _ in self.found if goal.deed == "kill"}
         movers: dict[Plane, Goal] = {}
-        later = {}
+        later: dict[tuple[Goal, bool], None] = {}
         for heights in (self.situation.heights, lowest, self._high.copy()):
             for goal, front in deeds:
                 situation = replace(self.situation, heights=heights, slain=self.situation.slain | bosses - {goal.index})

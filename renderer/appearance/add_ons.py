@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
@@ -27,7 +28,8 @@ def write_add_on(path: Path, learned: TexelEmbedding) -> None:
 
 def with_add_ons(base: TexelEmbedding, paths: Iterable[Path], sizes: dict[int, int]) -> TexelEmbedding:
     """`sizes` is the texels of each material that is wanted, by hash. What `base` knows is never replaced."""
-    wanted, added = sizes.keys() - set(base.hashes.tolist()), {}
+    wanted = sizes.keys() - set(base.hashes.tolist())
+    added: dict[int, NDArray[np.uint8]] = {}
     for path in paths if wanted else ():
         read = _read(path, base, wanted)
         added |= {identity: codes for identity, codes in read.items() if len(codes) == sizes[identity]}

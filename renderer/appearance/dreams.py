@@ -112,7 +112,7 @@ class Dreams:
     def _with_figures(self) -> Appearance:
         art, learned = self._art, self._learned
         sprites = (each for each in np.flatnonzero(art.learnable & ~learned.known) if art.names[each][0] == "sprite")
-        figures = {int(sprite): plain_figure(art, sprite, learned.colours[0]) for sprite in sprites}
+        figures = {int(sprite): plain_figure(art, int(sprite), learned.colours[0]) for sprite in sprites}
         return learned.with_tiles(figures) if figures else learned
 
     @cached_property

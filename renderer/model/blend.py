@@ -35,7 +35,7 @@ def blend(mix: Tensor, pixels: Tensor, written: Tensor) -> tuple[Tensor, Tensor]
     return colours, log_variance
 
 
-@njit(cache=True, fastmath=True, parallel={"prange": True, "numpy": False, "setitem": False, "fusion": False})
+@njit(cache=True, fastmath=True, parallel=True)
 def _blend_rows(
     out: NDArray[np.float32], mix: NDArray[np.float32], pixels: NDArray[np.float32], written: NDArray[np.float32]
 ) -> None:

@@ -59,7 +59,8 @@ def build_gallery(pictures: list[Picture], dim_booths: bool = True, wads: WadSta
     booths = [(wall, _FULL_LIGHT) for wall in _hang(panels)]
     if dim_booths:
         booths += [(wall, light) for wall in _hang(_every_colour(panels, pictures)) for light in _DIM_LIGHTS]
-    lumps = [(name, wads.lumps[name]) for name in ("PLAYPAL", "COLORMAP") if wads and name in wads.lumps]
+    lumps: list[tuple[str, bytes]] = []
+    lumps += [(name, wads.lumps[name]) for name in ("PLAYPAL", "COLORMAP") if wads and name in wads.lumps]
     lumps += _texture_lumps(pictures)
     for number, start in enumerate(range(0, len(booths), _BOOTHS_A_LEVEL), 1):
         textmap = _level(booths[start : start + _BOOTHS_A_LEVEL]).encode()

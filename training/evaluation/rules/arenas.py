@@ -45,9 +45,8 @@ class Arena:
             (2 * last + 1, 2 * last, (last - 1,), {}),
         ]
         lines += [(2 * n + 1, 2 * n, (n - 1, n), room.entry) for n, room in enumerate(self.rooms) if n]
-        lines += [
-            line for n in range(last) for line in ((2 * n + 1, 2 * n + 3, (n,), {}), (2 * n + 2, 2 * n, (n,), {}))
-        ]
+        for n in range(last):
+            lines += [(2 * n + 1, 2 * n + 3, (n,), {}), (2 * n + 2, 2 * n, (n,), {})]
         sides = 0
         for start, end, sectors, own in lines:
             is_open = len(sectors) == 2

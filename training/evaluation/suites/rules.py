@@ -70,7 +70,7 @@ def _play_maps(rig: Rig, scores: Scores, table: str) -> None:
                 "exited": end.outcome == "exited",
                 "tics": end.tic,
                 "keys": len(end.player.keys),
-                "kills": end.kills,
+                "kills": end.kills or 0,
             }
         elif table == RANDOM:
             figures = {"things that left the map": whole_maps.strays(art, level, rig.rules, tics)}
