@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import imageio_ffmpeg
 import psutil
@@ -59,7 +60,9 @@ def test_a_mistake_is_one_error_line(command, arguments, cause):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_keeps_the_trace_and_leaves_no_vizdoom(tmp_path, stop):
     line = [sys.executable, "-m", "hybrid", "play", "--tics", "100000", "--trace", "t.jsonl"]
-    with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as player:
+    # A shell's background job ignores interrupts, and so would its children.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as player:
         while sum(path.stat().st_size for path in tmp_path.iterdir()) < 200_000:
             assert player.poll() is None
             time.sleep(0.1)
