@@ -39,8 +39,7 @@ class Process:
         scratch = tempfile.TemporaryDirectory(prefix="hybrid-doom-")
         self.close = weakref.finalize(self, _stop, game, scratch)
         game.set_doom_game_path(str(wads.iwad.path.absolute()))
-        if add_ons := stage(Path(scratch.name), wads, map_name, start):
-            game.add_game_args(" ".join(["-file", *add_ons]))
+        game.add_game_args(" ".join(["-file", *stage(Path(scratch.name), wads, map_name, start)]))
         game.set_doom_map(map_name)
         game.set_doom_skill(skill)
         game.set_seed(seed)

@@ -3,12 +3,14 @@
 Under plain names they fit its command line, and it is given what we read, whatever becomes of the user's files since.
 """
 
+import re
 import struct
+import zipfile
 from codecs import BOM_UTF8
 from pathlib import Path
 
 from logic.world.level import PLAYER_START
-from logic.world.wad import Wad, WadStack, pack_wad
+from logic.world.wad import Wad, WadStack, bundled_file, pack_wad
 
 Start = tuple[float, float, float]  # x, y and angle
 _AT_EVERY_SKILL, _HEXEN_ALWAYS = 0x7, 0x7E7
@@ -16,7 +18,8 @@ _AT_EVERY_SKILL, _HEXEN_ALWAYS = 0x7, 0x7E7
 
 def stage(folder: Path, wads: WadStack, map_name: str, start: Start | None) -> list[str]:
     """Returns the copies' names, in order. `start` is added to a map that has no player start of its own."""
-    contents = [(".pk3", wad.data) if wad.is_pk3 else (".wad", pack_wad(wad.lumps)) for wad in _unseen(wads)]
+    contents = [(".wad", _silent_locks())]
+    contents += [(".pk3", wad.data) if wad.is_pk3 else (".wad", pack_wad(wad.lumps)) for wad in _unseen(wads)]
     holder = wads.find_map(map_name)[1]
     if start or holder is not wads.iwad:
         # The map goes last and alone, because ViZDoom overlooks one that follows an unclosed marker.
@@ -31,6 +34,13 @@ def stage(folder: Path, wads: WadStack, map_name: str, start: Start | None) -> l
     for name, (_, data) in zip(names, contents, strict=True):
         (folder / name).write_bytes(data)
     return names
+
+
+def _silent_locks() -> bytes:
+    """A locked door writes across ViZDoom's picture even with messages off, and the text never goes away."""
+    with zipfile.ZipFile(bundled_file("vizdoom.pk3")) as archive:
+        locks = re.sub(rb'(?i)\b(remote)?message\s+"[^"]*"', b"", archive.read("lockdefs.txt"))
+    return pack_wad([("LOCKDEFS", locks)])
 
 
 def _unseen(wads: WadStack) -> list[Wad]:

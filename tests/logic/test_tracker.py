@@ -110,3 +110,12 @@ def test_a_replay_refuses_foreign_commands_and_notices_other_actions(start, wads
         restore_engine(wads, art, saved | {"setup": ["give clip; echo hello"]})
     with pytest.raises(UserError, match="no longer lead to its state"):
         restore_engine(wads, art, saved | {"actions": np.zeros_like(saved["actions"])})
+
+
+def test_a_locked_exit_stays_locked_and_writes_nothing_on_the_reference_frame(start):
+    room = room_text(size=40).replace("playeruse = true;", "playeruse = true; locknumber = 2;")
+    waiting, trying = start(room=room), start(room=room)
+    for tic in range(30):
+        waiting.step(Action())
+        assert trying.step(Action(use=tic == 20)).outcome is None
+    assert (trying.reference_frame() == waiting.reference_frame()).all()
