@@ -122,7 +122,8 @@ def read_level(wads: WadStack, name: str | None) -> Level:
         text = lumps["TEXTMAP"].decode("utf-8-sig", errors="replace")
         lumps["TEXTMAP"] = _UDMF_TOKEN.sub(_plain_token, text).encode()
     try:
-        level = _convert(name, UMapEditor({lump: Lump(data) for lump, data in lumps.items()}))
+        sky = _sky(name) if name in wads.iwad.maps else "SKY1"  # ViZDoom knows only its own game's names
+        level = _convert(name, sky, UMapEditor({lump: Lump(data) for lump, data in lumps.items()}))
         level = replace(level, code=code_features(wads, lumps))
     except Exception as error:  # omgifol raises bare Exceptions
         raise UserError(f"{wad.path}: {name} is damaged: {error}.") from error
@@ -152,7 +153,7 @@ def _plain_token(match: re.Match[str]) -> str:
     return token if token.startswith('"') else token.lower()
 
 
-def _convert(name: str, source: Any) -> Level:
+def _convert(name: str, sky: str, source: Any) -> Level:
     doom_numbering = (source.namespace or "doom").lower() in ("doom", "zdoomtranslated")
     sides = np.array([(side.offsetx, side.offsety, 0, 0, side.sector) for side in source.sidedefs], SIDE)
     if not len(sides) or not 0 <= sides["sector"].min() <= sides["sector"].max() < len(source.sectors):
@@ -179,7 +180,7 @@ def _convert(name: str, source: Any) -> Level:
     flats = tuple((sector.texturefloor.upper(), sector.textureceiling.upper()) for sector in source.sectors)
     ids, undrawn = tuple(thing.id for thing in source.things), undrawn_features(source, doom_numbering)
     tables = lines, sides, sectors, things
-    return Level(name, doom_numbering, *tables, walls, flats, _sky(name), actions, ids, undrawn, (), borrowed)
+    return Level(name, doom_numbering, *tables, walls, flats, sky, actions, ids, undrawn, (), borrowed)
 
 
 def _line_action(line: Any) -> tuple[Any, ...]:

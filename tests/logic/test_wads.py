@@ -49,3 +49,18 @@ def test_an_unclosed_marker_hides_no_map(tmp_path):
 @pytest.mark.parametrize(("name", "after"), [("MAP01", "MAP02"), ("MAP30", "MAP01"), ("MAP31", "MAP16")])
 def test_an_exit_leads_on_in_dooms_order(wads, name, after):
     assert wads.map_after(name) == after
+
+
+@pytest.mark.parametrize(
+    ("iwad", "name", "sky"),
+    [
+        ("freedoom1.wad", "E2M2", "SKY2"),
+        ("freedoom2.wad", "E2M2", "SKY1"),
+        ("freedoom1.wad", "MAP15", "SKY1"),
+        ("freedoom2.wad", "MAP15", "SKY2"),
+        ("freedoom2.wad", "MAP40", "SKY1"),
+    ],
+)
+def test_a_maps_name_chooses_its_sky_only_in_its_own_game(tmp_path, iwad, name, sky):
+    (tmp_path / "mine.wad").write_bytes(pack_wad([(name, b""), ("TEXTMAP", room_text().encode()), ("ENDMAP", b"")]))
+    assert read_level(WadStack(tmp_path / "mine.wad", iwad), None).sky == sky
