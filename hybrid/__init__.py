@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+import gymnasium
+
 from logic.world.action import Action
 from logic.world.errors import UserError
 
@@ -9,6 +11,10 @@ if TYPE_CHECKING:
     from hybrid.game import Game
 
 __all__ = ["Action", "Game", "UserError"]
+
+gymnasium.register(
+    "HybridDoom-v0", "hybrid.environment:DoomEnv", vector_entry_point="hybrid.vector_environment:DoomVectorEnv"
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,8 @@
 """`Game`: an engine and a pipeline, stepped together."""
 
+import copy
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -77,8 +78,8 @@ class Game:
         if not isinstance(action, Action):
             raise UserError(f"step takes an Action, such as Action(forward=1), not {action!r}.")
         with self.pipeline.stopwatch("engine"):
-            state = self.engine.step(action)
-        return self._draw(state, action)
+            self.engine.step(action)
+        return self.draw_together([self], [action])[0]
 
     def edit(self, *edits: Mapping[str, Any]) -> None:
         """Makes all of them or none. `state` has them at once, and the next frame shows them."""
@@ -91,7 +92,7 @@ class Game:
     def redraw(self) -> Frame:
         """A new frame of the world as it stands, which shows any edits. No time passes."""
         self._stream.history = None
-        return self._draw(self.engine.state, Action())
+        return self.draw_together([self], [Action()])[0]
 
     @property
     def state(self) -> WorldState:
@@ -155,9 +156,33 @@ class Game:
         self._stream.forget()
         self._rerolls = seeds
 
-    def restart(self) -> None:
-        """Starts this map again, with a pistol."""
-        self._enter(self.state.level)
+    def restart(self, map: str | None = None, seed: int | None = None) -> None:
+        """Starts this map again, or another, with a pistol. A `seed` replaces the game's."""
+        level = self.state.level if map in (None, self.state.map) else read_level(self.wads, map)
+        self._seed = self._seed if seed is None else check_seed(seed)
+        self._enter(level)
+
+    def fork(self) -> Self:
+        """Another game that goes on from this moment by itself. The two share the model, and are closed separately."""
+        saved, other = self.snapshot(), copy.copy(self)
+        other.pipeline, other._engine = copy.copy(self.pipeline), None
+        other._restore(saved, self.state.level)
+        other.drawing = self.drawing
+        return other
+
+    @staticmethod
+    def draw_together(games: Sequence["Game"], actions: Sequence[Action]) -> list[Frame]:
+        """The frames of a game and its forks in one batch, after `engine.step` has played these actions in each."""
+        pipeline, states = games[0].pipeline, [game.engine.state for game in games]
+        if any(game.pipeline.art is not pipeline.art for game in games):
+            raise UserError("Only a game and its forks can be drawn together.")
+        for game, state in zip(games, states, strict=True):
+            if not pipeline.rasterizer.changed_materials(state) <= game._covered:
+                game._cover(game._stream, state, game._dream, game._rerolls)
+        drawings = pipeline.draw([game._stream for game in games], states, actions)
+        for game, drawing in zip(games, drawings, strict=True):
+            game.drawing = drawing
+        return [drawing.frame.copy() for drawing in drawings]  # the originals are the model's history
 
     def next_map(self) -> None:
         """Goes on to the following map with health, armour, weapons and ammo."""
@@ -203,13 +228,16 @@ class Game:
         """Goes back to a snapshot, settings included. If that fails, the game is as it was."""
         if not isinstance(saved, Snapshot):
             raise UserError(f"restore takes what snapshot() returned, not {saved!r}. Game.load opens a file.")
+        self._restore(saved, self.state.level)
+
+    def _restore(self, saved: Snapshot, level: Level) -> None:
         pipeline, settings, world, picture = self.pipeline, saved.settings, saved.world, saved.picture
         if settings["sha256"] != self.wads.checksums:
             raise UserError(f"This was saved with other WADs, or {self.wads.files[-1]} has changed since.")
         if settings["model_identity"] != pipeline.model.identity:
             warnings.warn("This was saved with other weights: the world is exact, its pictures differ.", stacklevel=2)
         sampler = Sampler(pipeline.model.denoiser, settings["steps"])
-        level = self.state.level if world["map"] == self.state.map else read_level(self.wads, world["map"])
+        level = level if world["map"] == level.name else read_level(self.wads, world["map"])
         engine, rerolls = engines.restore(self.wads, pipeline.art, level, world), dict(settings.get("rerolls", ()))
         stream = pipeline.restore_stream(picture, engine.state)
         self._cover(stream, engine.state, settings["dream"], rerolls)
@@ -262,12 +290,6 @@ class Game:
         if self._is_closed or not self._engine:
             raise UserError("This game has been closed.")
         return self._engine
-
-    def _draw(self, state: WorldState, action: Action) -> Frame:
-        if not self.pipeline.rasterizer.changed_materials(state) <= self._covered:
-            self._cover(self._stream, state, self._dream, self._rerolls)
-        self.drawing = self.pipeline.draw([self._stream], [state], [action])[0]
-        return self.drawing.frame.copy()  # the original is the model's history
 
     def _enter(self, level: Level, carried: Player | None = None) -> None:
         self._begin(engines.start(self.wads, self.pipeline.art, level, self._skill, self._seed, self._rules, carried))

@@ -3,10 +3,15 @@
 import multiprocessing
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from typing import TypeVar
 
+import psutil
 from tqdm import tqdm
+
+from logic.world.errors import UserError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -17,12 +22,32 @@ def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], title: str, work
     workers = min(workers or os.cpu_count() or 1, len(jobs))
     if workers <= 1:
         return [work(job) for job in tqdm(jobs, title)]
+    earlier, started = set(psutil.Process().children(recursive=True)), set[psutil.Process]()
     # Forking a process that has used torch's threads can hang.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _use_one_thread)
     try:
-        return list(tqdm(pool.map(work, jobs), title, len(jobs)))
+        futures = [pool.submit(work, job) for job in jobs]
+        waiting = set(futures)
+        with tqdm(desc=title, total=len(jobs)) as progress:
+            while waiting:
+                started |= set(psutil.Process().children(recursive=True)) - earlier
+                done, waiting = wait(waiting, 0.5, FIRST_COMPLETED)
+                progress.update(len([future.result() for future in done]))
+        return [future.result() for future in futures]
+    except BrokenProcessPool as error:
+        _stop_engines(started)
+        cause = f"A process was killed while {title}, perhaps for lack of memory."
+        raise UserError(f"{cause} What was finished is kept.") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _stop_engines(processes: set[psutil.Process]) -> None:
+    """A ViZDoom whose worker has died would wait for it for ever."""
+    for process in processes:
+        with suppress(psutil.Error):
+            if process.name().startswith("vizdoom"):
+                process.kill()
 
 
 def _use_one_thread() -> None:

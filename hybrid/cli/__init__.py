@@ -43,9 +43,10 @@ def main() -> None:
     except UserError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:
-        if error.name not in _TRAINING_PACKAGES:
+        if error.name not in (*_TRAINING_PACKAGES, "stable_baselines3"):
             raise
-        _fail(f"This command needs {error.name}. Install it with: pip install 'hybrid-doom[train]'")
+        extra = "train" if error.name in _TRAINING_PACKAGES else "agent"
+        _fail(f"This command needs {error.name}. Install it with: pip install 'hybrid-doom[{extra}]'")
 
 
 def _fail(message: str) -> None:

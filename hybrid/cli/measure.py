@@ -14,8 +14,8 @@ from logic.world.errors import UserError
 from logic.world.files import make_folder
 
 _SUITES = (
-    "quality, counters, revisit, endurance, stress, objects, control, dreams, elsewhere, learning or rules. "
-    "All if none is given."
+    "quality, counters, revisit, endurance, stress, objects, control, dreams, elsewhere, learning, rules or agent. "
+    "All if none is given. Or raters alone, for a blind test."
 )
 
 
@@ -37,6 +37,9 @@ def evaluate(
     rules: Annotated[Path | None, Option(help="For `rules`: compare these with ViZDoom, not the defaults.")] = None,
     wad: Annotated[Path | None, Option(help="For `elsewhere`: play its maps, not Freedoom 1's.")] = None,
     iwad: Annotated[Path | None, Option(help="For `elsewhere`: the IWAD.")] = None,
+    agent: Annotated[Path | None, Option(help="For `agent`: your own, not the shipped one.")] = None,
+    world_model: Annotated[list[str] | None, Option(metavar="FILE.py:CLASS", help="Score this model too.")] = None,
+    answers: Annotated[Path | None, Option(help="For `raters`: score these answers to the test in --out.")] = None,
 ) -> None:
     """Measure the picture and the native engine against ViZDoom, and write report.json and report.html."""
     if not 0 < share <= 1:
@@ -51,9 +54,20 @@ def evaluate(
     if features and not is_installed():
         raise UserError("Feature distances need an extra. Install it with: pip install 'hybrid-doom[features]'")
     features = is_installed() if features is None else features
-    rig = Rig(model, steps, device, runner.choose_settings(split_names(settings)), share, features)
-    rig = replace(rig, rules=choose_rules(NATIVE, rules) if rules else None, wad=wad, iwad=iwad)
+    rig = Rig(model, steps, device, runner.choose_settings(split_names(settings), world_model or ()), share, features)
+    rig = replace(rig, rules=choose_rules(NATIVE, rules) if rules else None, wad=wad, iwad=iwad, agent=agent)
     out = make_folder(out or in_data_folder("evaluation"))
+    if [name.lower() for name in split_names(suites)] == ["raters"]:
+        from training.evaluation import raters
+        from training.held_out import HELD_OUT_MAPS
+
+        if answers:
+            scored = raters.score_answers(out, answers)
+            print(json.dumps(scored, indent=1) if as_json else raters.as_text(scored))
+        else:
+            page = raters.write_test(rig, runner.choose(split_names(maps), HELD_OUT_MAPS, "held-out map"), out)
+            print(f"Give people {page}, and keep {raters.KEY} from them. Score what they send with --answers FILE.")
+        return
     figures, clips = runner.evaluate(rig, split_names(suites), split_names(maps), workers, out / "episodes", resume)
     page = report.write_report(out, figures, clips)
     print(json.dumps(figures, indent=1) if as_json else report.as_text(figures))

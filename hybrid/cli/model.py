@@ -21,13 +21,17 @@ def record(
     gallery: Annotated[bool, Option(help="Also record levels that show each picture from close by.")] = True,
     actions: Actions = None,
     workers: Workers = None,
+    policy: Annotated[str, Option(help="Who plays: explorer, ppo, random or human.")] = "explorer",
+    agent: Annotated[Path | None, Option(help="For ppo: your own agent, not the shipped one.")] = None,
+    train_steps: Annotated[int, Option(min=0, help="For ppo: train a new agent, and record it as it learns.")] = 0,
 ) -> None:
-    """Record the explorer's play, and galleries of all the art, to train on."""
+    """Record play, and galleries of all the art, to train on."""
     script = read_actions(actions) if actions else []
 
     from training.record import recorder
 
-    frames = recorder.record(out, wad, iwad, split_names(maps), episodes, tics, seed, skill, gallery, script, workers)
+    how = episodes, tics, seed, skill, gallery, script, workers, policy, agent, train_steps
+    frames = recorder.record(out, wad, iwad, split_names(maps), *how)
     print(f"Recorded {frames:,} new frames in {out}")
 
 

@@ -27,7 +27,7 @@ def hurt(world: World, victim: Thing, amount: int, cause: Thing | None = None, s
         return
     victim.health -= amount
     world.changed[victim] = None
-    world.tell("hurt", victim, amount=amount)
+    world.tell("hurt", victim, amount=amount, text=source.kind.name if source else None)
     if victim.health <= 0:
         kill(world, victim, source)
     else:

@@ -28,6 +28,7 @@ _BUTTONS = [
 _FORWARD_THRUST = {False: 25, True: 50}  # walking, running
 _STRAFE_THRUST = {False: 24, True: 40}
 _SETTINGS = "+sv_cheats 1 +r_stretchsky 0 +cl_showsecretmessage 0"
+_FAILURES = (vizdoom.ViZDoomErrorException, vizdoom.ViZDoomUnexpectedExitException)
 _STARTING = threading.Lock()  # the working directory belongs to the whole process
 
 
@@ -52,7 +53,7 @@ class Process:
         with _STARTING, contextlib.chdir(scratch.name):
             try:
                 game.init()
-            except (vizdoom.ViZDoomErrorException, vizdoom.ViZDoomUnexpectedExitException) as error:
+            except _FAILURES as error:
                 self.close()
                 cause = f"{wads.files[-1]}: ViZDoom cannot start {map_name}: {str(error).strip()}"
                 raise UserError(f'{cause} The engine "native" may play it.') from error
@@ -62,10 +63,13 @@ class Process:
         """Plays one tic. An undrawn tic is far quicker, and cannot be observed."""
         forward, strafe = action.forward * _FORWARD_THRUST[action.run], action.strafe * _STRAFE_THRUST[action.run]
         slots = [action.weapon == slot for slot in range(1, 8)]
-        for command in commands:
-            self.game.send_game_command(command)
-        self.game.set_action([round(forward), round(strafe), -action.turn, action.attack, action.use, *slots])
-        self.game.advance_action(1, draw)
+        try:
+            for command in commands:
+                self.game.send_game_command(command)
+            self.game.set_action([round(forward), round(strafe), -action.turn, action.attack, action.use, *slots])
+            self.game.advance_action(1, draw)
+        except (*_FAILURES, vizdoom.ViZDoomIsNotRunningException) as error:
+            raise UserError(f"ViZDoom has stopped: {str(error).strip()}") from error
 
     def observe(self) -> Observation:
         return self._shared.observe() if self._shared else observe_through_api(self.game)

@@ -17,14 +17,14 @@ def check_size(where: object, what: str, count: int, most: int) -> None:
 
 
 def check_seed(seed: object, name: str = "seed") -> int:
-    return _whole_number(name, seed, 0, LARGEST_SEED)
+    return whole_number(name, seed, 0, LARGEST_SEED)
 
 
 def check_skill(skill: object) -> int:
-    return _whole_number("skill", skill, 1, 5)
+    return whole_number("skill", skill, 1, 5)
 
 
-def _whole_number(name: str, value: object, least: int, most: int) -> int:
+def whole_number(name: str, value: object, least: int, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
         raise UserError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
     return int(value)

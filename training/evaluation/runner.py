@@ -14,9 +14,11 @@ from renderer.conditions.grounding import Grounding
 from renderer.model.folder import Model
 from renderer.model.sampler import sigmas_for
 from training.evaluation import features
+from training.evaluation.guests import find_guest
 from training.evaluation.scores import Scores, summarise
-from training.evaluation.settings import SETTINGS, Rig, Setting
+from training.evaluation.settings import DEFAULT, SETTINGS, Rig, Setting
 from training.evaluation.suites import (
+    agent,
     control,
     dreams,
     elsewhere,
@@ -43,6 +45,7 @@ _RUNS = {
     "elsewhere": elsewhere.run,
     "learning": learning.run,
     "rules": rules.run,
+    "agent": agent.run,
 }
 _OWN_EPISODES = {"dreams": ("tiles",), "learning": ("new art",), "rules": rules.EPISODES}
 SUITES = (*minute.JUDGES, *_RUNS)
@@ -66,9 +69,15 @@ def choose(asked: Sequence[str], known: Sequence[str], what: str) -> list[str]:
     return [name for name in known if not wanted or name.lower() in wanted]
 
 
-def choose_settings(asked: Sequence[str]) -> tuple[Setting, ...]:
-    names = choose(asked, [setting.name for setting in SETTINGS], "setting")
-    return tuple(setting for setting in SETTINGS if setting.name in names)
+def choose_settings(asked: Sequence[str], guests: Sequence[str] = ()) -> tuple[Setting, ...]:
+    """Beside `guests`, other people's models, only our default stands unless more is asked for."""
+    names = choose(asked or [DEFAULT.name] * bool(guests), [setting.name for setting in SETTINGS], "setting")
+    for guest in guests:
+        find_guest(guest)
+    return (
+        *(each for each in SETTINGS if each.name in names),
+        *(Setting(Grounding.HISTORY, guest=each) for each in guests),
+    )
 
 
 def evaluate(
@@ -103,7 +112,7 @@ def _plan(rig: Rig, suites: list[str], maps: list[str]) -> list[tuple[tuple[str,
     for suite in (suite for suite in suites if suite in _RUNS):
         if suite == "endurance":
             # Of each level's settings the last, which has the most turned on.
-            fullest: dict[Grounding, Setting] = {setting.grounding: setting for setting in rig.settings}
+            fullest = {setting.guest or setting.grounding: setting for setting in rig.settings}
             plans += [((suite,), endurance.MAP, replace(rig, settings=(each,))) for each in fullest.values()]
         elif suite == "elsewhere":
             own, names = elsewhere.plan(given)

@@ -18,11 +18,12 @@ class Setting:
     repair: bool = False
     memory: bool = False
     dream: int | None = None
+    guest: str = ""  # the name of someone else's model, which draws in place of ours
 
     @property
     def name(self) -> str:
         parts = {"repair": self.repair, "memory": self.memory, "dream": self.dream is not None}
-        return "+".join([self.grounding.label, *(part for part, is_on in parts.items() if is_on)])
+        return self.guest or "+".join([self.grounding.label, *(part for part, is_on in parts.items() if is_on)])
 
 
 DEFAULT = Setting(Grounding.MATERIALS, repair=True, memory=True)
@@ -46,6 +47,7 @@ class Rig:
     share: float = 1.0  # of each suite's full length
     features: bool = False  # whether to measure feature distances
     renderer: type[Pipeline] = Pipeline
+    agent: Path | None = None  # for `agent`
     rules: RulesFile | None = None  # for `rules`
     wad: Path | None = None  # for `elsewhere`
     iwad: str | Path | None = None

@@ -16,6 +16,7 @@ from renderer.conditions.history import Frame
 from renderer.pipeline import Drawing
 from renderer.stream import Stream
 from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_GUIDE, WadPainter, mosaic
+from training.evaluation.guests import GuestStream
 from training.evaluation.places import Pose
 from training.evaluation.settings import DEFAULT, Rig, Setting
 from training.record.director import supplies
@@ -30,7 +31,7 @@ class Stage:
         self.wads, self.pipeline = rig.open()
         self.engine = VizdoomEngine(self.wads, self.pipeline.art, read_level(self.wads, map_name), setup=setup)
         self.streams = {setting.name: self.open_stream(setting) for setting in settings or rig.settings}
-        self.last_truth = self.truth
+        self.last_truth, self._last_state = self.truth, self.state
 
     @property
     def state(self) -> WorldState:
@@ -41,13 +42,15 @@ class Stage:
         return self.engine.reference_frame()
 
     def open_stream(self, setting: Setting) -> Stream:
+        if setting.guest:
+            return GuestStream(setting.guest, self.pipeline.appearance)
         stream = self.pipeline.open_stream(setting.grounding, 0, setting.repair, setting.memory)
         stream.appearance = self.pipeline.dreams.cover(self.state.level, setting.dream)
         return stream
 
     def skip(self, action: Action, commands: Sequence[str] = ()) -> None:
         """A tic that no stream sees."""
-        self.last_truth = self.truth
+        self.last_truth, self._last_state = self.truth, self.state
         if outcome := self.engine.step(action, commands).outcome:
             raise UserError(f"The player {outcome} at tic {self.state.tic} of {self.state.map}, which ends the test.")
 
@@ -56,13 +59,20 @@ class Stage:
         return self._draw(action)
 
     def step_until_outcome(self, action: Action, commands: Sequence[str] = ()) -> Drawings | None:
-        self.last_truth = self.truth
+        self.last_truth, self._last_state = self.truth, self.state
         return None if self.engine.step(action, commands).outcome else self._draw(action)
 
     def _draw(self, action: Action) -> Drawings:
-        count = len(self.streams)
-        drawings = self.pipeline.draw(list(self.streams.values()), [self.state] * count, [action] * count)
-        return dict(zip(self.streams, drawings, strict=True))
+        ours = {name: stream for name, stream in self.streams.items() if not isinstance(stream, GuestStream)}
+        drawn = self.pipeline.draw(list(ours.values()), [self.state] * len(ours), [action] * len(ours)) if ours else []
+        drawings = dict(zip(ours, drawn, strict=True))
+        for name, stream in self.streams.items():
+            if isinstance(stream, GuestStream):
+                guide = self.pipeline.rasterizer.draw(self.state)
+                if not stream.history:  # it may be unable to draw from nothing
+                    stream.show(self.last_truth, self._last_state, Action(), guide)
+                drawings[name] = stream.draw(self.state, action, guide)
+        return drawings
 
     def show(self, action: Action) -> None:
         """A tic for which every stream is handed ViZDoom's frame."""

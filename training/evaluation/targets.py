@@ -8,7 +8,7 @@ from typing import Any
 from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_GUIDE
 from training.evaluation.scores import Summary
 from training.evaluation.settings import DEFAULT, DREAMED, SETTINGS
-from training.evaluation.suites import rules
+from training.evaluation.suites import agent, rules
 from training.evaluation.suites.control import CONTROL
 from training.evaluation.suites.counters import COUNTERS
 from training.evaluation.suites.dreams import DREAMS
@@ -95,6 +95,14 @@ def check_targets(summary: Summary) -> list[dict[str, Any]]:
         *(("seconds to learn", "<=", 180), ("% of old art's frames unchanged", ">=", 100)),
     ):
         check(f"learning: {measure}", test, bound, mean, LEARNING, AFTER, measure)
+
+    def times(row: str, other: str, measure: str) -> float:
+        return mean(agent.AGENT, row, measure) / max(mean(agent.AGENT, other, measure), 1e-9)
+
+    check("agent: ground covered, times random play's", ">=", 2, times, agent.ON_REAL, agent.RANDOM, "ground")
+    check("agent: kills over random play", ">", 0, lead, agent.AGENT, agent.ON_REAL, agent.RANDOM, "kills")
+    what = "agent: score on neural frames, times that on ViZDoom's"
+    check(what, ">=", 0.9, times, agent.ON_NEURAL, agent.ON_REAL, "score")
 
     def worst(table: str, measure: str, test: str) -> float:
         return (max if test == "<=" else min)(row[measure]["mean"] for row in summary[table].values())

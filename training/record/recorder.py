@@ -1,11 +1,16 @@
 """`record`: plays ViZDoom on all cores and keeps what it drew."""
 
+import itertools
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
+
+import psutil
 
 from logic.play.explorer import Explorer
 from logic.tracker.engine import VizdoomEngine
@@ -24,6 +29,8 @@ from training.record.episode import Tic, write_episode
 from training.record.gallery import VIEWPOINT, build_gallery, distinct_pictures
 
 GALLERY = "gallery"
+POLICIES = ("explorer", "ppo", "random", "human")
+AGENT_FILE = "agent.safetensors"
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,7 @@ class Take:
     skill: int = 3
     tics: int = 0
     actions: Sequence[Action] = ()
+    agent: Path | None = None
 
 
 def record(
@@ -53,22 +61,77 @@ def record(
     gallery: bool = True,
     actions: Sequence[Action] = (),
     workers: int | None = None,
+    policy: str = "explorer",
+    agent: Path | None = None,
+    train_steps: int = 0,
 ) -> int:
-    """Records `episodes` on each map, and returns the frames written. Episodes that `out` already has are kept."""
+    """Records `episodes` on each map, and returns the frames written. Episodes that `out` already has are kept.
+
+    With `train_steps`, a new agent is trained instead, and as many episodes are taken from along the way.
+    """
     wads, skill = WadStack(wad, iwad), check_skill(skill)
-    names = _choose_maps(wads, maps)
+    names, policy = _choose_maps(wads, maps), _choose_policy(policy, actions, agent, train_steps)
+    player = _identify(policy, agent) if not train_steps else ""
     make_folder(out)
-    takes = _gallery_takes(out, wads) if gallery else []
-    for name in names:
-        for number in range(episodes):
-            recipe = f"{wads.wads[-1].sha256} {name} {seed} {number}"
-            digest = zlib.crc32(f"{recipe} {skill} {tics} {actions}".encode())
+    _clear_abandoned(out)
+    takes, frames = _gallery_takes(out, wads) if gallery else [], 0
+    like = Take(out, wad, wads.iwad.path, names[0], policy, seed, skill, tics, actions, agent)
+    if policy == "human":
+        from training.record.by_hand import record_by_hand
+
+        frames = record_by_hand(out, wad, iwad, names, skill, seed)
+    elif train_steps:
+        frames = _record_training(like, wads, names, train_steps, episodes * len(names))
+    else:
+        for name, number in itertools.product(names, range(episodes)):
+            recipe = f"{wads.checksums[-1]} {name} {seed} {number}"
+            digest = zlib.crc32(f"{recipe} {skill} {tics} {actions}{player}".encode())
             path = out / f"{name.lower()}-{number}-{digest:08x}.h5"
-            policy = "script" if actions else "explorer"
-            takes.append(
-                Take(path, wad, wads.iwad.path, name, policy, zlib.crc32(recipe.encode()), skill, tics, actions)
-            )
-    return sum(run_all(_record_take, [take for take in takes if not take.path.exists()], "recording", workers))
+            takes.append(replace(like, path=path, map=name, seed=zlib.crc32(recipe.encode())))
+    return frames + sum(run_all(_record_take, [take for take in takes if not take.path.exists()], "recording", workers))
+
+
+def _choose_policy(policy: str, actions: Sequence[Action], agent: Path | None, train_steps: int) -> str:
+    if (policy := policy.strip().lower()) not in POLICIES:
+        raise UserError(f"There is no policy {policy!r}. Choose from: {', '.join(POLICIES)}.")
+    if actions and policy != "explorer":
+        raise UserError(f"--actions says what to play, so it cannot go with --policy {policy}.")
+    if ((agent or train_steps) and policy != "ppo") or (agent and train_steps):
+        raise UserError("--policy ppo takes either --agent, to play one, or --train-steps, to train one.")
+    return "script" if actions else policy
+
+
+def _identify(policy: str, agent: Path | None) -> str:
+    """What sets one policy's episodes apart from another's in the same folder."""
+    if policy != "ppo":
+        return policy * (policy == "random")
+    from training.agent.brain import SHIPPED, Brain
+
+    Brain.load(agent)
+    return str(zlib.crc32((agent or SHIPPED).read_bytes()))
+
+
+def _record_training(like: Take, wads: WadStack, maps: list[str], steps: int, episodes: int) -> int:
+    """Evenly spaced episodes are played again under the tracker, so the data runs from clumsy to skilled."""
+    from training.agent.ppo import train_agent
+
+    lengths: list[int] = []
+
+    def finished(outing: Any, trained: int) -> None:
+        if trained >= steps * len(lengths) / episodes and len(lengths) < episodes:
+            path = like.path / f"ppo-{like.seed}-{trained:09}-{outing.map.lower()}-{outing.seed:08x}.h5"
+            take = replace(like, path=path, map=outing.map, seed=outing.seed, actions=outing.actions[: like.tics])
+            lengths.append(0 if path.exists() else _record_take(take))
+
+    train_agent(like.path / AGENT_FILE, wads, maps, steps, like.seed, like.skill, finished)
+    return sum(lengths)
+
+
+def _clear_abandoned(out: Path) -> None:
+    """A worker that was killed leaves its episode under a temporary name, which holds its process id."""
+    for path in out.glob(".*.partial.h5"):
+        if (owner := path.name.split(".")[-3]).isdecimal() and not psutil.pid_exists(int(owner)):
+            path.unlink()
 
 
 def record_gallery(out: Path, wads: WadStack, pictures: list[Picture], workers: int | None = None) -> None:
@@ -116,7 +179,11 @@ def _record_take(take: Take) -> int:
     level = read_level(wads, take.map)
     with closing(VizdoomEngine(wads, art, level, take.skill, take.seed, show_weapon=take.policy != GALLERY)) as engine:
         about: dict[str, str | int] = {"policy": take.policy, "seed": take.seed, "skill": take.skill}
-        return write_episode(take.path, wads, about, _play(engine, take))
+        try:
+            return write_episode(take.path, wads, about, _play(engine, take))
+        except (OSError, RuntimeError) as error:  # h5py's
+            cause = re.search(r"error message = '(.*?)'", str(error))
+            raise UserError(f"{take.path}: cannot be written: {cause[1] if cause else error}. Run it again.") from error
 
 
 def _play(engine: VizdoomEngine, take: Take) -> Iterator[Tic]:
@@ -134,6 +201,12 @@ def _moves(engine: VizdoomEngine, take: Take) -> Iterator[tuple[Action, list[str
             yield Action(), []
     elif take.actions:
         yield from ((action, []) for action in take.actions)
+    elif take.policy != "explorer":
+        from training.agent.brain import Brain
+        from training.agent.playing import Agent
+
+        agent = Agent(engine, Brain.load(take.agent) if take.policy == "ppo" else None, take.seed)
+        yield from ((action, []) for action in itertools.islice(agent.actions(engine.reference_frame), take.tics))
     else:
         explorer, director = Explorer(take.seed), Director(take.seed + 1)
         yield from ((explorer.act(engine.state), director.commands(engine.state)) for _ in range(take.tics))

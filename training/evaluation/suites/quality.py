@@ -11,6 +11,7 @@ from renderer.model.sampler import Sampler, to_frames, to_images
 from renderer.pipeline import Drawing
 from training.evaluation import features, metrics
 from training.evaluation.clips import TRUTH, as_clip, sheet
+from training.evaluation.guests import GuestStream
 from training.evaluation.scores import Scores
 from training.evaluation.settings import DEFAULT, Rig
 from training.evaluation.stage import Drawings, Stage, frames_of
@@ -68,7 +69,9 @@ class QualityJudge:
     def _draw_forced(self, action: Action, drawings: Drawings) -> dict[str, Frame]:
         state, guide, sampler = self._stage.state, next(iter(drawings.values())).guide, self._stage.pipeline.sampler
         return {
-            row: sampler.sample([stream.prepare(state, action, guide)], [stream.random])[0]
+            row: stream.guess(state, action)
+            if isinstance(stream, GuestStream)
+            else sampler.sample([stream.prepare(state, action, guide)], [stream.random])[0]
             for row, stream in self._forced.items()
         }
 

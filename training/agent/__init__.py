@@ -1,0 +1,1 @@
+"""The PPO agent that records play, as in GameNGen."""

@@ -1,0 +1,67 @@
+"""The agent's network, and its file. Playing it needs no stable-baselines3, whose own files are pickles."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from logic.play.moves import MOVES
+from logic.world.errors import UserError
+from logic.world.files import check_version, replacing
+from training.agent.senses import SPACE, Senses
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).with_name("agent.safetensors")
+CHOICES = list(MOVES).index("wait")  # it takes each new weapon as it finds it, and has no cause to wait
+WIDTH = 128
+
+
+class Perception(nn.Module):
+    features_dim = WIDTH  # stable-baselines3 asks for it
+
+    def __init__(self, *_: object) -> None:
+        super().__init__()
+        self.eye = nn.Sequential(
+            *(nn.Conv2d(3, 16, 4, 4), nn.ReLU(), nn.Conv2d(16, 16, 3, 2), nn.ReLU()),
+            *(nn.Flatten(), nn.Linear(16 * 6 * 9, 32), nn.ReLU()),
+        )
+        numbers = sum(SPACE[name].shape[0] for name in ("map", "state"))  # type: ignore[index]
+        self.join = nn.Sequential(nn.Linear(32 + numbers, WIDTH), nn.Tanh())
+
+    def forward(self, senses: dict[str, Tensor]) -> Tensor:
+        """The frame is from 0 to 1. Doom is dark, so it is brightened."""
+        seen = self.eye(2 * senses["frame"].sqrt() - 0.8)
+        return self.join(torch.cat([seen, 4 * senses["map"] - 1, senses["state"]], 1))
+
+
+class Brain(nn.Module):
+    def __init__(self, perception: nn.Module | None = None, choice: nn.Module | None = None) -> None:
+        super().__init__()
+        self.perception, self.choice = perception or Perception(), choice or nn.Linear(WIDTH, CHOICES)
+
+    @torch.inference_mode()
+    def choose(self, senses: Senses, random: np.random.Generator) -> int:
+        batch = {name: torch.from_numpy(each)[None].float() for name, each in senses.items()}
+        logits = self.choice(self.perception(batch | {"frame": batch["frame"] / 255}))[0].numpy()
+        return int((logits + random.gumbel(size=CHOICES)).argmax())
+
+    def save(self, path: Path, steps: int) -> None:
+        tensors = {name: each.detach().cpu().contiguous() for name, each in self.state_dict().items()}
+        with replacing(path) as temporary:
+            save_file(tensors, temporary, {"format_version": str(FORMAT_VERSION), "steps": str(steps)})
+
+    @staticmethod
+    def load(path: Path | None = None) -> "Brain":
+        path, brain = path or SHIPPED, Brain()
+        try:
+            with safe_open(path, "pt") as file:
+                check_version(path, int(file.metadata()["format_version"]), FORMAT_VERSION)
+            brain.load_state_dict(load_file(path))
+        except (OSError, SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
+            raise UserError(
+                f"{path}: is missing, damaged, or not an agent that `record --train-steps` wrote."
+            ) from error
+        return brain

@@ -1,0 +1,92 @@
+"""`eval raters`: a blind test in which people pick the real clip of each pair, and the scoring of their answers."""
+
+import itertools
+import json
+import re
+import secrets
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from PIL import Image
+from scipy.stats import binomtest
+from tqdm import tqdm
+
+from logic.world.action import TICS_PER_SECOND
+from logic.world.errors import UserError
+from logic.world.files import replacing
+from training.columns import in_columns
+from training.evaluation.clips import as_clip
+from training.evaluation.settings import Rig
+from training.evaluation.stage import Stage
+
+PAGE, KEY = "raters.html", "raters-key.json"
+_TEMPLATE = Path(__file__).with_name(PAGE)
+_SECONDS = (1.6, 3.2)  # GameNGen's
+_PAIRS_A_MAP, _TICS_BETWEEN = 4, 200
+
+
+def write_test(rig: Rig, maps: Sequence[str], out: Path) -> Path:
+    """Of the last of the rig's settings. Returns the page, which holds nothing that tells the sides apart."""
+    if (out / KEY).exists():
+        raise UserError(f"{out / KEY}: holds the key to an earlier test. Choose another folder with --out.")
+    pairs = [pair for name in tqdm(maps, "playing") for pair in _pairs(rig, name)]
+    random, code = secrets.SystemRandom(), secrets.token_hex(3)
+    random.shuffle(pairs)
+    sides = [random.choice("LR") for _ in pairs]
+    clips = [(real, ours) if side == "L" else (ours, real) for (_, real, ours), side in zip(pairs, sides, strict=True)]
+    page = jinja2.Environment(autoescape=True).from_string(_TEMPLATE.read_text(encoding="utf-8"))
+    key = {"code": code, "real": "".join(sides), "seconds": [seconds for seconds, _, _ in pairs]}
+    for name, text in ((PAGE, page.render(code=code, clips=clips)), (KEY, json.dumps(key))):
+        with replacing(out / name) as temporary:
+            temporary.write_text(text, encoding="utf-8")
+    return out / PAGE
+
+
+def score_answers(out: Path, answers: Path) -> dict[str, Any]:
+    """`answers` has the line that the page gave each rater. Any other text in it is passed over."""
+    try:
+        key, text = json.loads((out / KEY).read_bytes()), answers.read_text(encoding="utf-8-sig", errors="replace")
+        code, real, lengths = key["code"], key["real"], key["seconds"]
+    except OSError as error:
+        raise UserError(f"{error.filename}: {error.strerror}.") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{out / KEY}: is damaged.") from error
+    given = [
+        (own.lower(), sides.upper()) for own, sides in re.findall(r"\b([0-9a-f]{6})-([LR]+)\b", text, re.IGNORECASE)
+    ]
+    if not given:
+        raise UserError(f"{answers}: holds no answers, which look like {code}-LRRL.")
+    for own, sides in given:
+        if own != code or len(sides) != len(real):
+            raise UserError(
+                f"{answers}: {own}-{sides} is not a whole answer to test {code}, which has {len(real)} pairs."
+            )
+    figures = {}
+    for seconds in sorted(set(lengths)):
+        right = [sides[at] == real[at] for _, sides in given for at, length in enumerate(lengths) if length == seconds]
+        interval = binomtest(sum(right), len(right)).proportion_ci(method="wilson")
+        shares = {"% right": sum(right) / len(right), "95% from": interval.low, "to": interval.high}
+        figures[f"{seconds} s"] = {"answers": len(right)} | {name: 100 * float(each) for name, each in shares.items()}
+    return {"raters": len(given), "clips": figures}
+
+
+def as_text(scored: dict[str, Any]) -> str:
+    rows = [[length, *(f"{value:.0f}" for value in figures.values())] for length, figures in scored["clips"].items()]
+    table = in_columns([["clips of", *next(iter(scored["clips"].values()))], *rows])
+    return f"{table}\n\nRaters: {scored['raters']}. Guessing gives 50%. The interval takes answers to be independent."
+
+
+def _pairs(rig: Rig, map_name: str) -> Iterator[tuple[float, str, str]]:
+    with Stage(rig, map_name, rig.settings[-1:]) as stage:
+        script = stage.script(60 * TICS_PER_SECOND)
+        for seconds in itertools.islice(itertools.cycle(_SECONDS), rig.scaled(_PAIRS_A_MAP, least=2)):
+            for tic in itertools.islice(script, rig.scaled(_TICS_BETWEEN)):
+                stage.step(*tic)
+            real, ours = [], []
+            for tic in itertools.islice(script, round(seconds * TICS_PER_SECOND)):
+                (drawing,) = stage.step(*tic).values()
+                ours.append(Image.fromarray(drawing.frame))
+                real.append(Image.fromarray(stage.truth))
+            yield seconds, as_clip(real, 1), as_clip(ours, 1)
