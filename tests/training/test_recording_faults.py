@@ -1,0 +1,47 @@
+import resource
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from training.record.episode import open_episodes
+from training.record.recorder import record
+
+EPISODES, TICS = 5, 60
+
+
+def recording(out, tics=TICS, **options):
+    flags = ["--map", "MAP01", "--episodes", EPISODES, "--tics", tics, "--no-gallery", "--workers", 2]
+    line = [sys.executable, "-m", "hybrid", "record", out, *map(str, flags)]
+    return subprocess.Popen(line, stderr=subprocess.PIPE, text=True, **options)
+
+
+@pytest.mark.parametrize(("victim", "cause"), [("worker", "A process was killed"), ("engine", "ViZDoom")])
+def test_a_killed_process_is_reported_and_a_rerun_fills_the_gap(tmp_path, victim, cause):
+    with recording(tmp_path) as recorder:
+        # Once an episode is whole, and another is under way.
+        while not (list(tmp_path.glob("map*.h5")) and (partial := list(tmp_path.glob(".*.partial.h5")))):
+            assert recorder.poll() is None
+            time.sleep(0.01)
+        worker = psutil.Process(int(max(partial).name.split(".")[-3]))
+        while not (engines := worker.children()):
+            time.sleep(0.01)
+        (worker if victim == "worker" else engines[0]).kill()
+        said = recorder.communicate(timeout=120)[1]
+    assert recorder.returncode == 2 and cause in said.splitlines()[-1] and "Traceback" not in said
+    assert not [each for each in psutil.wait_procs(engines, 10)[1] if each.status() != psutil.STATUS_ZOMBIE]
+    kept = [each.frame(TICS - 1) for each in open_episodes(tmp_path)]
+    again = record(tmp_path, maps=["MAP01"], episodes=EPISODES, tics=TICS, gallery=False, workers=1)
+    assert 0 < again == (EPISODES - len(kept)) * TICS and len(list(tmp_path.iterdir())) == EPISODES
+
+
+def test_a_disk_that_takes_no_more_is_reported_and_leaves_no_torn_file(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (12 << 20, 12 << 20))  # ViZDoom's shared memory just fits
+
+    with recording(tmp_path, 300, preexec_fn=limit) as recorder:
+        said = recorder.communicate(timeout=120)[1]
+    assert recorder.returncode == 2 and "cannot be written: File too large" in said and "Traceback" not in said
+    assert not list(tmp_path.iterdir())
