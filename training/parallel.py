@@ -35,18 +35,18 @@ def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], title: str, work
                 progress.update(len([future.result() for future in done]))
         return [future.result() for future in futures]
     except BrokenProcessPool as error:
-        _stop_engines(started)
+        _kill_workers_and_engines(started | set(psutil.Process().children(recursive=True)) - earlier)
         cause = f"A process was killed while {title}, perhaps for lack of memory."
         raise UserError(f"{cause} What was finished is kept.") from error
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _stop_engines(processes: set[psutil.Process]) -> None:
-    """A ViZDoom whose worker has died would wait for it for ever."""
+def _kill_workers_and_engines(processes: set[psutil.Process]) -> None:
+    """ViZDoom keeps a worker from hearing the pool's polite signal, and waits for ever for one that has died."""
     for process in processes:
         with suppress(psutil.Error):
-            if process.name().startswith("vizdoom"):
+            if "resource_tracker" not in " ".join(process.cmdline()):  # which tidies up after the others
                 process.kill()
 
 
