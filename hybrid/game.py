@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import asdict
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -24,14 +25,15 @@ from renderer.appearance.look_up import Appearance
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame
 from renderer.model.folder import Model
+from renderer.model.guidance import GuidanceLike
 from renderer.model.sampler import Sampler
 from renderer.pipeline import Drawing, Pipeline
 from renderer.stream import Stream
 
 
-def _pipeline(model: Model, wads: WadStack, steps: int) -> Pipeline:
+def _pipeline(model: Model, wads: WadStack, steps: int, guidance: GuidanceLike) -> Pipeline:
     art = Art(wads)
-    return Pipeline(model, art, steps, learned=all_learned(model.embedding, wads, art))
+    return Pipeline(model, art, steps, learned=all_learned(model.embedding, wads, art), guidance=guidance)
 
 
 class Game:
@@ -53,6 +55,7 @@ class Game:
         memory: bool = True,
         dream: int | None = None,
         device: str = "auto",
+        guidance: GuidanceLike = 1.0,
     ) -> None:
         self._rules = engines.choose_rules(engine, rules)
         self._skill, self._seed = check_skill(skill), check_seed(seed)
@@ -62,7 +65,7 @@ class Game:
         level = read_level(self.wads, map)
         self._model_folder = str(Path(model).expanduser().absolute()) if model else None
         loaded = Model.load(model, device)
-        self.pipeline = _pipeline(loaded, self.wads, int(steps) if isinstance(steps, Integral) else steps)
+        self.pipeline = _pipeline(loaded, self.wads, int(steps) if isinstance(steps, Integral) else steps, guidance)
         self.progress: Progress = show_progress  # is shown the tiles that have to be dreamed
         self.drawing: Drawing | None = None  # the latest frame, with the guide and conditions that it came from
         self._stream = self.pipeline.open_stream(level_of_grounding, self._seed, repair, memory)
@@ -130,7 +133,7 @@ class Game:
 
     @grounding.setter
     def grounding(self, name: str) -> None:
-        self._stream.grounding = Grounding.named(name)
+        self._stream.grounding = self.pipeline.usable(Grounding.named(name))
 
     @property
     def dream(self) -> int | None:
@@ -178,7 +181,7 @@ class Game:
         wads = wads or WadStack(self.wads.files[1:], self.wads.files[0])
         if [wad.lumps for wad in wads.wads] != [wad.lumps for wad in self.wads.wads]:
             level = read_level(wads, level.name)
-            pipeline = _pipeline(pipeline.model, wads, len(pipeline.sampler.sigmas) - 1)
+            pipeline = _pipeline(pipeline.model, wads, len(pipeline.sampler.sigmas) - 1, pipeline.sampler.guidance)
         names, ids = self.pipeline.art.names, pipeline.art.ids
         rerolls = {ids[names[material]]: seed for material, seed in self._rerolls.items() if names[material] in ids}
         engine = engines.start_again(old, wads, pipeline.art, level, rules)
@@ -194,6 +197,7 @@ class Game:
             "model": self._model_folder,
             "model_identity": self.pipeline.model.identity,
             "steps": len(self.pipeline.sampler.sigmas) - 1,
+            "guidance": asdict(self.pipeline.sampler.guidance),
             "dream": self._dream,
             "rerolls": list(self._rerolls.items()),
         }
@@ -208,7 +212,7 @@ class Game:
             raise UserError(f"This was saved with other WADs, or {self.wads.files[-1]} has changed since.")
         if settings["model_identity"] != pipeline.model.identity:
             warnings.warn("This was saved with other weights: the world is exact, its pictures differ.", stacklevel=2)
-        sampler = Sampler(pipeline.model.denoiser, settings["steps"])
+        sampler = Sampler(pipeline.model.denoiser, settings["steps"], settings.get("guidance", 1.0))
         level = self.state.level if world["map"] == self.state.map else read_level(self.wads, world["map"])
         engine, rerolls = engines.restore(self.wads, pipeline.art, level, world), dict(settings.get("rerolls", ()))
         stream = pipeline.restore_stream(picture, engine.state)

@@ -23,6 +23,7 @@ from renderer.conditions.history import Frame
 from renderer.guide.pixels import Guide
 from renderer.guide.rasterizer import Rasterizer
 from renderer.model.folder import Model
+from renderer.model.guidance import GuidanceLike
 from renderer.model.sampler import Sampler
 from renderer.repair.counters import CounterRepair
 from renderer.stream import Stream
@@ -39,19 +40,32 @@ class Drawing:
 
 class Pipeline:
     def __init__(
-        self, model: Model, art: Art, steps: int = 1, animate: bool = True, learned: TexelEmbedding | None = None
+        self,
+        model: Model,
+        art: Art,
+        steps: int = 1,
+        animate: bool = True,
+        learned: TexelEmbedding | None = None,
+        guidance: GuidanceLike = 1.0,
     ) -> None:
         """`learned` is the model's embedding with any add-ons."""
         self.model, self.art = model, art
         self.rasterizer = Rasterizer(art, animate)
         self.appearance = Appearance(art, learned or model.embedding)
         self.dreams = Dreams(model, art, self.appearance, self.rasterizer)
-        self.sampler = Sampler(model.denoiser, steps)
+        self.sampler = Sampler(model.denoiser, steps, guidance)
         self.stopwatch = Stopwatch()
 
     def open_stream(self, grounding: Grounding, seed: int = 0, repair: bool = True, memory: bool = True) -> Stream:
         surfaces, counters = SurfaceMemory(self.art) if memory else None, self._counters if repair else None
-        return Stream(self.appearance, grounding, np.random.default_rng(seed), surfaces, counters, recovers=repair)
+        random, context = np.random.default_rng(seed), self.model.denoiser.config.context
+        return Stream(self.appearance, self.usable(grounding), random, surfaces, counters, repair, context=context)
+
+    def usable(self, grounding: Grounding) -> Grounding:
+        if grounding > Grounding.HISTORY and self.model.denoiser.config.history_only:
+            warnings.warn("This model was trained on history alone, so it draws at that level.", stacklevel=1)
+            return Grounding.HISTORY
+        return grounding
 
     def restore_stream(self, saved: dict[str, Any], state: WorldState) -> Stream:
         """The stream that was exported when its last frame showed `state`."""

@@ -13,7 +13,7 @@ from renderer.appearance.memory import SurfaceMemory
 from renderer.conditions.builder import Conditions, build_conditions
 from renderer.conditions.channels import CHANNELS
 from renderer.conditions.grounding import Grounding
-from renderer.conditions.history import Frame, History
+from renderer.conditions.history import CONTEXT, Frame, History
 from renderer.conditions.vector import is_plain
 from renderer.guide.pixels import Guide
 from renderer.repair import recovery
@@ -37,6 +37,7 @@ class Stream:
     recovers: bool = False
     history: History | None = None
     tally: Tally = field(default_factory=Tally)
+    context: int = CONTEXT
 
     def prepare(self, state: WorldState, action: Action, guide: Guide) -> Conditions:
         if self.history and self.history.state.level is not state.level:
@@ -49,7 +50,9 @@ class Stream:
             self.tally.restarts += 1
         # The lower levels cannot draw from nothing, so a first frame is drawn from all that the state gives.
         grounding = self.grounding if self.history else Grounding.MATERIALS
-        return build_conditions(grounding, state, action, guide, self.history, self.appearance, self.memory)
+        return build_conditions(
+            grounding, state, action, guide, self.history, self.appearance, self.memory, self.context
+        )
 
     def finish(self, frame: Frame, state: WorldState, action: Action, guide: Guide, conditions: Conditions) -> None:
         """Repairs a sampled frame in place, and makes it the latest in history."""
@@ -79,7 +82,10 @@ class Stream:
             "tally": asdict(self.tally),
         }
         if past := self.history:
-            saved |= {"frames": np.stack([past.last, past.before_last]), "action": asdict(past.action)}
+            frames = np.stack([past.last, past.before_last, *(frame for frame, _ in past.earlier)])
+            saved |= {"frames": frames, "action": asdict(past.action)}
+            if past.earlier:
+                saved["earlier_actions"] = [asdict(action) for _, action in past.earlier]
         if self.memory:
             saved |= {f"memory/{name}": array for name, array in self.memory.export().items()}
         return saved
@@ -87,8 +93,9 @@ class Stream:
     def restore(self, saved: dict[str, Any], state: WorldState, guide: Guide) -> None:
         self.random.bit_generator.state, self.tally, self.history = saved["random"], Tally(**saved["tally"]), None
         if "frames" in saved:
-            last, before_last = saved["frames"].reshape(2, HEIGHT, WIDTH, 3).astype(np.uint8)
-            self.history = History(last, before_last, state, Action(**saved["action"]), guide)
+            last, before_last, *frames = saved["frames"].reshape(-1, HEIGHT, WIDTH, 3).astype(np.uint8)
+            earlier = tuple(zip(frames, (Action(**each) for each in saved.get("earlier_actions", ())), strict=True))
+            self.history = History(last, before_last, state, Action(**saved["action"]), guide, earlier=earlier)
         if self.memory:
             self.memory.restore({name[len("memory/") :]: saved[name] for name in saved if name.startswith("memory/")})
 
@@ -109,4 +116,6 @@ class Stream:
                 self.memory.remember(frame, guide)
             elif conditions.has_unknown_surfaces:
                 self.memory.remember(frame, guide, conditions.pixels)
-        self.history = History(frame, self.history.last if self.history else frame, state, action, guide, real)
+        past = self.history
+        earlier = ((past.before_last, past.action), *past.earlier)[: max(self.context - CONTEXT, 0)] if past else ()
+        self.history = History(frame, past.last if past else frame, state, action, guide, real, earlier=earlier)

@@ -10,12 +10,14 @@ from hybrid.cli.check import check
 from hybrid.cli.edit import edit
 from hybrid.cli.learn import learn
 from hybrid.cli.measure import bench, evaluate
-from hybrid.cli.model import record, train
+from hybrid.cli.model import record
 from hybrid.cli.play import play
 from hybrid.cli.port_flags import translate
+from hybrid.cli.recordings import recordings
+from hybrid.cli.train import ablate, distill, train
 from logic.world.errors import UserError
 
-_TRAINING_PACKAGES = ("h5py", "jinja2", "matplotlib", "psutil", "scipy")
+_TRAINING_PACKAGES = ("accelerate", "h5py", "jinja2", "matplotlib", "psutil", "scipy", "tensorboard")
 
 app = typer.Typer(
     help="Doom whose world is explicit state and whose picture is drawn by a diffusion model.",
@@ -29,6 +31,9 @@ app.command()(learn)
 app.command()(edit)
 app.command()(record)
 app.command()(train)
+app.command()(distill)
+app.command()(ablate)
+app.add_typer(recordings, name="recordings")
 app.command("eval")(evaluate)
 app.command()(bench)
 app.command()(check)

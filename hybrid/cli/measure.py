@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hybrid.cli.options import AsJson, Device, Engine, ModelFolder, Steps, Workers, split_names
+from hybrid.cli.options import AsJson, Device, Engine, Guidance, ModelFolder, Steps, Workers, split_names
 from hybrid.home import in_data_folder
 from logic.world.errors import UserError
 from logic.world.files import make_folder
@@ -37,6 +37,7 @@ def evaluate(
     rules: Annotated[Path | None, Option(help="For `rules`: compare these with ViZDoom, not the defaults.")] = None,
     wad: Annotated[Path | None, Option(help="For `elsewhere`: play its maps, not Freedoom 1's.")] = None,
     iwad: Annotated[Path | None, Option(help="For `elsewhere`: the IWAD.")] = None,
+    guidance: Guidance = "1",
 ) -> None:
     """Measure the picture and the native engine against ViZDoom, and write report.json and report.html."""
     if not 0 < share <= 1:
@@ -44,6 +45,7 @@ def evaluate(
 
     from hybrid.engines import choose_rules
     from logic.native.engine import NATIVE
+    from renderer.model.guidance import Guidance as Scales
     from training.evaluation import report, runner
     from training.evaluation.features import is_installed
     from training.evaluation.settings import Rig
@@ -51,7 +53,15 @@ def evaluate(
     if features and not is_installed():
         raise UserError("Feature distances need an extra. Install it with: pip install 'hybrid-doom[features]'")
     features = is_installed() if features is None else features
-    rig = Rig(model, steps, device, runner.choose_settings(split_names(settings)), share, features)
+    rig = Rig(
+        model,
+        steps,
+        device,
+        runner.choose_settings(split_names(settings)),
+        share,
+        features,
+        guidance=Scales.of(guidance),
+    )
     rig = replace(rig, rules=choose_rules(NATIVE, rules) if rules else None, wad=wad, iwad=iwad)
     out = make_folder(out or in_data_folder("evaluation"))
     figures, clips = runner.evaluate(rig, split_names(suites), split_names(maps), workers, out / "episodes", resume)

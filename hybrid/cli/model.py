@@ -1,11 +1,11 @@
-"""The subcommands that make a model: `record` and `train`."""
+"""The `record` subcommand."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from hybrid.cli.options import Actions, Device, Iwad, Seed, Skill, Wad, Workers, split_names
+from hybrid.cli.options import Actions, Iwad, Seed, Skill, Wad, Workers, split_names
 from logic.world.action import read_actions
 
 
@@ -29,19 +29,3 @@ def record(
 
     frames = recorder.record(out, wad, iwad, split_names(maps), episodes, tics, seed, skill, gallery, script, workers)
     print(f"Recorded {frames:,} new frames in {out}")
-
-
-def train(
-    recordings: Annotated[Path, Argument(help="A folder that `record` made.")],
-    out: Annotated[Path, Argument(help="The model's folder.")],
-    steps: Annotated[int, Option(min=0, help="Training steps of the denoiser.")] = 14_000,
-    dream_steps: Annotated[int, Option(min=0, help="Training steps of the dreamer; 0 for no dreamer.")] = 9_000,
-    seed: Seed = 0,
-    device: Device = "auto",
-    checkpoints: Annotated[Path | None, Option(help="Where to keep checkpoints. Inside OUT if not given.")] = None,
-) -> None:
-    """Fit the texel embedding, and train the denoiser and the dreamer. Run it again to go on from a checkpoint."""
-    from training.fit import trainer
-
-    trainer.train(recordings, out, steps, dream_steps, seed, device, checkpoints)
-    print(f"Wrote {out}. Play it with: hybrid-doom play --model {out}")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from hybrid.cli.options import Actions, Device, Engine, Iwad, ModelFolder, Rules, Seed, Skill, Steps
+from hybrid.cli.options import Actions, Device, Engine, Guidance, Iwad, ModelFolder, Rules, Seed, Skill, Steps
 from logic.world.action import read_actions
 from logic.world.errors import UserError
 
@@ -30,6 +30,7 @@ def play(
     video: Annotated[Path | None, Option(help="Write the frames here: .mp4, .mkv, .mov, .webm or .gif.")] = None,
     trace: Annotated[Path | None, Option(help="Write the states here: JSON Lines, a state a line.")] = None,
     rules: Rules = None,
+    guidance: Guidance = "1",
 ) -> None:
     """Play in a window. With no display, the explorer plays for 30 seconds and a video is written.
 
@@ -50,6 +51,7 @@ def play(
     if load:
         game = Game.load(load, wad, iwad, model, device)
     else:
-        game = Game(map, wad, iwad, engine, rules, skill, seed, model, grounding, steps, repair, memory, dream, device)
+        picture = model, grounding, steps, repair, memory, dream, device, guidance
+        game = Game(map, wad, iwad, engine, rules, skill, seed, *picture)
     with game:
         playing.play(game, script, tics, video, trace, seed)

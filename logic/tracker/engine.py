@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,7 @@ from logic.world.level import Level
 from logic.world.state import AMMO, SECTOR, SLOT_AMMO, Actor, Player, Sector, Table, WeaponPose, WorldState
 from logic.world.wad import WadStack
 
-_WARM_UP_TICS = 15  # ViZDoom ignores the player at first, and then the weapon is still rising
+WARM_UP_TICS = 15  # ViZDoom ignores the player at first, and then the weapon is still rising
 _AMMO_VARIABLES = dict(zip(AMMO, ("AMMO2", "AMMO3", "AMMO5", "AMMO6"), strict=True))
 _PICKUP_REACH = 72.0  # the two radii, and a tic of running
 _PLAYER = b"DoomPlayer"
@@ -48,6 +49,7 @@ class VizdoomEngine:
         seed: int = 0,
         setup: Sequence[str] = (),
         show_weapon: bool = True,
+        demo: Path | None = None,
     ) -> None:
         _check_fits(level)
         self.level, self.skill, self.seed, self.setup = level, skill, seed, list(setup)
@@ -58,9 +60,9 @@ class VizdoomEngine:
         self.switches: dict[int, int] = {}
         self.log: list[tuple[Action, tuple[str, ...]]] = []  # with the seed, this is the whole game
         self._lights = Lights(level)
-        self.process = Process(wads, level.name, skill, seed, show_weapon, level.borrowed_start)
+        self.process = Process(wads, level.name, skill, seed, show_weapon, level.borrowed_start, demo)
         self.asks_inventory = False
-        for tic in range(_WARM_UP_TICS - 1):
+        for tic in range(WARM_UP_TICS - 1):
             self.process.advance(Action(), () if tic else setup, draw=False)
         self.process.advance(Action(), ["printinv"])
         if self.process.outcome():
@@ -105,7 +107,7 @@ class VizdoomEngine:
     def _track(self, before: WorldState | None, action: Action, commands: Sequence[str]) -> WorldState:
         objects, sector = self.observe()
         tic = before.tic + 1 if before else 0
-        clock = tic + _WARM_UP_TICS + 1
+        clock = tic + WARM_UP_TICS + 1
         player = self._read_player(sector)
         gone = self.actors.update(objects, self.seen, Camera.of(player), 1 if before else clock)
 

@@ -1,6 +1,7 @@
 """One hidden ViZDoom process, playing one map."""
 
 import contextlib
+import shutil
 import tempfile
 import threading
 import weakref
@@ -33,8 +34,16 @@ _STARTING = threading.Lock()  # the working directory belongs to the whole proce
 
 class Process:
     def __init__(
-        self, wads: WadStack, map_name: str, skill: int, seed: int, show_weapon: bool = True, start: Start | None = None
+        self,
+        wads: WadStack,
+        map_name: str,
+        skill: int,
+        seed: int,
+        show_weapon: bool = True,
+        start: Start | None = None,
+        demo: Path | None = None,
     ) -> None:
+        """With a `demo` it plays that, whatever actions it is given."""
         self.game = game = vizdoom.DoomGame()
         scratch = tempfile.TemporaryDirectory(prefix="hybrid-doom-")
         self.close = weakref.finalize(self, _stop, game, scratch)
@@ -56,6 +65,8 @@ class Process:
                 self.close()
                 cause = f"{wads.files[-1]}: ViZDoom cannot start {map_name}: {str(error).strip()}"
                 raise UserError(f'{cause} The engine "native" may play it.') from error
+        if demo:
+            game.replay_episode(str(shutil.copyfile(demo, Path(scratch.name) / "demo.lmp")))
         self._shared = SharedMemory.of(game)
 
     def advance(self, action: Action, commands: Iterable[str] = (), draw: bool = True) -> None:
@@ -66,6 +77,15 @@ class Process:
             self.game.send_game_command(command)
         self.game.set_action([round(forward), round(strafe), -action.turn, action.attack, action.use, *slots])
         self.game.advance_action(1, draw)
+
+    def last_action(self) -> Action:
+        """What a demo did in the last tic. It does not tell which weapon it asked for."""
+        forward, strafe, turn, attack, use, *_ = self.game.get_last_action()
+        run = abs(forward) > _FORWARD_THRUST[False] or abs(strafe) > _STRAFE_THRUST[False]
+        moves = (
+            max(-1, min(move / most[run], 1)) for move, most in ((forward, _FORWARD_THRUST), (strafe, _STRAFE_THRUST))
+        )
+        return Action(next(moves), next(moves), (180 - turn) % 360 - 180, bool(attack), bool(use), run)
 
     def observe(self) -> Observation:
         return self._shared.observe() if self._shared else observe_through_api(self.game)

@@ -14,9 +14,9 @@ from renderer.appearance.memory import SurfaceMemory
 from renderer.conditions import channels
 from renderer.conditions.channels import BEFORE_LAST, CARRIED, CLASS, DEPTH, LAST, NORMAL, ON, SHADE, STYLES
 from renderer.conditions.grounding import Grounding
-from renderer.conditions.history import Frame, History
+from renderer.conditions.history import CONTEXT, Frame, History
 from renderer.conditions.reprojection import reproject
-from renderer.conditions.vector import build_vector
+from renderer.conditions.vector import action_vector, build_vector
 from renderer.guide.pixels import Guide
 
 _HALF_NEAR = 128.0  # the depth that is coded as half of the range
@@ -37,6 +37,7 @@ def build_conditions(
     past: History | None,
     appearance: Appearance,
     memory: SurfaceMemory | None,
+    context: int = CONTEXT,
 ) -> Conditions:
     pixels = np.zeros((HEIGHT, WIDTH, channels.CHANNELS), np.uint8)
     unknown = True
@@ -50,7 +51,22 @@ def build_conditions(
             unknown = appearance.look_up(guide, pixels)
         if memory and unknown:
             memory.recall(guide, pixels, appearance.relight)
-    return Conditions(pixels, build_vector(grounding, state, action, past), unknown)
+    vector = build_vector(grounding, state, action, past)
+    if context < CONTEXT:
+        pixels[..., BEFORE_LAST : BEFORE_LAST + 3] = 0
+    elif context > CONTEXT:
+        frames, actions = zip(*_earlier(past, context - CONTEXT), strict=True)
+        pixels = np.concatenate([pixels, *frames], 2)
+        vector = np.concatenate([vector, *map(action_vector, actions)], dtype=np.float32)
+    return Conditions(pixels, vector, unknown)
+
+
+def _earlier(past: History | None, count: int) -> list[tuple[Frame, Action]]:
+    """A history that is still short is filled up as if the player had stood still before it."""
+    if not past:
+        return [(np.zeros((HEIGHT, WIDTH, 3), np.uint8), Action())] * count
+    oldest = past.earlier[-1][0] if past.earlier else past.before_last
+    return [*past.earlier, *[(oldest, Action())] * count][:count]
 
 
 @njit(cache=True)

@@ -22,7 +22,7 @@ DEPTH = 28
 SHADE = 29
 CLASS = 30
 NORMAL = 31  # its part to the right of the view, and its part upwards
-CHANNELS = 33
+CHANNELS = 33  # a longer context adds three for each earlier frame
 
 ON = 255
 

@@ -10,6 +10,7 @@ from logic.world.state import WorldState
 from renderer.guide.pixels import Guide
 
 Frame = NDArray[np.uint8]  # (240, 320, 3)
+CONTEXT, MOST_CONTEXT = 2, 64  # past frames that a model sees: as a rule, and at most
 
 
 @dataclass(frozen=True)
@@ -21,3 +22,4 @@ class History:
     guide: Guide
     real: bool = False  # the last frame is a recorded one, not the model's own
     noise: float = 0.0  # added to the frames in training, as a share of their range
+    earlier: tuple[tuple[Frame, Action], ...] = ()  # newest first, each with the action that followed it

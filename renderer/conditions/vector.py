@@ -12,7 +12,9 @@ from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import History
 
 EFFECTS = 12  # the vector begins with this tic's effects, and then the last frame's
-VECTOR_SIZE = 80
+VECTOR_SIZE = 80  # a longer context adds an action for each earlier frame
+ACTION_SIZE = 7
+ACTIONS, LEVELS, HAS_PAST = slice(60, 74), slice(74, 77), 77  # where these lie; all before them is the state
 _TIMED_POWERS = ("invulnerability", "invisibility", "radiationsuit", "lightamp")
 _BERSERK_FRESH_TICS = 1024
 _MAP_BITS = 8
@@ -39,8 +41,8 @@ def build_vector(grounding: Grounding, state: WorldState, action: Action, past: 
     before = past.state.player if past else state.player
     told = np.array([*effects(state.player), *effects(before), *_motion(before, state.player), *_standing(state)])
     always = [
-        *_action(action),
-        *_action(past.action if past else Action()),
+        *action_vector(action),
+        *action_vector(past.action if past else Action()),
         *(grounding >= level for level in (Grounding.STATE, Grounding.GEOMETRY, Grounding.MATERIALS)),
         *((True, past.real, 10 * past.noise) if past else (0, 0, 0)),
     ]
@@ -67,6 +69,6 @@ def _standing(state: WorldState) -> list[float]:
     ]
 
 
-def _action(action: Action) -> list[float]:
+def action_vector(action: Action) -> list[float]:
     moves = action.forward, action.strafe, math.tanh(action.turn / 10)
     return [*moves, action.attack, action.use, action.run, action.weapon / 7]

@@ -23,8 +23,10 @@ def blend(mix: Tensor, pixels: Tensor, written: Tensor) -> tuple[Tensor, Tensor]
         for each in zip(out, mix, pixels, written.permute(0, 2, 3, 1), strict=True):
             _blend_rows(*(tensor.contiguous().numpy() for tensor in each))
         return out[:, :3], out[:, 3:]
-    mixed = torch.baddbmm(mix[:, :, -1:], mix[:, :, :-1] / ON, pixels.flatten(1, 2).mT).view(batch, -1, height, width)
-    controls, residual = functional.pixel_shuffle(written.contiguous(), PATCH).split([CONTROLS, 3], 1)
+    with torch.autocast(pixels.device.type, enabled=False):  # half precision cannot even copy a colour exactly
+        mixed = torch.baddbmm(mix[:, :, -1:], mix[:, :, :-1] / ON, pixels.flatten(1, 2).mT)
+    mixed = mixed.view(batch, -1, height, width)
+    controls, residual = functional.pixel_shuffle(written.float().contiguous(), PATCH).split([CONTROLS, 3], 1)
     *sources, linear_controls = mixed.split([3] * SOURCES + [CONTROLS], 1)
     *gates, log_variance = (linear_controls + controls).split(1, 1)
     colours = residual / 4 - 1

@@ -9,9 +9,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from renderer.conditions.channels import BAR, BAR_KNOWN, BEHIND, CARRIED, CHANNELS, KNOWN, LIT, ON
-from renderer.conditions.vector import EFFECTS, VECTOR_SIZE
+from renderer.conditions.history import CONTEXT
+from renderer.conditions.vector import ACTION_SIZE, EFFECTS, HAS_PAST, VECTOR_SIZE
 from renderer.model.blend import COLOURS, CONTROLS, PATCH, blend
 from renderer.model.network import UNet, perceptron, zeroed
+from renderer.model.own_network import network_class
 
 _SIGNAL = 0.5  # about the spread of a frame's values
 _PRIOR_LOG_VARIANCE = -5.0
@@ -25,13 +27,21 @@ class Denoiser(ModelMixin, ConfigMixin):
 
     @register_to_config
     def __init__(
-        self, widths: Sequence[int] = (32, 48, 96), depths: Sequence[int] = (1, 1, 1), hidden: int = 96
+        self,
+        widths: Sequence[int] = (32, 48, 96),
+        depths: Sequence[int] = (1, 1, 1),
+        hidden: int = 96,
+        context: int = CONTEXT,
+        own_network: str | None = None,  # `module:Class`, in place of the U-Net
+        regressor: bool = False,  # it is not shown the noisy frame
+        history_only: bool = False,  # it was trained at no other level
+        drops_actions: bool = False,  # it knows the mark for actions that are left out
     ) -> None:
         super().__init__()
         self.embed = perceptron(VECTOR_SIZE + 2, hidden, nn.Identity())
         self.read_conditions = nn.Conv2d(CHANNELS, widths[0], PATCH, PATCH)
         self.read_noisy = nn.Conv2d(3, widths[0], PATCH, PATCH, bias=False)
-        self.network = UNet(widths, depths, hidden)
+        self.network = (network_class(own_network) if own_network else UNet)(widths, depths, hidden)
         self.write = zeroed(nn.Conv2d(widths[0], (CONTROLS + 3) * PATCH**2, 1))
         self.recolour = perceptron(EFFECTS, hidden, zeroed(nn.Linear(hidden, 6 * (CHANNELS + 1))))
         self.recolour_carried = perceptron(2 * EFFECTS, hidden, zeroed(nn.Linear(hidden, 3 * (CHANNELS + 1))))
@@ -39,23 +49,35 @@ class Denoiser(ModelMixin, ConfigMixin):
         copying, adjustable = _starting_mix()
         self.register_buffer("copying", copying)
         self.register_buffer("adjustable", adjustable)
+        if (earlier := context - CONTEXT) > 0:
+            # Zeroed, so that a trained model can be given a longer context and start from where it is.
+            self.read_earlier = nn.Conv2d(3 * earlier, widths[0], PATCH, PATCH)
+            zeroed(self.read_earlier)
+            self.embed_earlier = perceptron(ACTION_SIZE * earlier, hidden, zeroed(nn.Linear(hidden, hidden)))
 
     def forward(self, noisy: Tensor, sigma: Tensor, pixels: Tensor, vector: Tensor) -> Tensor:
         """`pixels` is (batch, height, width, CHANNELS), from 0 to 255. `sigma` is (batch,)."""
+        if self.config.regressor:
+            noisy, sigma = torch.zeros_like(noisy), torch.ones_like(sigma)
+        pixels, earlier_frames = pixels[..., :CHANNELS], pixels[..., CHANNELS:]
+        vector, earlier_actions = vector[:, :VECTOR_SIZE], vector[:, VECTOR_SIZE:]
         noise_variance = sigma.square().view(-1, 1, 1, 1)
         clarity = _SIGNAL**2 / (noise_variance + _SIGNAL**2)
         embedding = self.embed(torch.cat([vector, sigma.log()[:, None] / 4, clarity.view(-1, 1)], 1))
-        features = self._read_patches(pixels).addcmul(self.read_noisy(noisy), clarity / _SIGNAL)
+        features = _read_patches(self.read_conditions, pixels).addcmul(self.read_noisy(noisy), clarity / _SIGNAL)
+        if self.config.context > CONTEXT:
+            features = features + _read_patches(self.read_earlier, earlier_frames)
+            embedding = embedding + self.embed_earlier(earlier_actions)
         colours, log_variance = blend(self._mix(vector), pixels, self.write(self.network(features, embedding)))
+        if self.config.history_only:
+            # It has never drawn a frame from nothing, so its first is the appearance.
+            appearance = (pixels[..., LIT : LIT + 3] + pixels[..., BAR : BAR + 3]).permute(0, 3, 1, 2) * (2 / ON) - 1
+            colours = colours.where(vector[:, HAS_PAST].view(-1, 1, 1, 1) > 0, appearance)
+            log_variance = log_variance.where(vector[:, HAS_PAST].view(-1, 1, 1, 1) > 0, -torch.inf)
+        if self.config.regressor:
+            return colours
         # The mean of two Gaussian estimates: the blend's weight is sigma^2 / (sigma^2 + its variance).
         return colours.lerp(noisy, (4 * log_variance + (_PRIOR_LOG_VARIANCE - noise_variance.log())).sigmoid())
-
-    def _read_patches(self, pixels: Tensor) -> Tensor:
-        """A patch's row is read as one wide pixel, which is twice as quick. The weights are scaled, not the pixels."""
-        stem, wide = self.read_conditions, PATCH * CHANNELS
-        rows = pixels.reshape(*pixels.shape[:2], -1, wide).permute(0, 3, 1, 2)
-        weight = stem.weight.permute(0, 2, 3, 1).reshape(-1, PATCH, 1, wide).permute(0, 3, 1, 2)
-        return functional.conv2d(rows, weight * (2 / ON), stem.bias, (PATCH, 1))
 
     def _mix(self, vector: Tensor) -> Tensor:
         """A matrix from a pixel's channels, and a constant, to its sources' colours in 0..1 and its controls."""
@@ -69,6 +91,14 @@ class Denoiser(ModelMixin, ConfigMixin):
             changes.append((response[:-1] - response[-1:]).view(len(vector), -1, CHANNELS + 1))
         changes.append(self.controls.expand(len(vector), -1, -1))
         return self.copying + torch.cat(changes, 1) * self.adjustable
+
+
+def _read_patches(stem: nn.Conv2d, pixels: Tensor) -> Tensor:
+    """A patch's row is read as one wide pixel, which is twice as quick. The weights are scaled, not the pixels."""
+    wide = PATCH * stem.in_channels
+    rows = pixels.reshape(*pixels.shape[:2], -1, wide).permute(0, 3, 1, 2)
+    weight = stem.weight.permute(0, 2, 3, 1).reshape(-1, PATCH, 1, wide).permute(0, 3, 1, 2)
+    return functional.conv2d(rows, weight * (2 / ON), stem.bias, (PATCH, 1))
 
 
 def _starting_mix() -> tuple[Tensor, Tensor]:

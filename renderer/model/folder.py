@@ -17,7 +17,7 @@ from renderer.model.denoiser import Denoiser
 from renderer.model.dreamer import Dreamer
 from renderer.model.layout import MANIFEST, SHIPPED, TEXELS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass

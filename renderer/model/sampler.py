@@ -12,7 +12,9 @@ from torch import Tensor
 from logic.world.camera import HEIGHT, WIDTH
 from logic.world.errors import UserError
 from renderer.conditions.builder import Conditions
+from renderer.conditions.dropout import without_actions, without_state
 from renderer.model.denoiser import Denoiser
+from renderer.model.guidance import Guidance, GuidanceLike
 
 PURE_NOISE = 20.0
 MOST_STEPS = 64
@@ -38,8 +40,9 @@ def to_images(frames: Tensor) -> Tensor:
 
 
 class Sampler:
-    def __init__(self, denoiser: Denoiser, steps: int = 1) -> None:
+    def __init__(self, denoiser: Denoiser, steps: int = 1, guidance: GuidanceLike = 1.0) -> None:
         self.denoiser, self.device, self.sigmas = denoiser, denoiser.device, sigmas_for(steps)
+        self.guidance = Guidance.of(guidance)
         self._scheduler = EulerDiscreteScheduler(prediction_type="sample")
         self._pixels = torch.empty(0)
 
@@ -49,15 +52,20 @@ class Sampler:
         if self.device.type == "cpu" and len(conditions) > _CPU_BATCH:
             parts = (slice(start, start + _CPU_BATCH) for start in range(0, len(conditions), _CPU_BATCH))
             return np.concatenate([self.sample(conditions[part], generators[part]) for part in parts])
-        pixels, vector = self.load(conditions)
-        scheduler, size = self._scheduler, int(np.prod(_FRAME))
+        count, scheduler, lesser = len(conditions), self._scheduler, self._lesser(conditions)
+        pixels, vector = self.load([*conditions, *(each for _, batch in lesser for each in batch)])
+        (whole, *others), noise_level = (
+            zip(pixels.split(count), vector.split(count), strict=True),
+            vector.new_ones(count),
+        )
         scheduler.set_timesteps(sigmas=self.sigmas)
         scheduler.set_begin_index(0)
         scheduler.is_scale_input_called = True  # the denoiser scales its own input
-        offsets = [generator.integers(_NOISE_OFFSETS) for generator in generators]
-        images = torch.stack([_noise_bank(self.device)[at : at + size].view(_FRAME) for at in offsets])
+        images = torch.stack([starting_noise(generator, self.device) for generator in generators])
         for timestep, sigma in zip(scheduler.timesteps, self.sigmas, strict=False):
-            clean = self.denoiser(images, vector.new_full((len(vector),), sigma), pixels, vector)
+            clean = unguided = self.denoiser(images, noise_level * sigma, *whole)
+            for (scale, _), inputs in zip(lesser, others, strict=True):
+                clean = clean + (scale - 1) * (unguided - self.denoiser(images, noise_level * sigma, *inputs))
             images = scheduler.step(clean, timestep, images).prev_sample
         return to_frames(images)
 
@@ -70,6 +78,21 @@ class Sampler:
         for slot, each in zip(pixels, conditions, strict=True):
             slot.copy_(torch.from_numpy(each.pixels).to(self.device))
         return pixels, torch.from_numpy(np.stack([each.vector for each in conditions])).to(self.device)
+
+    def _lesser(self, conditions: Sequence[Conditions]) -> list[tuple[float, list[Conditions]]]:
+        """Each scale of guidance that is on, with the conditions that it steers away from."""
+        lesser = []
+        if self.guidance.actions != 1:
+            marked = self.denoiser.config.drops_actions
+            lesser.append((self.guidance.actions, [without_actions(each, marked) for each in conditions]))
+        if self.guidance.state != 1:
+            lesser.append((self.guidance.state, [without_state(each) for each in conditions]))
+        return lesser
+
+
+def starting_noise(generator: np.random.Generator, device: torch.device) -> Tensor:
+    at = generator.integers(_NOISE_OFFSETS)
+    return _noise_bank(device)[at : at + int(np.prod(_FRAME))].view(_FRAME)
 
 
 @cache

@@ -1,4 +1,3 @@
-
 import pytest
 
 from logic.world.errors import UserError

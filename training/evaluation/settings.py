@@ -9,6 +9,7 @@ from logic.world.art import Art
 from logic.world.wad import WadStack
 from renderer.conditions.grounding import Grounding
 from renderer.model.folder import Model
+from renderer.model.guidance import Guidance
 from renderer.pipeline import Pipeline
 
 
@@ -49,12 +50,15 @@ class Rig:
     rules: RulesFile | None = None  # for `rules`
     wad: Path | None = None  # for `elsewhere`
     iwad: str | Path | None = None
+    guidance: Guidance = Guidance()
 
     def scaled(self, count: int, least: int = 1) -> int:
         return max(round(count * self.share), least)
 
     def open(self) -> tuple[WadStack, Pipeline]:
-        return _open(self.renderer, self.model, self.device, self.steps, self.wad, self.iwad)  # type: ignore[arg-type]
+        wads, pipeline = _open(self.renderer, self.model, self.device, self.steps, self.wad, self.iwad)  # type: ignore[arg-type]
+        pipeline.sampler.guidance = self.guidance
+        return wads, pipeline
 
 
 @lru_cache(1)

@@ -1,37 +1,28 @@
 """Makes the denoiser's training examples, by playing short clips of recordings through the code that plays the game."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from logic.world.action import Action
-from logic.world.errors import UserError
-from logic.world.state import Player, WorldState
-from renderer.appearance.embedding import TexelEmbedding
-from renderer.appearance.look_up import Appearance
 from renderer.appearance.memory import SurfaceMemory
 from renderer.conditions.builder import Conditions
+from renderer.conditions.dropout import without_actions
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame, History
-from renderer.conditions.vector import is_plain
 from renderer.guide.pixels import Guide
-from renderer.guide.rasterizer import Rasterizer
 from renderer.model.sampler import Sampler
-from renderer.repair.counters import CounterRepair
 from renderer.stream import Stream
+from training.fit.experiment import Experiment
+from training.fit.footage import Footage, Tic
 from training.record.episode import Episode
-from training.record.recorder import GALLERY
 
-_LEVEL_SHARES = (0.07, 0.07, 0.24, 0.62)  # by Grounding
 _OWN_FRAMES = (0, 0, 0, 0, 1, 1, 1, 2, 4)  # that the model draws before an example, after the real ones
-_LONGEST_CLIP = max(_OWN_FRAMES) + 4
-_NO_HISTORY, _HIDDEN_MATERIALS, _HISTORY_NOISE, _WITH_MEMORY = 0.2, 0.2, 0.25, 0.4  # how often each
-_MOST_NOISE = 0.06
+_WITH_MEMORY = 0.4
 _SMALL_MEMORY = 1 << 14  # tiles: a clip shows little
-# A short clip does not show the small errors that add up, over hundreds of tics, to a white picture. Long runs do.
-_FROM_LONG_RUNS, _LONG_RUNS_AT_ONCE = 0.35, 3
-_LONG_RUN_LEVELS = (0.15, 0.15, 0.7, 0.0)  # at `materials` history does not decay
+# A short clip does not show the small errors that add up, over hundreds of tics, to a white picture. Long runs do,
+# but not at `materials`, where history does not decay.
+_LONG_RUN_LEVELS = {Grounding.HISTORY: 0.15, Grounding.STATE: 0.15, Grounding.GEOMETRY: 0.7}
 _LONG_RUN_TICS, _LONG_RUN_STRIDE = (40, 400), 4
 _SEEN_BEFORE_STRIDE, _JUMPS = 12, 0.02
 _REPAIRED = 0.9  # a bar that has once decayed cannot be told again, and would teach the model to blur every bar
@@ -45,46 +36,33 @@ class Example:
 
 
 class ExampleMaker:
-    def __init__(
-        self, episodes: Sequence[Episode], embedding: TexelEmbedding, sampler: Sampler, random: np.random.Generator
-    ) -> None:
-        self._sampler, self._random = sampler, random
-        episodes = [each for each in episodes if each.policy != GALLERY and len(each) > _LONGEST_CLIP]
-        if not episodes:
-            raise UserError(f"Training needs a recording of play that is longer than {_LONGEST_CLIP} tics.")
-        arts = {each.art for each in episodes}
-        self._tools = {art: (Rasterizer(art, animate=False), Appearance(art, embedding)) for art in arts}
-        self._counters = {
-            art: CounterRepair(art, looks)
-            for art, (_, looks) in self._tools.items()
-            if CounterRepair.can_draw(art, looks)
-        }
-        self._ends = [(each, index) for each in episodes for index in range(_LONGEST_CLIP, len(each))]
-        weights = np.array([_interest(player) for each in episodes for player in each.players()[_LONGEST_CLIP:]])
-        self._cumulative = np.cumsum(weights) / weights.sum()
+    def __init__(self, footage: Footage, experiment: Experiment, sampler: Sampler, random: np.random.Generator) -> None:
+        self._footage, self._experiment, self._sampler, self._random = footage, experiment, sampler, random
 
     def __iter__(self) -> Iterator[Example]:
-        runs = [self._long_runs() for _ in range(_LONG_RUNS_AT_ONCE)]
+        experiment, chance = self._experiment, self._random.random
+        levels = {level: share for level, share in _LONG_RUN_LEVELS.items() if level in experiment.shares}
+        runs = self._long_runs(levels)
         while True:
-            if self._random.random() < _FROM_LONG_RUNS:
-                yield next(runs[self._random.integers(len(runs))])
-            else:
-                yield from self._clip(*self._ends[np.searchsorted(self._cumulative[:-1], self._random.random())])
+            for example in [next(runs)] if levels and chance() < experiment.long_runs else self._clip():
+                if chance() < experiment.action_dropout:
+                    example = replace(example, conditions=without_actions(example.conditions, marked=True))
+                yield example
 
-    def _long_runs(self) -> Iterator[Example]:
+    def _long_runs(self, levels: dict[Grounding, float]) -> Iterator[Example]:
         """Closed loop through long stretches, which the memory may have seen before, with a teleport now and then."""
-        random = self._random
+        footage, random = self._footage, self._random
         while True:
-            episode, start = self._ends[random.integers(len(self._ends))]
+            episode, start = footage.pick(random)
             stretch = range(start, min(start + int(random.integers(*_LONG_RUN_TICS)), len(episode)))
-            stream = Stream(self._tools[episode.art][1], Grounding(random.choice(4, p=_LONG_RUN_LEVELS)), random)
-            if random.random() < _REPAIRED:
-                stream.counters = self._counters.get(episode.art)
+            stream = self._stream(episode, levels)
+            if random.random() < _REPAIRED and episode.has_states:
+                stream.counters = footage.counters.get(episode.art)
             if stream.grounding == Grounding.GEOMETRY and random.random() < 0.7:
                 stream.memory = SurfaceMemory(episode.art, 4 * _SMALL_MEMORY)
                 for index in stretch[_SEEN_BEFORE_STRIDE::_SEEN_BEFORE_STRIDE] if random.random() < 0.7 else ():
-                    self._show(stream, episode, index)
-            self._show(stream, episode, start - 1)
+                    footage.show(stream, episode, index)
+            footage.lead_up(stream, episode, start)
             index = start
             for drawn in range(1, len(stretch) + 1):
                 jumps = random.random() < _JUMPS or index not in stretch
@@ -95,15 +73,15 @@ class ExampleMaker:
                 stream.finish(self._sampler.sample([example.conditions], [random])[0], *tic, example.conditions)
                 index += 1
 
-    def _clip(self, episode: Episode, end: int) -> Iterator[Example]:
-        chance = self._random.random
-        grounding = Grounding(self._random.choice(len(Grounding), p=_LEVEL_SHARES))
-        appearance = self._tools[episode.art][1]
-        stream = Stream(appearance, grounding, self._random)
-        hides = grounding == Grounding.MATERIALS and chance() < _HIDDEN_MATERIALS
+    def _clip(self) -> Iterator[Example]:
+        footage, experiment, chance = self._footage, self._experiment, self._random.random
+        episode, end = footage.pick(self._random, by_interest=True)
+        stream = self._stream(episode, experiment.shares)
+        grounding, appearance = stream.grounding, stream.appearance
+        hides = grounding == Grounding.MATERIALS and chance() < experiment.material_dropout
         if hides:
             stream.appearance = appearance.hiding(chance(len(appearance.known)) < 0.6 * chance())
-        if grounding == Grounding.MATERIALS and chance() < _NO_HISTORY:
+        if grounding == Grounding.MATERIALS and chance() < experiment.history_dropout:
             yield self._example(stream, episode, end)[0]
             return
 
@@ -113,12 +91,10 @@ class ExampleMaker:
         first = end - own
         if (hides or grounding == Grounding.GEOMETRY) and chance() < _WITH_MEMORY:
             stream.memory = SurfaceMemory(episode.art, _SMALL_MEMORY)
-            self._show(stream, episode, max(first - int(self._random.integers(3, 70)), 0))
-        self._show(stream, episode, first - 1)
-        assert stream.history
-        stream.history = replace(stream.history, before_last=episode.frame(first - 2))
+            footage.show(stream, episode, max(first - int(self._random.integers(3, 70)), 0))
+        footage.lead_up(stream, episode, first)
         for index in range(first, end + 1):
-            if index == end and chance() < _HISTORY_NOISE:
+            if index == end and stream.history and chance() < experiment.history_noise_share:
                 stream.history = self._noisy(stream.history)
             example, tic = self._example(stream, episode, index)
             if index >= end - 1:
@@ -126,29 +102,22 @@ class ExampleMaker:
             if index < end:
                 stream.finish(self._sampler.sample([example.conditions], [self._random])[0], *tic, example.conditions)
 
-    def _tic(self, episode: Episode, index: int) -> tuple[WorldState, Action, Guide]:
-        state = episode.state(index)
-        return state, episode.action(index), self._tools[episode.art][0].draw(state)
+    def _stream(self, episode: Episode, levels: dict[Grounding, float]) -> Stream:
+        shares = np.array([*levels.values()])
+        level = Grounding(self._random.choice([*levels], p=shares / shares.sum()))
+        return self._footage.stream(episode, level, self._random)
 
-    def _show(self, stream: Stream, episode: Episode, index: int) -> None:
-        stream.show(episode.frame(index), *self._tic(episode, index))
-
-    def _example(
-        self, stream: Stream, episode: Episode, index: int
-    ) -> tuple[Example, tuple[WorldState, Action, Guide]]:
-        tic = self._tic(episode, index)
+    def _example(self, stream: Stream, episode: Episode, index: int) -> tuple[Example, Tic]:
+        tic = self._footage.tic(episode, index)
         return Example(stream.prepare(*tic), episode.frame(index), tic[2]), tic
 
     def _noisy(self, history: History) -> History:
-        level = _MOST_NOISE * self._random.random()
-        noise = self._random.standard_normal(history.last.shape, np.float32) * (255 * level)
-        last, before_last = (
-            (frame + own + 0.5).clip(0, 255).astype(np.uint8)
-            for frame, own in ((history.last, noise), (history.before_last, noise[::-1]))
-        )
-        return replace(history, last=last, before_last=before_last, noise=level)
+        level = self._experiment.history_noise * self._random.random()
 
+        def noisy(frame: Frame) -> Frame:
+            noise = self._random.standard_normal(frame.shape, np.float32) * (255 * level)
+            return (frame + noise + 0.5).clip(0, 255).astype(np.uint8)
 
-def _interest(player: Player) -> float:
-    """Flashes and power-ups are most of what the denoiser has to learn, so they are drawn more often."""
-    return 1.0 if is_plain(player) else 1.5 + player.hurt / 12 + bool(player.bonus)
+        last, before_last = noisy(history.last), noisy(history.before_last)
+        earlier = tuple((noisy(frame), action) for frame, action in history.earlier)
+        return replace(history, last=last, before_last=before_last, earlier=earlier, noise=level)

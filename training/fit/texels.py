@@ -5,6 +5,7 @@ mean, is not blurred by the pixels that the guide places one texel off.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 from numba import njit
@@ -30,14 +31,9 @@ Shots = list[tuple[Episode, int]]  # frames, each by its episode and index
 
 def fit_texels(episodes: Sequence[Episode]) -> TexelEmbedding:
     gallery = [(each, index) for each in episodes if each.policy == GALLERY for index in range(len(each))]
-    play = [
-        (each, index)
-        for each in episodes
-        if each.policy != GALLERY
-        for index, player in enumerate(each.players())
-        if is_plain(player)
-    ]
-    play = play[:: len(play) // _MOST_PLAY_FRAMES + 1]
+    plain = {each: np.flatnonzero([*map(is_plain, each.players())]) for each in episodes if each.policy != GALLERY}
+    stride = sum(map(len, plain.values())) // _MOST_PLAY_FRAMES + 1
+    play = list(islice(((each, int(index)) for each, indices in plain.items() for index in indices), 0, None, stride))
     if not gallery + play:
         raise UserError("Every recorded frame has a flash or a power-up, so no colour can be learned. Record more.")
     fit = _Fit(list({each.art: None for each in episodes}), gallery + play)

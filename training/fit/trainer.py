@@ -1,13 +1,17 @@
-"""`train`: from recordings to a model folder."""
+"""`train` and `distill`: from recordings to a model folder."""
 
+import itertools
 import os
 import platform
 import time
 from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from accelerate import PartialState
 
 from logic.world.errors import UserError
 from logic.world.files import make_folder
@@ -15,99 +19,197 @@ from renderer.appearance.embedding import TexelEmbedding
 from renderer.model.denoiser import Denoiser
 from renderer.model.dreamer import Dreamer
 from renderer.model.folder import Model, choose_device
+from renderer.model.guidance import GuidanceLike
+from renderer.model.layout import SHIPPED, TEXELS
+from renderer.model.own_network import allow_network
 from renderer.model.sampler import Sampler
-from training.fit.examples import ExampleMaker
-from training.fit.frames import FrameLoss
-from training.fit.loop import optimise
-from training.fit.texels import fit_texels
+from training.fit.denoising import Lessons, fit_denoiser
+from training.fit.experiment import Experiment
+from training.fit.footage import Footage
+from training.fit.loop import Run, optimise
+from training.fit.texels import fit_more_texels, fit_texels
 from training.fit.tiles import TileLoss, learned_textures
 from training.held_out import held_out_geometry
 from training.record.episode import Episode, open_episodes
 from training.record.recorder import GALLERY
 
-_RATE, _DREAM_RATE = 2e-3, 1.5e-3
+_DREAM_RATE = 1.5e-3
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """A model as it is played, which a student learns to match in one step."""
+
+    model: str = "shipped"
+    steps: int = 4
+    guidance: GuidanceLike = 1.0
 
 
 def train(
     recordings: Path,
     out: Path,
-    steps: int,
-    dream_steps: int,
-    seed: int = 0,
+    steps: int | None = None,
+    dream_steps: int | None = None,
+    seed: int | None = None,
     device: str = "auto",
     checkpoints: Path | None = None,
+    experiment: Experiment | None = None,
+    validation: Path | None = None,
+    teacher: Teacher | None = None,
 ) -> Model:
-    """Goes on from whatever `checkpoints` holds, which is by default a folder inside `out`."""
-    place, episodes, checkpoints = choose_device(device), open_episodes(recordings), checkpoints or out / "checkpoints"
-    _refuse_held_out(episodes)
+    """Goes on from whatever `checkpoints` holds, which is by default a folder inside `out`.
+
+    Of the processes of `accelerate launch`, only the first saves the model.
+    """
+    given = {"steps": steps, "dream_steps": dream_steps, "seed": seed}
+    experiment = (experiment or Experiment()).changed(**{key: each for key, each in given.items() if each is not None})
+    episodes, checkpoints = open_for_training(recordings), checkpoints or out / "checkpoints"
+    unseen = open_for_training(validation) if validation else []
+    if validation and validation.samefile(recordings):
+        raise UserError(f"{validation}: is what is trained on. Record others for validation, with another --seed.")
+    team, place = _join_team(device, experiment)
+    if experiment.network:
+        allow_network(experiment.network)  # whoever names it in their experiment wants it run
+    start, taught = _load(experiment.init, out, place), _load(teacher.model if teacher else None, out, place)
+    play = [each for each in episodes if each.policy != GALLERY]
+    if not any(each.has_states for each in play) or (taught and taught.denoiser.config.history_only):
+        experiment = experiment.changed(levels={"history": 1})
+    denoiser = _first_denoiser(experiment, start, taught, place)
+    about: dict[str, Any] = {"init": start.identity if start else None, "teacher": None}
+    sampler = None
+    if teacher and taught:
+        sampler = Sampler(taught.denoiser, teacher.steps, teacher.guidance)
+        about["teacher"] = {"model": taught.identity, "steps": teacher.steps, "guidance": asdict(sampler.guidance)}
+
     make_folder(out)
     make_folder(checkpoints)
-    embedding = train_embedding(episodes, checkpoints)
-    denoiser, seconds = train_denoiser(episodes, embedding, steps, seed, place, checkpoints)
-    dreamer, dream_seconds = train_dreamer(episodes, embedding, dream_steps, seed, place, checkpoints)
-    about = {
+    with team.main_process_first():
+        embedding = taught.embedding if taught else train_embedding(episodes, checkpoints, start)
+    context = denoiser.config.context
+    footage = Footage(episodes, embedding, context), Footage(unseen, embedding, context) if unseen else None
+    denoiser, seconds = fit_denoiser(
+        denoiser, Lessons(*footage, sampler), experiment, experiment.recipe | about, checkpoints
+    )
+    team.destroy_process_group()
+    if not team.is_main_process:
+        return Model(embedding, denoiser)
+
+    source, dream_steps = taught or start, 0 if taught else experiment.dream_steps
+    dreamer, dream_seconds = train_dreamer(
+        episodes, embedding, dream_steps, experiment.seed, place, checkpoints, source.dreamer if source else None
+    )
+    about |= {
         "episodes": len(episodes),
-        "play_frames": sum(len(each) for each in episodes if each.policy != GALLERY),
+        "play_frames": sum(map(len, play)),
         "gallery_frames": sum(len(each) for each in episodes if each.policy == GALLERY),
-        "maps": sorted({each.map for each in episodes if each.policy != GALLERY}),
-        "seed": seed,
-        "denoiser": {"steps": steps, "seconds": round(seconds)},
-        "dreamer": {"steps": dream_steps, "seconds": round(dream_seconds)},
+        "maps": sorted({each.map for each in play if each.has_states}),
+        "seed": experiment.seed,
+        "experiment": experiment.model_dump(exclude_defaults=True),
+        "denoiser": {"steps": experiment.steps, "seconds": round(seconds), "processes": team.num_processes},
+        "dreamer": {"steps": dream_steps if dreamer else 0, "seconds": round(dream_seconds)},
         "hardware": torch.cuda.get_device_name(place) if place.type == "cuda" else _processor(),
         "date": time.strftime("%Y-%m-%d"),
     }
-    model = Model(embedding, denoiser.eval(), dreamer, about)
+    model = Model(embedding, denoiser, dreamer, about)
     model.save(out)
     return model
 
 
-def train_embedding(episodes: list[Episode], checkpoints: Path) -> TexelEmbedding:
-    path = checkpoints / f"texels-{Episode.digest(episodes)}.safetensors"
-    if not path.exists():
-        fit_texels(episodes).save(path)
-    return TexelEmbedding.load(path)
-
-
-def train_denoiser(
-    episodes: list[Episode], embedding: TexelEmbedding, steps: int, seed: int, device: torch.device, checkpoints: Path
-) -> tuple[Denoiser, float]:
-    denoiser = _untrained(Denoiser, seed, device)
-
-    def losses(done: int) -> Callable[[], torch.Tensor]:
-        random = np.random.default_rng([seed, done])
-        return FrameLoss(denoiser, ExampleMaker(episodes, embedding, Sampler(denoiser), random), random, steps - done)
-
-    return denoiser, optimise(denoiser, losses, steps, _RATE, checkpoints / "denoiser.safetensors")
-
-
-def train_dreamer(
-    episodes: list[Episode], embedding: TexelEmbedding, steps: int, seed: int, device: torch.device, checkpoints: Path
-) -> tuple[Dreamer | None, float]:
-    textures = learned_textures(dict.fromkeys(each.art for each in episodes if each.policy != GALLERY), embedding)
-    if not steps or not textures:
-        return None, 0.0
-    dreamer = _untrained(Dreamer, seed, device)
-
-    def losses(done: int) -> Callable[[], torch.Tensor]:
-        return TileLoss(dreamer, textures, np.random.default_rng([seed, done]))
-
-    return dreamer, optimise(dreamer, losses, steps, _DREAM_RATE, checkpoints / "dreamer.safetensors")
-
-
-def _untrained(kind: type[Denoiser | Dreamer], seed: int, device: torch.device) -> Denoiser | Dreamer:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        return kind().to(device, memory_format=torch.channels_last)
-
-
-def _refuse_held_out(episodes: list[Episode]) -> None:
-    held_out = held_out_geometry()
-    for episode in episodes:
+def open_for_training(folder: Path) -> list[Episode]:
+    episodes, held_out = open_episodes(folder), held_out_geometry()
+    for episode in (each for each in episodes if each.has_states):
         name, wad = episode.wads.find_map(episode.map)
         if wad.maps[name].get("VERTEXES") in held_out:
             raise UserError(
                 f"{episode.path}: shows {name}, which is held out for evaluation. Move it out of this folder."
             )
+    return episodes
+
+
+def train_embedding(episodes: list[Episode], checkpoints: Path, start: Model | None = None) -> TexelEmbedding:
+    """A model that is fine-tuned keeps its texels, and gains those that galleries show and it lacks."""
+    episodes = [each for each in episodes if each.has_states and (not start or each.policy == GALLERY)]
+    if not episodes:
+        # Frames alone say nothing of texels, and play needs some for its first frame and for repair.
+        return start.embedding if start else TexelEmbedding.load(SHIPPED / TEXELS)
+    path = checkpoints / f"texels-{Episode.digest(episodes)}{start.identity if start else ''}.safetensors"
+    if not path.exists():
+        if start:
+            known = start.embedding
+            TexelEmbedding.of(fit_more_texels(episodes, known).by_hash() | known.by_hash(), known.colours).save(path)
+        else:
+            fit_texels(episodes).save(path)
+    return TexelEmbedding.load(path)
+
+
+def train_dreamer(
+    episodes: list[Episode],
+    embedding: TexelEmbedding,
+    steps: int,
+    seed: int,
+    device: torch.device,
+    checkpoints: Path,
+    start: Dreamer | None = None,
+) -> tuple[Dreamer | None, float]:
+    arts = dict.fromkeys(each.art for each in episodes if each.policy != GALLERY and each.has_states)
+    if not steps or not (textures := learned_textures(arts, embedding)):
+        return start, 0.0
+    dreamer = start.requires_grad_(True) if start else _untrained(Dreamer, seed, device)
+
+    def losses(done: int) -> Callable[[], torch.Tensor]:
+        randoms = (np.random.default_rng([seed, step]) for step in itertools.count(done))
+        return lambda: TileLoss(dreamer, textures, next(randoms))()
+
+    return dreamer, optimise(
+        dreamer, losses, steps, _DREAM_RATE, checkpoints / "dreamer.safetensors", Run({"seed": seed})
+    )
+
+
+def _join_team(device: str, experiment: Experiment) -> tuple[PartialState, torch.device]:
+    place = choose_device(device)
+    team = PartialState(cpu=place.type == "cpu")
+    if experiment.lanes % team.num_processes:
+        raise UserError(
+            f"{experiment.lanes} lanes cannot be dealt out to {team.num_processes} processes. "
+            f"Set lanes to a multiple of {team.num_processes}, and batch to a multiple of that."
+        )
+    return team, team.device if team.num_processes > 1 and place.type != "cpu" else place
+
+
+def _load(name: str | None, out: Path, device: torch.device) -> Model | None:
+    if name is None:
+        return None
+    folder = SHIPPED if name == "shipped" else Path(name).expanduser()
+    if folder.resolve() == out.resolve():
+        raise UserError(f"{out}: is the model to learn from, and would be overwritten. Choose another folder.")
+    return Model.load(folder, str(device))
+
+
+def _first_denoiser(
+    experiment: Experiment, start: Model | None, taught: Model | None, device: torch.device
+) -> Denoiser:
+    """A student sees what its teacher sees, and starts from its weights if it is of the same shape."""
+    if taught:
+        context = taught.denoiser.config.context
+        if "context" in experiment.model_fields_set and experiment.context != context:
+            raise UserError(f"A student has its teacher's context, which is {context}, not {experiment.context}.")
+        experiment = experiment.changed(context=context)
+    architecture = experiment.architecture(dict(start.denoiser.config) if start else None)
+    denoiser = _untrained(Denoiser, experiment.seed, device, **architecture)
+    if source := start or taught:
+        weights, own = source.denoiser.state_dict(), denoiser.state_dict()
+        added = [name for name in own.keys() - weights.keys() if "_earlier." not in name]
+        if not added and all(name in own and own[name].shape == each.shape for name, each in weights.items()):
+            denoiser.load_state_dict(own | weights)
+        elif start:
+            raise UserError(f"{experiment.init}: has another size, network or context than this experiment sets.")
+    return denoiser
+
+
+def _untrained(kind: type[Denoiser | Dreamer], seed: int, device: torch.device, **config: Any) -> Denoiser | Dreamer:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return kind(**config).to(device, memory_format=torch.channels_last)
 
 
 def _processor() -> str:

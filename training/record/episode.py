@@ -1,11 +1,13 @@
 """A recording: one HDF5 file for one episode. docs/formats.md describes the layout."""
 
 import json
+import os
 import zlib
 from collections.abc import Iterable
 from dataclasses import astuple
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -20,7 +22,10 @@ from logic.world.level import read_level
 from logic.world.state import ACTOR, Actor, Player, Sector, Table, WorldState
 from logic.world.wad import WadStack, bundled_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which allows a recording without states
+_WITH_STATES = 1  # those are still written as this, so that earlier releases read them
+_MOST_OPEN = 16  # an open file costs memory and a descriptor, and a set may have thousands
+_STATE_DATASETS = ("states", "sectors", "actors", "actor_starts")
 _ACTION = np.dtype(
     [(name, "f8") for name in ("forward", "strafe", "turn")]
     + [(name, "?") for name in ("attack", "use", "run")]
@@ -30,9 +35,14 @@ _ACTION = np.dtype(
 Tic = tuple[Action, WorldState, NDArray[np.uint8]]  # an action, and the state and frame that result from it
 
 
-def write_episode(path: Path, wads: WadStack, about: dict[str, str | int], tics: Iterable[Tic]) -> int:
-    """Returns the number of tics written. An episode with none leaves no file."""
-    actions = []
+def write_episode(
+    path: Path,
+    wads: WadStack | None,
+    about: dict[str, str | int],
+    tics: Iterable[Tic | tuple[Action, None, NDArray[np.uint8]]],
+) -> int:
+    """Returns the number of tics written. An episode with none leaves no file. One without `wads` has no states."""
+    actions: list[tuple[float, ...]] = []
     states: list[WorldState] = []
     with replacing(path) as temporary, h5py.File(temporary, "w") as file:
         shape = (HEIGHT, WIDTH, 3)
@@ -40,19 +50,20 @@ def write_episode(path: Path, wads: WadStack, about: dict[str, str | int], tics:
             "frames", (0, *shape), np.uint8, maxshape=(None, *shape), chunks=(1, *shape), compression="lzf"
         )
         for action, state, frame in tics:
-            frames.resize(len(states) + 1, axis=0)
-            frames[len(states)] = frame
+            frames.resize(len(actions) + 1, axis=0)
+            frames[len(actions)] = frame
             actions.append(astuple(action))
-            states.append(state)
-        if states:
+            states += [state] if state else []
+        file["actions"] = np.array(actions, _ACTION)
+        file.attrs.update(about, format_version=FORMAT_VERSION)
+        if wads and states:
             files = zip(wads.portable_paths, wads.checksums, strict=True)
             identities = [{"path": path, "sha256": checksum} for path, checksum in files]
-            file.attrs.update(about, format_version=FORMAT_VERSION, map=states[0].map, wads=json.dumps(identities))
-            file["actions"] = np.array(actions, _ACTION)
+            file.attrs.update(format_version=_WITH_STATES, map=states[0].map, wads=json.dumps(identities))
             _write_states(file, states)
-    if not states:
+    if not actions:
         path.unlink()
-    return len(states)
+    return len(actions)
 
 
 def _write_states(file: h5py.File, states: list[WorldState]) -> None:
@@ -70,26 +81,41 @@ def _write_states(file: h5py.File, states: list[WorldState]) -> None:
 
 
 class Episode:
+    """Reads from disk only what it is asked for."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self._file = file = h5py.File(path, "r", rdcc_nbytes=0)
-            check_version(path, file.attrs["format_version"], FORMAT_VERSION)
-            self.map, self.policy = str(file.attrs["map"]), str(file.attrs["policy"])
-            self._actions, self._actor_starts = file["actions"][:], file["actor_starts"][:]
-            self._frames, self._states, self._sectors, self._actors = (
-                file[name] for name in ("frames", "states", "sectors", "actors")
-            )
-            identities = json.loads(file.attrs["wads"])
+            with h5py.File(path, "r") as file:
+                check_version(path, file.attrs["format_version"], FORMAT_VERSION)
+                self.has_states = int(file.attrs["format_version"]) == _WITH_STATES or "states" in file
+                self.map, self.policy = str(file.attrs["map"]) if self.has_states else "", str(file.attrs["policy"])
+                self._identities = json.loads(file.attrs["wads"]) if self.has_states else []
+                shapes = {name: file[name].shape for name in ("frames", "actions", *_STATE_DATASETS * self.has_states)}
+                fields = file["actions"].dtype.names
         except (OSError, KeyError) as error:
             raise UserError(f"{path}: is not a whole recording: {error}") from error
-        self.wads = _stack(*(self._locate(Path(identity["path"])) for identity in identities))
-        for wad, checksum, identity in zip(self.wads.files, self.wads.checksums, identities, strict=True):
-            if checksum != identity["sha256"]:
-                raise UserError(f"{path}: {wad} has changed since this was recorded.")
+        self._length = shapes["actions"][0]
+        if fields != _ACTION.names:
+            raise UserError(f"{path}: its actions must be records of {', '.join(_ACTION.names or ())}.")
+        if shapes["frames"] != (needed := (self._length, HEIGHT, WIDTH, 3)):
+            raise UserError(f"{path}: its frames are {shapes['frames']}, and its actions call for {needed}.")
 
     def __len__(self) -> int:
-        return len(self._actions)
+        return self._length
+
+    @property
+    def wad_checksums(self) -> str:
+        return " ".join(identity["sha256"] for identity in self._identities)
+
+    @cached_property
+    def wads(self) -> WadStack:
+        """Freedoom 2 if it has no states."""
+        wads = _stack(*(self._locate(Path(identity["path"])) for identity in self._identities))
+        for wad, checksum, identity in zip(wads.files, wads.checksums, self._identities, strict=False):
+            if checksum != identity["sha256"]:
+                raise UserError(f"{self.path}: {wad} has changed since this was recorded.")
+        return wads
 
     @staticmethod
     def digest(episodes: "Iterable[Episode]") -> str:
@@ -101,19 +127,28 @@ class Episode:
     def art(self) -> Art:
         return art_of(self.wads)
 
+    def read(self, name: str, rows: int | slice = slice(None)) -> Any:
+        """Rows of a dataset, as they are stored."""
+        try:
+            return _datasets(self, os.getpid())[name][rows]
+        except OSError as error:
+            raise UserError(f"{self.path}: its {name} cannot be read: {error}") from error
+
     def frame(self, index: int) -> NDArray[np.uint8]:
-        return self._frames[index]
+        return self.read("frames", index)
 
     def action(self, index: int) -> Action:
-        return Action(*self._actions[index].item())
+        return Action(*self.read("actions", index).item())
 
     def players(self) -> list[Player]:
-        return [Player.from_dict(json.loads(text)["player"]) for text in self._states[:]]
+        return [Player.from_dict(json.loads(text)["player"]) for text in self.read("states")]
 
     def state(self, index: int) -> WorldState:
-        known = json.loads(self._states[index])
-        actors = self._actors[self._actor_starts[index] : self._actor_starts[index + 1]].astype(ACTOR, copy=False)
-        tables = Table(actors, Actor), Table(self._sectors[index], Sector)
+        known = json.loads(self.read("states", index))
+        actors = self.read("actors", slice(*self.read("actor_starts", slice(index, index + 2)))).astype(
+            ACTOR, copy=False
+        )
+        tables = Table(actors, Actor), Table(self.read("sectors", index), Sector)
         level, player = _level(self.wads, self.map), Player.from_dict(known["player"])
         return WorldState(
             level, known["tic"], known["clock"], known["outcome"], player, *tables, tuple(known["switches"])
@@ -138,8 +173,14 @@ def open_episodes(folder: Path) -> list[Episode]:
     return [Episode(path) for path in paths]
 
 
+@lru_cache(_MOST_OPEN)
+def _datasets(episode: Episode, process: int) -> dict[str, h5py.Dataset]:
+    """A forked `process`, such as a DataLoader's worker, opens the file for itself."""
+    return dict(h5py.File(episode.path, "r", rdcc_nbytes=0))
+
+
 @cache
-def _stack(iwad: Path, *add_ons: Path) -> WadStack:
+def _stack(iwad: Path | None = None, *add_ons: Path) -> WadStack:
     return WadStack(add_ons, iwad)
 
 

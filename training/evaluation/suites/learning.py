@@ -66,8 +66,8 @@ def run(rig: Rig, episode: str) -> Scores:
         both = TexelEmbedding.of(model.embedding.by_hash() | added.by_hash(), model.embedding.colours)
         art = Art(wads)
         pipelines = {
-            BEFORE: Pipeline(model, art, rig.steps, False),
-            AFTER: rig.renderer(model, art, rig.steps, False, both),
+            BEFORE: Pipeline(model, art, rig.steps, False, guidance=rig.guidance),
+            AFTER: rig.renderer(model, art, rig.steps, False, both, rig.guidance),
         }
         is_new, is_sprite = ~pipelines[BEFORE].appearance.known, np.array([key[0] == "sprite" for key in art.names])
         clip = []

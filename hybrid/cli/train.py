@@ -1,0 +1,100 @@
+"""The subcommands that train: `train`, `distill` and `ablate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hybrid.cli.options import AsJson, Device, Guidance, Workers, split_names
+from logic.world.errors import UserError
+
+Recordings = Annotated[Path, Argument(help="A folder that `record` or `recordings import` made.")]
+Out = Annotated[Path, Argument(help="The model's folder.")]
+Presets = Annotated[list[str] | None, Option("--preset", help="Such as large or fine-tune. It can be repeated.")]
+Config = Annotated[Path | None, Option(help="A TOML file of settings, which win over the presets'.")]
+Steps = Annotated[int | None, Option(min=0, help="Training steps of the denoiser. 14,000 by default.")]
+Seed = Annotated[int | None, Option(min=0, help="The same seed gives the same run. 0 by default.")]
+Checkpoints = Annotated[Path | None, Option(help="Where to keep checkpoints and curves. Inside OUT if not given.")]
+Validation = Annotated[Path | None, Option(help="Recordings to score as training goes, and not to train on.")]
+
+
+def train(
+    recordings: Recordings,
+    out: Out,
+    presets: Presets = None,
+    config: Config = None,
+    steps: Steps = None,
+    dream_steps: Annotated[int | None, Option(min=0, help="The dreamer's; 0 for none. 9,000 by default.")] = None,
+    seed: Seed = None,
+    init: Annotated[str | None, Option(metavar="MODEL", help="Start from this model's folder, or `shipped`.")] = None,
+    validation: Validation = None,
+    device: Device = "auto",
+    checkpoints: Checkpoints = None,
+) -> None:
+    """Fit the texel embedding, and train the denoiser and the dreamer. Run it again to go on from a checkpoint."""
+    from training.fit.experiment import read_experiment
+
+    experiment = read_experiment(split_names(presets), config, init=init)
+
+    from training.fit import trainer
+
+    if trainer.train(recordings, out, steps, dream_steps, seed, device, checkpoints, experiment, validation).checksums:
+        print(f"Wrote {out}. Play it with: hybrid-doom play --model {out}")
+
+
+def distill(
+    recordings: Recordings,
+    out: Out,
+    teacher: Annotated[str, Option(metavar="MODEL", help="A model's folder, or `shipped`.")] = "shipped",
+    teacher_steps: Annotated[int, Option(help="The teacher's denoising steps a frame.")] = 4,
+    guidance: Guidance = "1",
+    presets: Presets = None,
+    config: Config = None,
+    steps: Steps = None,
+    seed: Seed = None,
+    validation: Validation = None,
+    device: Device = "auto",
+    checkpoints: Checkpoints = None,
+) -> None:
+    """Train a student to draw in one step what a large, guided or many-step teacher draws."""
+    from training.fit.experiment import read_experiment
+
+    experiment = read_experiment(split_names(presets), config)
+
+    from training.fit import trainer
+
+    played = trainer.Teacher(teacher, teacher_steps, guidance)
+    if trainer.train(recordings, out, steps, 0, seed, device, checkpoints, experiment, validation, played).checksums:
+        print(f"Wrote {out}. Play it with: hybrid-doom play --model {out}")
+
+
+def ablate(
+    recordings: Recordings,
+    out: Annotated[Path, Argument(help="The folder for all the models and their scores.")],
+    rows: Annotated[list[str] | None, Option("--row", help="Such as regressor. All if not given.")] = None,
+    config: Annotated[Path | None, Option(help="A TOML file of settings that every row starts from.")] = None,
+    steps: Steps = None,
+    seed: Seed = None,
+    maps: Annotated[list[str] | None, Option("--map", help="Held-out maps. All five if not given.")] = None,
+    share: Annotated[float, Option(help="Of the minute that is scored on each map.")] = 1.0,
+    features: Annotated[bool | None, Option(help="Feature distances. On if the `features` extra is there.")] = None,
+    device: Device = "auto",
+    workers: Workers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a model for each ablation with equal steps, score them all, and print the table."""
+    if not 0 < share <= 1:
+        raise UserError(f"--share must be above 0 and at most 1, not {share}.")
+
+    from training import ablations
+    from training.evaluation.features import is_installed
+    from training.evaluation.settings import Rig
+    from training.fit.experiment import read_experiment
+
+    if features and not is_installed():
+        raise UserError("Feature distances need an extra. Install it with: pip install 'hybrid-doom[features]'")
+    rig = Rig(device=device, share=share, features=is_installed() if features is None else features)
+    base = read_experiment((), config, steps=steps, seed=seed)
+    table = ablations.ablate(recordings, out, base, rig, split_names(rows), split_names(maps), workers)
+    print(json.dumps(table, indent=1) if as_json else ablations.as_text(table))

@@ -1,0 +1,61 @@
+"""Actions in a CSV file: a header that names `Action`'s fields, and then a row a tic."""
+
+import csv
+import json
+from dataclasses import fields
+from pathlib import Path
+
+from logic.world.action import Action
+from logic.world.errors import UserError
+
+_FIELDS = [field.name for field in fields(Action)]
+_COUNTERS = ("frame", "tic", "step", "index")
+
+
+def read_action_table(path: Path) -> list[Action]:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from error
+    actions: list[Action] = []
+    header: list[str] = []
+    before: dict[str, float | str] = {}
+    for number, line in enumerate(lines, 1):
+        try:
+            if not header:
+                delimiter = max(",;\t|", key=line.count)
+            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+            if not header:
+                names = [cell.lower() for cell in cells]
+                header = names if set(names) & set(_FIELDS) else []  # else it is a title
+            elif any(cells):
+                row = _row(header, cells)
+                for name in set(_COUNTERS) & set(row) & set(before):
+                    if not isinstance(last := before[name], float) or row[name] != last + 1:
+                        raise UserError(f"{name} does not count up by one. Every frame needs a row, in order.")
+                actions.append(Action.from_json(json.dumps({key: row[key] for key in row if key not in _COUNTERS})))
+                before = row
+        except (UserError, csv.Error) as error:
+            raise UserError(f"{path}: line {number}: {error}") from error
+    if not actions:
+        raise UserError(f"{path}: holds no actions under a header such as {','.join(_FIELDS)}.")
+    return actions
+
+
+def _row(header: list[str], cells: list[str]) -> dict[str, float | str]:
+    if any(cells[len(header) :]):
+        raise UserError(f"has {len(cells)} values, and the header has {len(header)} names.")
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise UserError(f"the header has {twice[0]} twice.")
+    # pandas writes its index under no name.
+    return {name or "index": _value(cell) for name, cell in zip(header, cells, strict=False) if cell}
+
+
+def _value(cell: str) -> float | str:
+    """No part of an action reaches a thousand, so a comma can only be a decimal one."""
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return cell
