@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hybrid.cli.options import AsJson, Device, Engine, ModelFolder, Steps, Workers, split_names
+from hybrid.cli.options import AsJson, Device, Engine, Guidance, ModelFolder, Steps, Workers, split_names
 from hybrid.home import in_data_folder
 from logic.world.errors import UserError
 from logic.world.files import make_folder
@@ -40,6 +40,7 @@ def evaluate(
     agent: Annotated[Path | None, Option(help="For `agent`: your own, not the shipped one.")] = None,
     world_model: Annotated[list[str] | None, Option(metavar="FILE.py:CLASS", help="Score this model too.")] = None,
     answers: Annotated[Path | None, Option(help="For `raters`: score these answers to the test in --out.")] = None,
+    guidance: Guidance = "1",
 ) -> None:
     """Measure the picture and the native engine against ViZDoom, and write report.json and report.html."""
     if not 0 < share <= 1:
@@ -47,6 +48,7 @@ def evaluate(
 
     from hybrid.engines import choose_rules
     from logic.native.engine import NATIVE
+    from renderer.model.guidance import Guidance as Scales
     from training.evaluation import report, runner
     from training.evaluation.features import is_installed
     from training.evaluation.settings import Rig
@@ -56,6 +58,7 @@ def evaluate(
     features = is_installed() if features is None else features
     rig = Rig(model, steps, device, runner.choose_settings(split_names(settings), world_model or ()), share, features)
     rig = replace(rig, rules=choose_rules(NATIVE, rules) if rules else None, wad=wad, iwad=iwad, agent=agent)
+    rig = replace(rig, guidance=Scales.of(guidance))
     out = make_folder(out or in_data_folder("evaluation"))
     if [name.lower() for name in split_names(suites)] == ["raters"]:
         from training.evaluation import raters

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,7 @@ class VizdoomEngine:
         seed: int = 0,
         setup: Sequence[str] = (),
         show_weapon: bool = True,
+        demo: Path | None = None,
     ) -> None:
         _check_fits(level)
         self.level, self.skill, self.seed, self.setup = level, skill, seed, list(setup)
@@ -58,7 +60,7 @@ class VizdoomEngine:
         self.switches: dict[int, int] = {}
         self.log: list[tuple[Action, tuple[str, ...]]] = []  # with the seed, this is the whole game
         self._lights = Lights(level)
-        self.process = Process(wads, level.name, skill, seed, show_weapon, level.borrowed_start)
+        self.process = Process(wads, level.name, skill, seed, show_weapon, level.borrowed_start, demo)
         self.asks_inventory = False
         for tic in range(WARM_UP_TICS - 1):
             self.process.advance(Action(), () if tic else setup, draw=False)
