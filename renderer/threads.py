@@ -10,3 +10,9 @@ def follow_torch() -> None:
     # Starting numba's threads resets OpenMP's count, which is also torch's.
     if torch.get_num_threads() != threads:
         torch.set_num_threads(threads)
+
+
+@numba.njit(cache=True, inline="always")
+def signed(index: int) -> int:
+    """`prange` counts in unsigned numbers, whose sums with signed ones are floats."""
+    return numba.intp(index)

@@ -1,4 +1,4 @@
-"""The `record` subcommand."""
+"""The two subcommands that make a model: `record`, and `train`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hybrid.cli.options import Actions, Iwad, Seed, Skill, Wad, Workers, split_names
+from hybrid.cli.train import train as train
 from logic.world.action import read_actions
 
 

@@ -22,15 +22,15 @@ Validation = Annotated[Path | None, Option(help="Recordings to score as training
 def train(
     recordings: Recordings,
     out: Out,
-    presets: Presets = None,
-    config: Config = None,
     steps: Steps = None,
     dream_steps: Annotated[int | None, Option(min=0, help="The dreamer's; 0 for none. 9,000 by default.")] = None,
     seed: Seed = None,
-    init: Annotated[str | None, Option(metavar="MODEL", help="Start from this model's folder, or `shipped`.")] = None,
-    validation: Validation = None,
     device: Device = "auto",
     checkpoints: Checkpoints = None,
+    presets: Presets = None,
+    config: Config = None,
+    init: Annotated[str | None, Option(metavar="MODEL", help="Start from this model's folder, or `shipped`.")] = None,
+    validation: Validation = None,
 ) -> None:
     """Fit the texel embedding, and train the denoiser and the dreamer. Run it again to go on from a checkpoint."""
     from training.fit.experiment import read_experiment

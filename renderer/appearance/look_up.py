@@ -1,6 +1,7 @@
 """Looks up each pixel's appearance by material, u and v."""
 
 import copy
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -14,6 +15,15 @@ from renderer.conditions.channels import BAR, BAR_KNOWN, BEHIND, KNOWN, LIT, ON,
 from renderer.guide.pixels import Guide, PixelClass, texel_of
 
 _MOST_GAIN = 6.0  # a near-black pixel says little of how it would look in the light
+
+
+class Texels(NamedTuple):
+    """What a kernel needs of an `Appearance`."""
+
+    shapes: NDArray[np.void]
+    known: NDArray[np.bool_]
+    codes: NDArray[np.uint8]
+    colours: NDArray[np.uint8]
 
 
 class Appearance:
@@ -31,7 +41,11 @@ class Appearance:
 
     def look_up(self, guide: Guide, out: NDArray[np.uint8]) -> bool:
         """Fills the appearance channels of `out`, and returns whether any wall, flat or sky is unknown."""
-        return _look_up(out, guide.pixels, guide.behind, self.shapes, self.known, self.codes, self.colours)
+        return _look_up(out, guide.pixels, guide.behind, self.texels)
+
+    @property
+    def texels(self) -> Texels:
+        return Texels(self.shapes, self.known, self.codes, self.colours)
 
     def picture(self, material: int) -> NDArray[np.uint8]:
         """A known material at full brightness."""
@@ -55,35 +69,38 @@ class Appearance:
 
 
 @njit(cache=True)
-def _look_up(
-    out: NDArray[np.uint8],
-    pixels: NDArray[np.void],
-    behind: NDArray[np.void],
-    shapes: NDArray[np.void],
-    known: NDArray[np.bool_],
-    codes: NDArray[np.uint8],
-    colours: NDArray[np.uint8],
-) -> bool:
+def _look_up(out: NDArray[np.uint8], pixels: NDArray[np.void], behind: NDArray[np.void], texels: Texels) -> bool:
     any_unknown = False
     for y in range(HEIGHT):
-        for x in range(WIDTH):
-            pixel = pixels[y, x]
-            if pixel["style"] != Style.SOLID and known[behind[y, x]["material"]]:
-                far = behind[y, x]
-                code = codes[texel_of(shapes[far["material"]], far["u"], far["v"])]
-                for channel in range(3):
-                    out[y, x, BEHIND + channel] = colours[far["shade"], code, channel]
-            if not known[pixel["material"]]:
-                any_unknown |= pixel["kind"] < PixelClass.ACTOR
-                continue
-            code = codes[texel_of(shapes[pixel["material"]], pixel["u"], pixel["v"])]
-            if y < VIEW_HEIGHT:
-                out[y, x, KNOWN] = ON
-                for channel in range(3):
-                    out[y, x, LIT + channel] = colours[pixel["shade"], code, channel]
-                    out[y, x, UNLIT + channel] = colours[0, code, channel]
-            else:
-                out[y, x, BAR_KNOWN] = ON
-                for channel in range(3):
-                    out[y, x, BAR + channel] = colours[0, code, channel]
+        any_unknown |= look_up_row(out[y], pixels[y], behind[y], y, texels)
+    return any_unknown
+
+
+@njit(cache=True)
+def look_up_row(
+    out: NDArray[np.uint8], row: NDArray[np.void], behind: NDArray[np.void], y: int, texels: Texels
+) -> bool:
+    shapes, known, codes, colours = texels
+    any_unknown = False
+    for x in range(WIDTH):
+        pixel = row[x]
+        if pixel["style"] != Style.SOLID and known[behind[x]["material"]]:
+            far = behind[x]
+            code = codes[texel_of(shapes[far["material"]], far["u"], far["v"])]
+            for channel in range(3):
+                out[x, BEHIND + channel] = colours[far["shade"], code, channel]
+        material = np.uintp(pixel["material"])
+        if not known[material]:
+            any_unknown |= pixel["kind"] < PixelClass.ACTOR
+            continue
+        code = codes[np.uintp(texel_of(shapes[material], pixel["u"], pixel["v"]))]
+        if y < VIEW_HEIGHT:
+            shade, out[x, KNOWN] = pixel["shade"], ON
+            for channel in range(3):
+                out[x, LIT + channel] = colours[shade, code, channel]
+                out[x, UNLIT + channel] = colours[0, code, channel]
+        else:
+            out[x, BAR_KNOWN] = ON
+            for channel in range(3):
+                out[x, BAR + channel] = colours[0, code, channel]
     return any_unknown

@@ -9,11 +9,14 @@ from logic.world.art import NO_MATERIAL, SKY_FLAT, Art
 from logic.world.camera import HEIGHT, WIDTH, Camera
 from logic.world.level import Level
 from logic.world.state import Style, WorldState
+from renderer.buffers import Buffers
 from renderer.guide.columns import CROSSING, MOST_CROSSINGS, find_crossings
 from renderer.guide.pixels import PIXEL, Guide, shade_of
 from renderer.guide.sprites import draw_actors, draw_glyphs, draw_weapon
 from renderer.guide.status_bar import StatusBar
 from renderer.guide.surfaces import MIDDLE, OPEN_SKY, Scene, draw_surfaces
+
+_PIXELS = Buffers((HEIGHT, WIDTH), PIXEL)
 
 
 class Rasterizer:
@@ -32,7 +35,7 @@ class Rasterizer:
     def draw(self, state: WorldState) -> Guide:
         art, player, camera = self.art, state.player, Camera.of(state.player)
         scene = self._scene(state)
-        pixels, behind = np.empty((HEIGHT, WIDTH), PIXEL), np.empty((HEIGHT, WIDTH), PIXEL)
+        pixels, behind = _PIXELS.take(), _PIXELS.take()
         find_crossings(scene.lines, camera, self._crossings, self._counts)
         draw_surfaces(pixels, scene, camera, self._crossings, self._counts, art.shapes, art.opaque)
 

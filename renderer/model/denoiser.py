@@ -15,8 +15,8 @@ from renderer.model.blend import COLOURS, CONTROLS, PATCH, blend
 from renderer.model.network import UNet, perceptron, zeroed
 from renderer.model.own_network import network_class
 
-_SIGNAL = 0.5  # about the spread of a frame's values
-_PRIOR_LOG_VARIANCE = -5.0
+SIGNAL = 0.5  # about the spread of a frame's values
+PRIOR_LOG_VARIANCE = -5.0
 
 
 class Denoiser(ModelMixin, ConfigMixin):
@@ -60,15 +60,13 @@ class Denoiser(ModelMixin, ConfigMixin):
         if self.config.regressor:
             noisy, sigma = torch.zeros_like(noisy), torch.ones_like(sigma)
         pixels, earlier_frames = pixels[..., :CHANNELS], pixels[..., CHANNELS:]
-        vector, earlier_actions = vector[:, :VECTOR_SIZE], vector[:, VECTOR_SIZE:]
         noise_variance = sigma.square().view(-1, 1, 1, 1)
-        clarity = _SIGNAL**2 / (noise_variance + _SIGNAL**2)
-        embedding = self.embed(torch.cat([vector, sigma.log()[:, None] / 4, clarity.view(-1, 1)], 1))
-        features = _read_patches(self.read_conditions, pixels).addcmul(self.read_noisy(noisy), clarity / _SIGNAL)
+        clarity = SIGNAL**2 / (noise_variance + SIGNAL**2)
+        features = _read_patches(self.read_conditions, pixels).addcmul(self.read_noisy(noisy), clarity / SIGNAL)
         if self.config.context > CONTEXT:
             features = features + _read_patches(self.read_earlier, earlier_frames)
-            embedding = embedding + self.embed_earlier(earlier_actions)
-        colours, log_variance = blend(self._mix(vector), pixels, self.write(self.network(features, embedding)))
+        written = self.write(self.network(features, self.embedding(sigma, vector)))
+        colours, log_variance = blend(self.mix(vector), pixels, written)
         if self.config.history_only:
             # It has never drawn a frame from nothing, so its first is the appearance.
             appearance = (pixels[..., LIT : LIT + 3] + pixels[..., BAR : BAR + 3]).permute(0, 3, 1, 2) * (2 / ON) - 1
@@ -77,9 +75,15 @@ class Denoiser(ModelMixin, ConfigMixin):
         if self.config.regressor:
             return colours
         # The mean of two Gaussian estimates: the blend's weight is sigma^2 / (sigma^2 + its variance).
-        return colours.lerp(noisy, (4 * log_variance + (_PRIOR_LOG_VARIANCE - noise_variance.log())).sigmoid())
+        return colours.lerp(noisy, (4 * log_variance + (PRIOR_LOG_VARIANCE - noise_variance.log())).sigmoid())
 
-    def _mix(self, vector: Tensor) -> Tensor:
+    def embedding(self, sigma: Tensor, vector: Tensor) -> Tensor:
+        """What scales and shifts each block."""
+        noise = torch.stack([sigma.log() / 4, SIGNAL**2 / (sigma.square() + SIGNAL**2)], 1)
+        embedding = self.embed(torch.cat([vector[:, :VECTOR_SIZE], noise], 1))
+        return embedding + self.embed_earlier(vector[:, VECTOR_SIZE:]) if vector.shape[1] > VECTOR_SIZE else embedding
+
+    def mix(self, vector: Tensor) -> Tensor:
         """A matrix from a pixel's channels, and a constant, to its sources' colours in 0..1 and its controls."""
         changes = []
         for recolour, effects in (

@@ -1,7 +1,8 @@
 """Turns noise into a frame, in one denoising step or several."""
 
-from collections.abc import Sequence
-from functools import cache
+import itertools
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -14,12 +15,13 @@ from logic.world.errors import UserError
 from renderer.conditions.builder import Conditions
 from renderer.conditions.dropout import without_actions, without_state
 from renderer.model.denoiser import Denoiser
+from renderer.model.fused.denoiser import FusedDenoiser
+from renderer.model.fused.ends import to_frame
 from renderer.model.guidance import Guidance, GuidanceLike
 
 PURE_NOISE = 20.0
 MOST_STEPS = 64
 _FRAME = (3, HEIGHT, WIDTH)
-_CPU_BATCH = 2  # a larger one falls out of the cache
 _NOISE_OFFSETS = 1 << 20
 
 
@@ -45,29 +47,17 @@ class Sampler:
         self.guidance = Guidance.of(guidance)
         self._scheduler = EulerDiscreteScheduler(prediction_type="sample")
         self._pixels = torch.empty(0)
+        self._fused: FusedDenoiser | None = None
 
     @torch.inference_mode()
     def sample(self, conditions: Sequence[Conditions], generators: Sequence[np.random.Generator]) -> NDArray[np.uint8]:
         """A frame for each of `conditions`, whose noise depends on its own generator alone."""
-        if self.device.type == "cpu" and len(conditions) > _CPU_BATCH:
-            parts = (slice(start, start + _CPU_BATCH) for start in range(0, len(conditions), _CPU_BATCH))
-            return np.concatenate([self.sample(conditions[part], generators[part]) for part in parts])
-        count, scheduler, lesser = len(conditions), self._scheduler, self._lesser(conditions)
-        pixels, vector = self.load([*conditions, *(each for _, batch in lesser for each in batch)])
-        (whole, *others), noise_level = (
-            zip(pixels.split(count), vector.split(count), strict=True),
-            vector.new_ones(count),
-        )
-        scheduler.set_timesteps(sigmas=self.sigmas)
-        scheduler.set_begin_index(0)
-        scheduler.is_scale_input_called = True  # the denoiser scales its own input
-        images = torch.stack([starting_noise(generator, self.device) for generator in generators])
-        for timestep, sigma in zip(scheduler.timesteps, self.sigmas, strict=False):
-            clean = unguided = self.denoiser(images, noise_level * sigma, *whole)
-            for (scale, _), inputs in zip(lesser, others, strict=True):
-                clean = clean + (scale - 1) * (unguided - self.denoiser(images, noise_level * sigma, *inputs))
-            images = scheduler.step(clean, timestep, images).prev_sample
-        return to_frames(images)
+        if self.device.type != "cpu":
+            return to_frames(self._denoise(conditions, generators))
+        frames = np.empty((len(conditions), HEIGHT, WIDTH, 3), np.uint8)
+        for frame, given, generator in zip(frames, conditions, generators, strict=True):  # a batch overflows the cache
+            to_frame(frame, self._denoise([given], [generator])[0].contiguous().numpy())
+        return frames
 
     @torch.inference_mode()
     def load(self, conditions: Sequence[Conditions]) -> tuple[Tensor, Tensor]:
@@ -78,6 +68,40 @@ class Sampler:
         for slot, each in zip(pixels, conditions, strict=True):
             slot.copy_(torch.from_numpy(each.pixels).to(self.device))
         return pixels, torch.from_numpy(np.stack([each.vector for each in conditions])).to(self.device)
+
+    def _denoise(self, conditions: Sequence[Conditions], generators: Sequence[np.random.Generator]) -> Tensor:
+        scheduler, lesser = self._scheduler, self._lesser(conditions)
+        whole, *others = self._predictors([conditions, *(batch for _, batch in lesser)])
+
+        def predict(images: Tensor, sigma: float) -> Tensor:
+            clean = unguided = whole(images, sigma)
+            for (scale, _), other in zip(lesser, others, strict=True):
+                clean = clean + (scale - 1) * (unguided - other(images, sigma))
+            return clean
+
+        noises = [starting_noise(generator, self.device) for generator in generators]
+        images = torch.stack(noises) if len(noises) > 1 else noises[0][None]
+        *earlier, last, _ = self.sigmas
+        if earlier:
+            scheduler.set_timesteps(sigmas=self.sigmas)
+            scheduler.set_begin_index(0)
+            scheduler.is_scale_input_called = True  # the denoiser scales its own input
+            for timestep, sigma in zip(scheduler.timesteps, earlier, strict=False):
+                images = scheduler.step(predict(images, sigma), timestep, images).prev_sample
+        return predict(images, last)  # Euler's step to sigma 0 lands on the prediction
+
+    def _predictors(self, batches: list[Sequence[Conditions]]) -> list[Callable[[Tensor, float], Tensor]]:
+        """For each batch of conditions, the denoiser as a function of the noisy images and sigma."""
+        if FusedDenoiser.can_run(self.denoiser, batches[0][0]):
+            if not self._fused or self._fused.is_stale():
+                self._fused = FusedDenoiser(self.denoiser)
+            return [partial(self._fused, conditions=given) for (given,) in batches]
+
+        def predict(pixels: Tensor, vector: Tensor, images: Tensor, sigma: float) -> Tensor:
+            return self.denoiser(images, vector.new_full((len(vector),), sigma), pixels, vector)
+
+        pixels, vector = (each.chunk(len(batches)) for each in self.load([*itertools.chain(*batches)]))
+        return [partial(predict, *inputs) for inputs in zip(pixels, vector, strict=True)]
 
     def _lesser(self, conditions: Sequence[Conditions]) -> list[tuple[float, list[Conditions]]]:
         """Each scale of guidance that is on, with the conditions that it steers away from."""

@@ -96,16 +96,21 @@ def _fit_flash(
     drawn: NDArray[np.uint8], plain: NDArray[np.uint8], places: NDArray[np.int64]
 ) -> tuple[float, NDArray[np.float64], float]:
     """The gain and colour offset that best turn the plain bar into the drawn one, and the error that is left."""
-    before, after = np.empty((3, len(places))), np.empty((3, len(places)))
-    for index in range(len(places)):
-        for channel in range(3):
-            before[channel, index] = plain[places[index, 0], places[index, 1], channel]
-            after[channel, index] = drawn[places[index, 0], places[index, 1], channel]
-    means_before, means_after = before.sum(1) / len(places), after.sum(1) / len(places)
-    before -= means_before.reshape(3, 1)
-    after -= means_after.reshape(3, 1)
-    gain = (before * after).sum() / ((before * before).sum() + 1)
-    return gain, means_after - gain * means_before, np.sqrt(((after - gain * before) ** 2).mean())
+    before, after, squares_before, squares_after, products = np.zeros(3), np.zeros(3), 0, 0, 0
+    for channel in range(3):
+        total_before = total_after = 0
+        for index in range(len(places)):
+            y, x = np.uintp(places[index, 0]), np.uintp(places[index, 1])
+            one, other = int(plain[y, x, channel]), int(drawn[y, x, channel])
+            total_before, total_after = total_before + one, total_after + other
+            squares_before, squares_after = squares_before + one * one, squares_after + other * other
+            products += one * other
+        before[channel], after[channel] = total_before / len(places), total_after / len(places)
+    spread = squares_before - len(places) * (before * before).sum()
+    covariance = products - len(places) * (before * after).sum()
+    gain = covariance / (spread + 1)
+    left = squares_after - len(places) * (after * after).sum() - 2 * gain * covariance + gain**2 * spread
+    return gain, after - gain * before, np.sqrt(max(left, 0.0) / (3 * len(places)))
 
 
 @njit(cache=True, fastmath=True)

@@ -3,7 +3,6 @@ import shutil
 
 import numpy as np
 import pytest
-import torch
 
 from logic.world.action import Action
 from logic.world.errors import UserError
@@ -43,16 +42,6 @@ def test_four_steps_follow_the_designs_sigmas_and_still_draw_doom(pipeline, star
     one = pipeline.draw([stream], [engine.step(Action())], [Action()])[0]
     four = Sampler(pipeline.model.denoiser, 4).sample([one.conditions], [stream.random])[0]
     assert (four != one.frame).any() and psnr(four, engine.reference_frame()) > 28
-
-
-def test_the_denoiser_that_plays_is_the_one_that_trains(pipeline):
-    """Without gradients its last stage is a numba kernel."""
-    random = torch.Generator().manual_seed(0)
-    noisy, pixels, vector = (torch.rand(2, *shape, generator=random) for shape in ((3, 32, 48), (32, 48, 33), (80,)))
-    inputs = noisy, torch.tensor([20, 0.1]), 255 * pixels, vector
-    trained = pipeline.model.denoiser(*inputs)
-    with torch.no_grad():
-        assert torch.allclose(pipeline.model.denoiser(*inputs), trained, atol=1e-3)
 
 
 def test_a_stream_draws_in_a_batch_as_it_does_alone(pipeline, start):

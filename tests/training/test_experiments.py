@@ -18,9 +18,11 @@ from renderer.model.folder import Model
 from renderer.model.own_network import ALLOWED
 from renderer.model.sampler import Sampler
 from training.fit import denoising
+from training.fit.examples import ExampleMaker
 from training.fit.experiment import PRESETS, Experiment, read_experiment
 from training.fit.footage import Footage
-from training.fit.trainer import Teacher, train
+from training.fit.frames import FrameLoss
+from training.fit.trainer import Teacher, train, train_denoiser
 from training.record.episode import open_episodes
 from training.record.importing import import_frames
 from training.record.playback import write_video
@@ -237,3 +239,11 @@ def test_a_student_learns_what_its_teacher_draws_and_not_the_recorded_frames(fit
     )
     assert abs(drawn - taught) < abs(drawn - plain)
     assert json.loads((out / "model.json").read_text())["training"]["teacher"]["model"] == teacher.identity
+
+
+def test_the_stages_can_be_called_from_a_loop_of_ones_own(room, unbroken, tmp_path):
+    episodes, random = open_episodes(room / "recordings"), np.random.default_rng(0)
+    denoiser, _ = train_denoiser(episodes, unbroken.embedding, 1, 0, torch.device("cpu"), tmp_path)
+    denoiser.zero_grad()
+    FrameLoss(denoiser, ExampleMaker(episodes, unbroken.embedding, Sampler(denoiser), random), random, 1)().backward()
+    assert denoiser.write.bias.any() and denoiser.write.bias.grad.any()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from gymnasium.spaces import flatdim
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
@@ -28,7 +29,7 @@ class Perception(nn.Module):
             *(nn.Conv2d(3, 16, 4, 4), nn.ReLU(), nn.Conv2d(16, 16, 3, 2), nn.ReLU()),
             *(nn.Flatten(), nn.Linear(16 * 6 * 9, 32), nn.ReLU()),
         )
-        numbers = sum(SPACE[name].shape[0] for name in ("map", "state"))  # type: ignore[index]
+        numbers = flatdim(SPACE["map"]) + flatdim(SPACE["state"])
         self.join = nn.Sequential(nn.Linear(32 + numbers, WIDTH), nn.Tanh())
 
     def forward(self, senses: dict[str, Tensor]) -> Tensor:

@@ -48,10 +48,10 @@ class Rig:
     share: float = 1.0  # of each suite's full length
     features: bool = False  # whether to measure feature distances
     renderer: type[Pipeline] = Pipeline
-    agent: Path | None = None  # for `agent`
     rules: RulesFile | None = None  # for `rules`
     wad: Path | None = None  # for `elsewhere`
     iwad: str | Path | None = None
+    agent: Path | None = None  # for `agent`
     guidance: Guidance = Guidance()
 
     def scaled(self, count: int, least: int = 1) -> int:

@@ -1,10 +1,11 @@
 """Makes the denoiser's training examples, by playing short clips of recordings through the code that plays the game."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from renderer.appearance.embedding import TexelEmbedding
 from renderer.appearance.memory import SurfaceMemory
 from renderer.conditions.builder import Conditions
 from renderer.conditions.dropout import without_actions
@@ -36,8 +37,17 @@ class Example:
 
 
 class ExampleMaker:
-    def __init__(self, footage: Footage, experiment: Experiment, sampler: Sampler, random: np.random.Generator) -> None:
-        self._footage, self._experiment, self._sampler, self._random = footage, experiment, sampler, random
+    def __init__(
+        self,
+        episodes: Sequence[Episode] | Footage,
+        embedding: TexelEmbedding,
+        sampler: Sampler,
+        random: np.random.Generator,
+        experiment: Experiment | None = None,
+    ) -> None:
+        self._experiment, self._sampler, self._random = experiment or Experiment(), sampler, random
+        context = sampler.denoiser.config.context
+        self._footage = episodes if isinstance(episodes, Footage) else Footage(episodes, embedding, context)
 
     def __iter__(self) -> Iterator[Example]:
         experiment, chance = self._experiment, self._random.random

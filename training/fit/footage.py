@@ -33,7 +33,7 @@ class Footage:
         self.episodes = [each for each in episodes if each.policy != GALLERY and len(each) > LONGEST_CLIP]
         if not self.episodes:
             raise UserError(f"Training needs a recording of play that is longer than {LONGEST_CLIP} tics.")
-        arts, self._context = {each.art for each in self.episodes}, context
+        arts, self.embedding, self._context = {each.art for each in self.episodes}, embedding, context
         self._tools = {art: (Rasterizer(art, animate=False), Appearance(art, embedding)) for art in arts}
         self.counters = {
             art: CounterRepair(art, looks)

@@ -142,6 +142,15 @@ def train_embedding(episodes: list[Episode], checkpoints: Path, start: Model | N
     return TexelEmbedding.load(path)
 
 
+def train_denoiser(
+    episodes: list[Episode], embedding: TexelEmbedding, steps: int, seed: int, device: torch.device, checkpoints: Path
+) -> tuple[Denoiser, float]:
+    """That one stage, by the default recipe."""
+    experiment = Experiment(steps=steps, seed=seed)
+    denoiser = _first_denoiser(experiment, None, None, _join_team(str(device), experiment)[1])
+    return fit_denoiser(denoiser, Lessons(Footage(episodes, embedding)), experiment, experiment.recipe, checkpoints)
+
+
 def train_dreamer(
     episodes: list[Episode],
     embedding: TexelEmbedding,
