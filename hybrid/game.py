@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from hybrid import engines
 from hybrid.learned import all_learned, how_to_learn, unlearned_in
+from hybrid.rasterizers import open_rasterizer
 from hybrid.saves import Snapshot, read_save, write_save
 from logic.native.engine import NativeEngine
 from logic.rules.loader import RulesFile
@@ -32,9 +33,10 @@ from renderer.pipeline import Drawing, Pipeline
 from renderer.stream import Stream
 
 
-def _pipeline(model: Model, wads: WadStack, steps: int, guidance: GuidanceLike) -> Pipeline:
+def _pipeline(model: Model, wads: WadStack, steps: int, guidance: GuidanceLike, rasterizer: str) -> Pipeline:
     art = Art(wads)
-    return Pipeline(model, art, steps, learned=all_learned(model.embedding, wads, art), guidance=guidance)
+    learned = all_learned(model.embedding, wads, art)
+    return Pipeline(model, art, steps, learned=learned, guidance=guidance, rasterizer=open_rasterizer(rasterizer, art))
 
 
 class Game:
@@ -57,6 +59,7 @@ class Game:
         dream: int | None = None,
         device: str = "auto",
         guidance: GuidanceLike = 1.0,
+        rasterizer: str = "auto",
     ) -> None:
         self._rules = engines.choose_rules(engine, rules)
         self._skill, self._seed = check_skill(skill), check_seed(seed)
@@ -66,7 +69,8 @@ class Game:
         level = read_level(self.wads, map)
         self._model_folder = str(Path(model).expanduser().absolute()) if model else None
         loaded = Model.load(model, device)
-        self.pipeline = _pipeline(loaded, self.wads, int(steps) if isinstance(steps, Integral) else steps, guidance)
+        steps = int(steps) if isinstance(steps, Integral) else steps
+        self.pipeline = _pipeline(loaded, self.wads, steps, guidance, rasterizer)
         self.progress: Progress = show_progress  # is shown the tiles that have to be dreamed
         self.drawing: Drawing | None = None  # the latest frame, with the guide and conditions that it came from
         self._stream = self.pipeline.open_stream(level_of_grounding, self._seed, repair, memory)
@@ -207,7 +211,8 @@ class Game:
         if [wad.lumps for wad in wads.wads] != [wad.lumps for wad in self.wads.wads]:
             level = read_level(wads, level.name)
         if [wad.besides_maps for wad in wads.wads] != [wad.besides_maps for wad in self.wads.wads]:
-            pipeline = _pipeline(pipeline.model, wads, len(pipeline.sampler.sigmas) - 1, pipeline.sampler.guidance)
+            steps, guidance = len(pipeline.sampler.sigmas) - 1, pipeline.sampler.guidance
+            pipeline = _pipeline(pipeline.model, wads, steps, guidance, pipeline.rasterizer.name)
         names, ids = self.pipeline.art.names, pipeline.art.ids
         rerolls = {ids[names[material]]: seed for material, seed in self._rerolls.items() if names[material] in ids}
         engine = engines.start_again(old, wads, pipeline.art, level, rules)
@@ -260,6 +265,7 @@ class Game:
         iwad: str | Path | None = None,
         model: str | Path | None = None,
         device: str = "auto",
+        rasterizer: str = "auto",
     ) -> Self:
         """Opens a save. Give `wad`, `iwad` or `model` if they have moved since."""
         saved = read_save(Path(path).expanduser())
@@ -267,7 +273,8 @@ class Game:
             settings = saved.settings
             wad, iwad, model = wad or settings["wad"], iwad or settings["iwad"], model or settings["model"]
             rules = engines.saved_rules(saved.world)
-            game = cls(saved.world["map"], wad, iwad, None, rules, model=model, dream=settings["dream"], device=device)
+            picture = {"model": model, "dream": settings["dream"], "device": device, "rasterizer": rasterizer}
+            game = cls(saved.world["map"], wad, iwad, None, rules, **picture)
             try:
                 game.restore(saved)
             except BaseException:

@@ -20,6 +20,7 @@ from renderer.appearance.memory import SurfaceMemory
 from renderer.conditions.builder import Conditions
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame
+from renderer.device.drawer import DeviceDrawer
 from renderer.guide.pixels import Guide
 from renderer.guide.rasterizer import Rasterizer
 from renderer.model.folder import Model
@@ -47,14 +48,16 @@ class Pipeline:
         animate: bool = True,
         learned: TexelEmbedding | None = None,
         guidance: GuidanceLike = 1.0,
+        rasterizer: Rasterizer | None = None,
     ) -> None:
-        """`learned` is the model's embedding with any add-ons."""
+        """`learned` is the model's embedding with any add-ons. `animate` is for the default rasteriser, numba's."""
         self.model, self.art = model, art
-        self.rasterizer = Rasterizer(art, animate)
+        self.rasterizer = rasterizer or Rasterizer(art, animate)
         self.appearance = Appearance(art, learned or model.embedding)
         self.dreams = Dreams(model, art, self.appearance, self.rasterizer)
         self.sampler = Sampler(model.denoiser, steps, guidance)
         self.stopwatch = Stopwatch()
+        self.on_device = DeviceDrawer(self.rasterizer, self.appearance) if self.sampler.device.type == "cuda" else None
 
     def open_stream(self, grounding: Grounding, seed: int = 0, repair: bool = True, memory: bool = True) -> Stream:
         surfaces, counters = SurfaceMemory(self.art) if memory else None, self._counters if repair else None
@@ -76,8 +79,13 @@ class Pipeline:
     def draw(self, streams: Sequence[Stream], states: Sequence[WorldState], actions: Sequence[Action]) -> list[Drawing]:
         """The next frame of each stream. Streams that are given the same state share its guide."""
         with self.stopwatch("guide"):
-            guides = {state: self.rasterizer.draw(state) for state in set(states)}
+            distinct = list(dict.fromkeys(states))
+            guides = dict(zip(distinct, self.rasterizer.draw_many(distinct), strict=True))
         tics = [(state, action, guides[state]) for state, action in zip(states, actions, strict=True)]
+        if self.on_device and self.on_device.can_draw(self.sampler, streams):
+            with self.stopwatch("model"):
+                drawn = self.on_device.draw(self.sampler, streams, tics)
+            return [Drawing(frame, guides[state], given) for (frame, given), state in zip(drawn, states, strict=True)]
         with self.stopwatch("conditions"):
             conditions = [stream.prepare(*tic) for stream, tic in zip(streams, tics, strict=True)]
         with self.stopwatch("model"):

@@ -40,6 +40,11 @@ class Stream:
     context: int = CONTEXT
 
     def prepare(self, state: WorldState, action: Action, guide: Guide) -> Conditions:
+        level = self.begin(state)
+        return build_conditions(level, state, action, guide, self.history, self.appearance, self.memory, self.context)
+
+    def begin(self, state: WorldState) -> Grounding:
+        """Drops a history that does not lead to `state`, and returns the level that its frame is drawn at."""
         if self.history and self.history.state.level is not state.level:
             self.forget()
         lost = self.history and (
@@ -49,23 +54,39 @@ class Stream:
             self.history, self.tally.strikes = None, 0
             self.tally.restarts += 1
         # The lower levels cannot draw from nothing, so a first frame is drawn from all that the state gives.
-        grounding = self.grounding if self.history else Grounding.MATERIALS
-        return build_conditions(
-            grounding, state, action, guide, self.history, self.appearance, self.memory, self.context
-        )
+        return self.grounding if self.history else Grounding.MATERIALS
 
     def finish(self, frame: Frame, state: WorldState, action: Action, guide: Guide, conditions: Conditions) -> None:
         """Repairs a sampled frame in place, and makes it the latest in history."""
         if self.counters:
             self.tally.repairs += self.counters.repair(frame, state)
-        if self.recovers and state.tic % recovery.CHECK_EVERY == 0 and recovery.can_be_checked(state):
-            failed = recovery.disagrees(frame, self._expected(guide, conditions))
-            self.tally.strikes = self.tally.strikes + 1 if failed else 0
+        if self.is_checked(state):
+            self.judge(recovery.disagrees(frame, self._expected(guide, conditions)))
         self._keep(frame, state, action, guide, conditions, real=False)
 
     def show(self, frame: Frame, state: WorldState, action: Action, guide: Guide) -> None:
         """Takes a recorded frame in place of a sampled one. Training and evaluation do; play never does."""
         self._keep(frame, state, action, guide, None, real=True)
+
+    def is_checked(self, state: WorldState) -> bool:
+        return self.recovers and state.tic % recovery.CHECK_EVERY == 0 and recovery.can_be_checked(state)
+
+    def judge(self, failed: bool) -> None:
+        self.tally.strikes = self.tally.strikes + 1 if failed else 0
+
+    def remembers(self, state: WorldState) -> bool:
+        # A flash would be remembered as paint.
+        return self.memory is not None and self.grounding >= Grounding.GEOMETRY and is_plain(state.player)
+
+    @property
+    def trusts_conditions(self) -> bool:
+        """Whether they hold an appearance to check a frame against."""
+        return self.grounding == Grounding.MATERIALS or (self.grounding == Grounding.GEOMETRY and bool(self.memory))
+
+    def push(self, frame: Frame, state: WorldState, action: Action, guide: Guide, real: bool = False) -> None:
+        past = self.history
+        earlier = ((past.before_last, past.action), *past.earlier)[: max(self.context - CONTEXT, 0)] if past else ()
+        self.history = History(frame, past.last if past else frame, state, action, guide, real, earlier=earlier)
 
     def forget(self) -> None:
         self.history, self.tally.strikes = None, 0
@@ -100,7 +121,7 @@ class Stream:
             self.memory.restore({name[len("memory/") :]: saved[name] for name in saved if name.startswith("memory/")})
 
     def _expected(self, guide: Guide, conditions: Conditions) -> np.ndarray:
-        if self.grounding == Grounding.MATERIALS or (self.grounding == Grounding.GEOMETRY and self.memory):
+        if self.trusts_conditions:
             return conditions.pixels
         learned = np.zeros((HEIGHT, WIDTH, CHANNELS), np.uint8)
         self.appearance.look_up(guide, learned)
@@ -109,13 +130,10 @@ class Stream:
     def _keep(
         self, frame: Frame, state: WorldState, action: Action, guide: Guide, conditions: Conditions | None, real: bool
     ) -> None:
-        # A flash would be remembered as paint.
-        if self.memory and self.grounding >= Grounding.GEOMETRY and is_plain(state.player):
+        if self.memory and self.remembers(state):
             is_first = self.grounding == Grounding.GEOMETRY and not self.history  # and so was drawn at `materials`
             if is_first or conditions is None:
                 self.memory.remember(frame, guide)
             elif conditions.has_unknown_surfaces:
                 self.memory.remember(frame, guide, conditions.pixels)
-        past = self.history
-        earlier = ((past.before_last, past.action), *past.earlier)[: max(self.context - CONTEXT, 0)] if past else ()
-        self.history = History(frame, past.last if past else frame, state, action, guide, real, earlier=earlier)
+        self.push(frame, state, action, guide, real)

@@ -15,4 +15,4 @@ def follow_torch() -> None:
 @numba.njit(cache=True, inline="always")
 def signed(index: int) -> int:
     """`prange` counts in unsigned numbers, whose sums with signed ones are floats."""
-    return numba.intp(index)
+    return numba.intp(index)  # type: ignore[return-value]

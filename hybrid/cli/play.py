@@ -5,7 +5,19 @@ from typing import Annotated
 
 from typer import Option
 
-from hybrid.cli.options import Actions, Device, Engine, Guidance, Iwad, ModelFolder, Rules, Seed, Skill, Steps
+from hybrid.cli.options import (
+    Actions,
+    Device,
+    Engine,
+    Guidance,
+    Iwad,
+    ModelFolder,
+    Rasterizer,
+    Rules,
+    Seed,
+    Skill,
+    Steps,
+)
 from logic.world.action import read_actions
 from logic.world.errors import UserError
 
@@ -31,6 +43,7 @@ def play(
     trace: Annotated[Path | None, Option(help="Write the states here: JSON Lines, a state a line.")] = None,
     rules: Rules = None,
     guidance: Guidance = "1",
+    rasterizer: Rasterizer = "auto",
 ) -> None:
     """Play in a window. With no display, the explorer plays for 30 seconds and a video is written.
 
@@ -49,9 +62,9 @@ def play(
     if video:
         check_video_name(video)
     if load:
-        game = Game.load(load, wad, iwad, model, device)
+        game = Game.load(load, wad, iwad, model, device, rasterizer)
     else:
-        picture = model, grounding, steps, repair, memory, dream, device, guidance
+        picture = model, grounding, steps, repair, memory, dream, device, guidance, rasterizer
         game = Game(map, wad, iwad, engine, rules, skill, seed, *picture)
     with game:
         playing.play(game, script, tics, video, trace, seed)

@@ -6,6 +6,8 @@ part also tells of the parts that were hidden. Each scale of detail is written o
 something is read: that is how only a closer look replaces an earlier one.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -17,13 +19,14 @@ from renderer.conditions.history import Frame
 from renderer.guide.pixels import Guide, PixelClass, wrap
 
 TILES = 1 << 17  # of 8x8 cells, 4 bytes each: 32 MiB. The tile that was needed longest ago gives way.
-_SIDE_BITS, _SIDE = 3, 8
-_WAYS = 8  # places that a tile may take
-_SCALES = 6  # a cell of scale s covers 2**s texels each way
-_FILL_SCALES = 2  # a look is also written up to this much coarser, to fill the gaps between its pixels
-_BETTER_LIGHT = 12  # shades by which a look must be brighter to replace one of the same scale
+SIDE_BITS, SIDE = 3, 8
+WAYS = 8  # places that a tile may take
+SCALES = 6  # a cell of scale s covers 2**s texels each way
+FILL_SCALES = 2  # a look is also written up to this much coarser, to fill the gaps between its pixels
+BETTER_LIGHT = 12  # shades by which a look must be brighter to replace one of the same scale
 _SHADE = 3  # a cell is red, green, blue, and its shade plus one; zero while it is empty
 _NOWHERE = -1
+MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)  # of the hash
 
 
 class SurfaceMemory:
@@ -31,22 +34,38 @@ class SurfaceMemory:
         self._shapes = art.shapes
         self._keys = np.zeros(tiles, np.uint64)
         self._needed = np.zeros(tiles, np.int64)  # the frame that last read or wrote each tile
-        self._cells = np.zeros((tiles, _SIDE * _SIDE, 4), np.uint8)
-        self._frame = 1
+        self._cells = np.zeros((tiles, SIDE * SIDE, 4), np.uint8)
+        self._frame, self.tiles = 1, tiles
+        self.borrower: Callable[[], list[np.ndarray]] | None = None
 
     def remember(self, frame: Frame, guide: Guide, conditions: NDArray[np.uint8] | None = None) -> None:
         """Writes what `frame` shows, except where `conditions` held an appearance: there it can show nothing new."""
+        self.take_back()
         self._frame += 1
         _remember(self._keys, self._needed, self._cells, self._frame, frame, guide.pixels, self._shapes, conditions)
 
     def recall(self, guide: Guide, out: NDArray[np.uint8], relight: NDArray[np.float32]) -> None:
         """Fills the appearance channels of `out` where they are unknown."""
+        self.take_back()
         _recall(self._keys, self._needed, self._cells, self._frame, guide.pixels, self._shapes, out, relight)
 
     def clear(self) -> None:
+        self.take_back()
         self._keys[:] = self._needed[:] = 0
 
+    def lend(self, borrower: Callable[[], list[np.ndarray]]) -> list[np.ndarray]:
+        """Its tables, for a device to go on with. `borrower` gives them back when they are next needed here."""
+        self.take_back()
+        self.borrower = borrower
+        return [self._keys.view(np.int64), self._needed, self._cells, np.array([self._frame])]
+
+    def take_back(self) -> None:
+        if self.borrower:
+            keys, self._needed[:], self._cells[:], frame = self.borrower()
+            self._keys[:], self._frame, self.borrower = keys.view(np.uint64), int(frame[0]), None
+
     def export(self) -> dict[str, NDArray[np.generic]]:
+        self.take_back()
         used = np.flatnonzero(self._keys)
         stored: dict[str, NDArray[np.generic]] = {
             "keys": self._keys[used],
@@ -72,24 +91,24 @@ def _texel(pixel: np.void, shapes: NDArray[np.void]) -> tuple[int, int]:
 def _key(pixel: np.void, texel: tuple[int, int], scale: int) -> np.uint64:
     key = np.uint64(pixel["surface"] + 2) << np.uint64(24) | np.uint64(pixel["material"] << 4 | scale)
     for coordinate in texel:
-        key = (key ^ key >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9) + np.uint64(coordinate >> scale + _SIDE_BITS)
-    return (key ^ key >> np.uint64(31)) * np.uint64(0x94D049BB133111EB) | np.uint64(1)
+        key = (key ^ key >> np.uint64(29)) * MIXERS[0] + np.uint64(coordinate >> scale + SIDE_BITS)
+    return (key ^ key >> np.uint64(31)) * MIXERS[1] | np.uint64(1)
 
 
 @njit(cache=True, inline="always")
 def _cell(texel: tuple[int, int], scale: int) -> int:
-    return (texel[1] >> scale & _SIDE - 1) * _SIDE + (texel[0] >> scale & _SIDE - 1)
+    return (texel[1] >> scale & SIDE - 1) * SIDE + (texel[0] >> scale & SIDE - 1)
 
 
 @njit(cache=True, inline="always")
 def _first_way(keys: NDArray[np.uint64], key: np.uint64) -> int:
-    return int(np.int64(key >> np.uint64(36))) * _WAYS & len(keys) - 1
+    return int(np.int64(key >> np.uint64(36))) * WAYS & len(keys) - 1
 
 
 @njit(cache=True, inline="always")
 def _find(keys: NDArray[np.uint64], key: np.uint64) -> int:
     first = _first_way(keys, key)
-    for place in range(first, first + _WAYS):
+    for place in range(first, first + WAYS):
         if keys[place] == key:
             return place
     return _NOWHERE
@@ -103,7 +122,7 @@ def _scale_seen(pixels: NDArray[np.void], x: int, y: int) -> int:
         if neighbour["surface"] == pixel["surface"] and neighbour["kind"] == pixel["kind"]:
             area *= max(abs(neighbour["u"] - pixel["u"]), abs(neighbour["v"] - pixel["v"]), 1)
     scale = 0
-    while scale < _SCALES - 1 and area > 8 << 2 * scale:
+    while scale < SCALES - 1 and area > 8 << 2 * scale:
         scale += 1
     return scale
 
@@ -145,15 +164,15 @@ def _remember(
             if pixel["kind"] == PixelClass.ACTOR or (conditions is not None and conditions[y, x, KNOWN]):
                 continue
             finest, texel = _scale_seen(pixels, x, y), _texel(pixel, shapes)
-            for scale in range(finest, min(finest + _FILL_SCALES + 1, _SCALES)):
+            for scale in range(finest, min(finest + FILL_SCALES + 1, SCALES)):
                 key = _key(pixel, texel, scale)
                 place = _find(keys, key)
                 if place == _NOWHERE:
                     first = _first_way(keys, key)
-                    place = first + int(needed[first : first + _WAYS].argmin())
+                    place = first + int(needed[first : first + WAYS].argmin())
                     keys[place], cells[place] = key, 0
                 needed[place], cell = now, _cell(texel, scale)
-                if not 0 < cells[place, cell, _SHADE] <= pixel["shade"] + _BETTER_LIGHT:
+                if not 0 < cells[place, cell, _SHADE] <= pixel["shade"] + BETTER_LIGHT:
                     _average(cells[place, cell], frame, pixels, x, y, scale, (1 << scale - finest) - 1)
                     cells[place, cell, _SHADE] = pixel["shade"] + 1
 
@@ -175,7 +194,7 @@ def _recall(
             if pixel["kind"] == PixelClass.ACTOR or out[y, x, KNOWN]:
                 continue
             texel = _texel(pixel, shapes)
-            for scale in range(_SCALES):
+            for scale in range(SCALES):
                 place, cell = _find(keys, _key(pixel, texel, scale)), _cell(texel, scale)
                 if place == _NOWHERE or not cells[place, cell, _SHADE]:
                     continue

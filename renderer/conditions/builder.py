@@ -21,7 +21,7 @@ from renderer.conditions.vector import action_vector, build_vector
 from renderer.guide.pixels import Guide
 from renderer.threads import follow_torch, signed
 
-_HALF_NEAR = 128.0  # the depth that is coded as half of the range
+HALF_NEAR = 128.0  # the depth that is coded as half of the range
 _PIXELS, _BLACK = Buffers((HEIGHT, WIDTH, channels.CHANNELS), np.uint8), np.zeros((HEIGHT, WIDTH, 3), np.uint8)
 
 
@@ -109,7 +109,7 @@ def _copy_frames(out: NDArray[np.uint8], last: Frame, before_last: Frame) -> Non
 def _describe_geometry(out: NDArray[np.uint8], row: NDArray[np.void], camera: Camera) -> None:
     for x in range(WIDTH):
         pixel = row[x]
-        out[x, DEPTH] = int(ON * _HALF_NEAR / (_HALF_NEAR + pixel["depth"]))
+        out[x, DEPTH] = int(ON * HALF_NEAR / (HALF_NEAR + pixel["depth"]))
         out[x, SHADE] = ON - 8 * pixel["shade"]
         out[x, CLASS] = 36 * (pixel["kind"] + 1)
         out[x, NORMAL] = int(128 + pixel["normal_x"] * camera.sin - pixel["normal_y"] * camera.cos)

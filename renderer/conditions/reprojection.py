@@ -24,9 +24,9 @@ from renderer.conditions.channels import CARRIED, ON, TRACKED
 from renderer.conditions.history import Frame, History
 from renderer.guide.pixels import Guide, PixelClass
 
-_NEAREST = 1.0
+NEAREST = 1.0
 _BITS = 6  # of a place within a pixel
-_PARTS, _FIELD = 1 << _BITS, 8 + 2 * _BITS
+PARTS, _FIELD = 1 << _BITS, 8 + 2 * _BITS
 _f = np.float32
 
 
@@ -106,7 +106,7 @@ def _old_places(
         # Where in a pixel the engine samples: flats at its right edge, all else at its bottom left corner.
         centre_x, centre_y = _f(CENTRE_X) - flat[x], _f(CENTRE_Y - 1) + _f(0.5) * flat[x]
         right, rise = (_f(x) - centre_x) * depths[x] / _f(FOCAL_X), (centre_y - _f(y)) * depths[x] / _f(FOCAL_Y)
-        scale = _f(1) / max(eye[1, x] + depths[x] * cos + right * sin, _f(_NEAREST))
+        scale = _f(1) / max(eye[1, x] + depths[x] * cos + right * sin, _f(NEAREST))
         places[0, x] = _in_parts(centre_x + _f(FOCAL_X) * (eye[0, x] + right * cos - depths[x] * sin) * scale)
         places[1, x] = _in_parts(centre_y - _f(FOCAL_Y) * (eye[2, x] + rise) * scale)
     for x in range(WIDTH):
@@ -117,7 +117,7 @@ def _old_places(
 
 @njit(cache=True, fastmath=True, inline="always")
 def _in_parts(place: np.float32) -> np.int32:
-    return np.int32(np.floor(min(max(place, _f(-1)), _f(WIDTH)) * _f(_PARTS) + _f(0.5)))
+    return np.int32(np.floor(min(max(place, _f(-1)), _f(WIDTH)) * _f(PARTS) + _f(0.5)))
 
 
 @njit(cache=True, fastmath=True)
@@ -133,7 +133,7 @@ def _carry_row(
     colours, before = frame.reshape(-1), old_pixels.reshape(-1)
     for x in range(WIDTH):
         pixel, old_x, old_y = row[x], places[0, x], places[1, x]
-        column, line = np.uintp(old_x + _PARTS // 2 >> _BITS), np.uintp(old_y + _PARTS // 2 >> _BITS)
+        column, line = np.uintp(old_x + PARTS // 2 >> _BITS), np.uintp(old_y + PARTS // 2 >> _BITS)
         if column >= np.uintp(WIDTH) or line >= np.uintp(VIEW_HEIGHT):
             continue
         was = before[line * np.uintp(WIDTH) + column]
@@ -143,11 +143,11 @@ def _carry_row(
         elif was["kind"] != pixel["kind"] or was["surface"] != pixel["surface"]:
             continue
         # On the last column or row, the neighbour that does not belong gets no weight.
-        old_x, old_y = min(max(old_x, 0), (WIDTH - 1) * _PARTS), min(max(old_y, 0), (VIEW_HEIGHT - 1) * _PARTS)
-        at, across, down = 3 * ((old_y >> _BITS) * WIDTH + (old_x >> _BITS)), old_x % _PARTS, old_y % _PARTS
-        upper = _spread(colours, at) * (_PARTS - across) + _spread(colours, at + 3) * across
-        lower = _spread(colours, at + 3 * WIDTH) * (_PARTS - across) + _spread(colours, at + 3 * WIDTH + 3) * across
-        mean, gain = upper * (_PARTS - down) + lower * down, int(relight[was["shade"], pixel["shade"]] * _f(1 << 16))
+        old_x, old_y = min(max(old_x, 0), (WIDTH - 1) * PARTS), min(max(old_y, 0), (VIEW_HEIGHT - 1) * PARTS)
+        at, across, down = 3 * ((old_y >> _BITS) * WIDTH + (old_x >> _BITS)), old_x % PARTS, old_y % PARTS
+        upper = _spread(colours, at) * (PARTS - across) + _spread(colours, at + 3) * across
+        lower = _spread(colours, at + 3 * WIDTH) * (PARTS - across) + _spread(colours, at + 3 * WIDTH + 3) * across
+        mean, gain = upper * (PARTS - down) + lower * down, int(relight[was["shade"], pixel["shade"]] * _f(1 << 16))
         for channel in range(3):
             lit = (mean >> _FIELD * channel & (1 << _FIELD) - 1) * gain
             out[x, CARRIED + channel] = min((lit >> 15 + 2 * _BITS) + 1 >> 1, 255)

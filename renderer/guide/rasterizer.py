@@ -1,14 +1,17 @@
 """From a `WorldState` to a `Guide`."""
 
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from logic.world.art import NO_MATERIAL, SKY_FLAT, Art
-from logic.world.camera import HEIGHT, WIDTH, Camera
+from logic.world.camera import HEIGHT, WIDTH
+from logic.world.errors import UserError
 from logic.world.level import Level
 from logic.world.state import Style, WorldState
+from logic.world.view import View
 from renderer.buffers import Buffers
 from renderer.guide.columns import CROSSING, MOST_CROSSINGS, find_crossings
 from renderer.guide.pixels import PIXEL, Guide, shade_of
@@ -22,6 +25,8 @@ _PIXELS = Buffers((HEIGHT, WIDTH), PIXEL)
 class Rasterizer:
     """ViZDoom leaves animated walls and flats on their first frame. `animate=False` does too, to match its pictures."""
 
+    name = "numba"
+
     def __init__(self, art: Art, animate: bool = True) -> None:
         self.art = art
         self.status_bar = StatusBar(art)
@@ -32,28 +37,24 @@ class Rasterizer:
         self._animated = np.array([material for material, _, _ in cycles], np.int64)
         self._cycles = cycles
 
-    def draw(self, state: WorldState) -> Guide:
-        art, player, camera = self.art, state.player, Camera.of(state.player)
-        scene = self._scene(state)
-        pixels, behind = _PIXELS.take(), _PIXELS.take()
-        find_crossings(scene.lines, camera, self._crossings, self._counts)
-        draw_surfaces(pixels, scene, camera, self._crossings, self._counts, art.shapes, art.opaque)
+    def draw(self, state: WorldState, view: View | None = None) -> Guide:
+        """Without a `view`, from the player's eyes."""
+        view = view or View.first_person(state)
+        if view.pitch or view.parallel:
+            raise UserError('The rasteriser "numba" can only look level. A tilted camera needs "moderngl".')
+        art, camera, scene, guide = self.art, view.camera, self._scene(state), self._blank(view)
+        actors, clipping, masks = state.actors.columns, (self._crossings, self._counts), (art.shapes, art.opaque)
+        find_crossings(scene.lines, camera, *clipping)
+        draw_surfaces(guide.pixels, scene, camera, *clipping, *masks)
+        sides = art.views[art.frames(actors["sprite"])]
+        draw_actors(guide.pixels, guide.behind, scene, camera, *clipping, actors, sides, self._scales(state), *masks)
+        self._draw_overlays(guide, state, view.shows_weapon)
+        return guide
 
-        actors = state.actors.columns
-        views = art.views[art.frames(actors["sprite"])]
-        scales = np.ones(len(actors))
-        for kind, scale in state.scales.items():
-            scales[actors["kind"] == kind.encode()] = scale
-        clipping = self._crossings, self._counts
-        draw_actors(pixels, behind, scene, camera, *clipping, actors, views, scales, art.shapes, art.opaque)
-
-        pose = player.pose
-        style = int(Style.FUZZY if player.shows("invisibility") else Style.SOLID)
-        lit = shade_of(float(scene.sectors["light"][player.sector] + pose.light), 1.0)
-        for sprite, shade in ((pose.sprite, lit), (pose.flash, 0)):
-            draw_weapon(pixels, behind, art.front_view(sprite), (pose.x, pose.y), shade, style, art.shapes, art.opaque)
-        draw_glyphs(pixels, np.array(self.status_bar.glyphs(state), np.int32), art.shapes, art.opaque)
-        return Guide(pixels, behind, camera)
+    def draw_many(self, states: Sequence[WorldState], views: Sequence[View | None] = ()) -> list[Guide]:
+        if not views:
+            return [self.draw(state) for state in states]
+        return [self.draw(state, view) for state, view in zip(states, views, strict=True)]
 
     def materials(self, level: Level) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """A level's walls and flats before any animation or switch."""
@@ -70,6 +71,24 @@ class Rasterizer:
         """Of the walls and flats that no longer are as the map has them."""
         walls = (material for side in state.walls for material in self._walls(state, side))
         return frozenset([*walls, *(material for names in state.flats.values() for material in self._flats(names))])
+
+    def _blank(self, view: View) -> Guide:
+        return Guide(_PIXELS.take(), _PIXELS.take(), view.camera)
+
+    def _scales(self, state: WorldState) -> NDArray[np.float64]:
+        scales = np.ones(len(state.actors))
+        for kind, scale in state.scales.items():
+            scales[state.actors.columns["kind"] == kind.encode()] = scale
+        return scales
+
+    def _draw_overlays(self, guide: Guide, state: WorldState, shows_weapon: bool) -> None:
+        art, player, pose = self.art, state.player, state.player.pose
+        style = int(Style.FUZZY if player.shows("invisibility") else Style.SOLID)
+        lit = shade_of(float(state.sectors.columns["light"][player.sector] + pose.light), 1.0)
+        for sprite, shade in ((pose.sprite, lit), (pose.flash, 0)) if shows_weapon else ():
+            place = art.front_view(sprite), (pose.x, pose.y)
+            draw_weapon(guide.pixels, guide.behind, *place, shade, style, art.shapes, art.opaque)
+        draw_glyphs(guide.pixels, np.array(self.status_bar.glyphs(state), np.int32), art.shapes, art.opaque)
 
     def _flats(self, names: tuple[str, str]) -> list[int]:
         art = self.art

@@ -13,9 +13,9 @@ from renderer.guide.pixels import NO_SURFACE, SKY_DEPTH, PixelClass, put, shade_
 
 OPEN_SKY = -1  # in place of a flat's material
 UPPER, LOWER, MIDDLE = 0, 1, 2
-_SKY_COLUMNS = 1024  # in a full turn
-_SKY_HORIZON = 100
-_AXIS_CONTRAST = 16  # north-south walls are this much brighter, and east-west walls this much darker
+SKY_COLUMNS = 1024  # in a full turn
+SKY_HORIZON = 100
+AXIS_CONTRAST = 16  # north-south walls are this much brighter, and east-west walls this much darker
 
 
 class Scene(NamedTuple):
@@ -99,9 +99,9 @@ def _row(camera: Camera, height: float, depth: float, top: int, bottom: int) -> 
 
 @njit(cache=True)
 def _draw_sky(pixels: NDArray[np.void], x: int, top: int, bottom: int, material: int, camera: Camera) -> None:
-    u = math.floor((camera.angle + math.atan((CENTRE_X - x) / FOCAL_X)) * _SKY_COLUMNS / math.tau) % _SKY_COLUMNS
+    u = math.floor((camera.angle + math.atan((CENTRE_X - x) / FOCAL_X)) * SKY_COLUMNS / math.tau) % SKY_COLUMNS
     for y in range(top, bottom):
-        v = math.floor((y + 1 - CENTRE_Y) / PIXEL_ASPECT + _SKY_HORIZON)
+        v = math.floor((y + 1 - CENTRE_Y) / PIXEL_ASPECT + SKY_HORIZON)
         put(pixels[y, x], PixelClass.SKY, material, u, v, SKY_DEPTH, 0, NO_SURFACE)
 
 
@@ -160,7 +160,7 @@ def _draw_wall(
     u = math.floor(crossing["along"] * length + side["x"] + side["scroll_x"] * scene.clock)
     step = depth / FOCAL_Y
     v0 = anchor + side["y"] + side["scroll_y"] * scene.clock - camera.z + (1 - CENTRE_Y) * step
-    contrast = -_AXIS_CONTRAST if dy == 0 else _AXIS_CONTRAST if dx == 0 else 0
+    contrast = -AXIS_CONTRAST if dy == 0 else AXIS_CONTRAST if dx == 0 else 0
     shade = shade_of(near["light"] + scene.extra_light + contrast, depth)
     is_masked = part == MIDDLE and other >= 0
     for y in range(top, bottom):

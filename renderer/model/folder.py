@@ -77,7 +77,7 @@ def choose_device(name: str) -> torch.device:
     available = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
     available += ["cuda"] * torch.cuda.is_available() + ["mps"] * torch.backends.mps.is_available()
     if name == "auto":
-        return torch.device("cuda" if "cuda" in available else "cpu")
+        return torch.device(next(each for each in ("cuda", "mps", "cpu") if each in available))
     if name not in available:
         raise UserError(f"There is no device {name!r} here. Choose from: auto, {', '.join(available)}.")
     return torch.device(name)

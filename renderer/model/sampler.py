@@ -1,6 +1,7 @@
 """Turns noise into a frame, in one denoising step or several."""
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
@@ -115,12 +116,21 @@ class Sampler:
 
 
 def starting_noise(generator: np.random.Generator, device: torch.device) -> Tensor:
-    at = generator.integers(_NOISE_OFFSETS)
-    return _noise_bank(device)[at : at + int(np.prod(_FRAME))].view(_FRAME)
+    return _noise_bank(device)[noise_offset(generator) :][: math.prod(_FRAME)].view(_FRAME)
+
+
+def noise_offset(generator: np.random.Generator) -> int:
+    return int(generator.integers(_NOISE_OFFSETS))
+
+
+def noise_at(offsets: Tensor) -> Tensor:
+    """The same noise for a batch, from offsets that are on the device."""
+    places = offsets[:, None] + torch.arange(math.prod(_FRAME), device=offsets.device)
+    return _noise_bank(offsets.device)[places].view(-1, *_FRAME)
 
 
 @cache
 def _noise_bank(device: torch.device) -> Tensor:
     """A frame's noise is a window on this, because drawing it afresh takes 2 ms."""
-    noise = torch.randn(_NOISE_OFFSETS + int(np.prod(_FRAME)), generator=torch.Generator().manual_seed(0))
+    noise = torch.randn(_NOISE_OFFSETS + math.prod(_FRAME), generator=torch.Generator().manual_seed(0))
     return (noise * PURE_NOISE).to(device)

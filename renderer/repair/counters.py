@@ -14,15 +14,15 @@ from renderer.guide.status_bar import FACE_COLUMNS, Cell, StatusBar
 
 ILLEGIBLE = -1
 _LEGIBLE = 0.08  # a reading's squared error, as a share of the way to the most similar other glyph; a tie is 0.25
-_WORN = 4.0  # grey levels of error, beyond which a glyph, or the bar itself, is redrawn
+WORN = 4.0  # grey levels of error, beyond which a glyph, or the bar itself, is redrawn
 _GHOST = 0.25  # error as a share of a cell's own contrast: in a blank cell, the faintest digit can be read
 _ROUNDING = 0.25  # the squared error that whole grey levels can leave
-_FAINTEST, _STRONGEST = 0.08, 1.1  # the least and the most that a flash leaves of the bar
+FAINTEST, STRONGEST = 0.08, 1.1  # the least and the most that a flash leaves of the bar
 
 
 class CounterRepair:
     def __init__(self, art: Art, appearance: Appearance) -> None:
-        self._art, self._appearance, self._bar = art, appearance, StatusBar(art)
+        self.art, self._appearance, self._bar = art, appearance, StatusBar(art)
         cells = self._bar.cells
         self._boxes = np.array([self._box(cell) for cell in cells])  # top, bottom, left, right
         self._counts = np.array([len(cell.choices) for cell in cells])
@@ -52,8 +52,8 @@ class CounterRepair:
         drawn = frame[VIEW_HEIGHT:]
         gain, offset, wear = _fit_flash(drawn, self._background, self._fixed)
         # A tint that no flash accounts for is drift, and would feed on itself.
-        is_tinted = abs((gain - 1) * self._mean_colour + offset).max() > _WORN
-        is_worn = not _FAINTEST < gain < _STRONGEST or wear > _WORN * gain or (is_tinted and is_plain(state.player))
+        is_tinted = abs((gain - 1) * self._mean_colour + offset).max() > WORN
+        is_worn = not FAINTEST < gain < STRONGEST or wear > WORN * gain or (is_tinted and is_plain(state.player))
         if is_worn:
             gain, offset = 1.0, np.zeros(3)
         readings = _read(drawn, gain, offset, self._templates, self._boxes, self._counts, self._tolerances)
@@ -67,8 +67,20 @@ class CounterRepair:
             drawn[top:bottom, left:right] = (glyph * gain + offset).round().clip(0, 255)
         return len({self._bar.cells[cell].counter for cell in wrong})
 
+    def tables(self) -> tuple[np.ndarray, ...]:
+        """The templates; the bare bar; masks of its fixed part and of each cell; and tolerances, -1 for no such choice."""
+        fixed, boxes = (
+            np.zeros(self._background.shape[:2], bool),
+            np.zeros((len(self._boxes), *self._background.shape[:2]), bool),
+        )
+        fixed[*self._fixed.T] = True
+        for mask, (top, bottom, left, right) in zip(boxes, self._boxes, strict=True):
+            mask[top:bottom, left:right] = True
+        tolerances = np.where(np.arange(len(self._templates)) < self._counts[:, None], self._tolerances, -1)
+        return self._templates, self._background, fixed, boxes, tolerances
+
     def _box(self, cell: Cell) -> tuple[int, int, int, int]:
-        shapes = self._art.shapes[[glyph for glyph in cell.choices if glyph != NO_MATERIAL] or [NO_MATERIAL]]
+        shapes = self.art.shapes[[glyph for glyph in cell.choices if glyph != NO_MATERIAL] or [NO_MATERIAL]]
         tops, lefts = cell.y - VIEW_HEIGHT - shapes["top"], cell.x - shapes["left"]
         bottom, right = (tops + shapes["height"]).max(), (lefts + shapes["width"]).max()
         return max(tops.min(), 0), min(bottom, HEIGHT - VIEW_HEIGHT), max(lefts.min(), 0), min(right, WIDTH)
@@ -77,9 +89,9 @@ class CounterRepair:
         bar = np.zeros((HEIGHT - VIEW_HEIGHT, WIDTH, 3), np.uint8)
         for glyph, x, y in glyphs:
             if self._appearance.known[glyph]:
-                shape = self._art.shapes[glyph]
+                shape = self.art.shapes[glyph]
                 place = int(x - shape["left"]), int(y - VIEW_HEIGHT - shape["top"])
-                _paste(bar, self._appearance.picture(glyph), self._art.mask(glyph), *place)
+                _paste(bar, self._appearance.picture(glyph), self.art.mask(glyph), *place)
         return bar
 
 
@@ -140,7 +152,7 @@ def _tolerances(
         for one in range(counts[cell]):
             box = templates[one, top:bottom, left:right]
             variance = (box[:, :, 0].var() + box[:, :, 1].var() + box[:, :, 2].var()) / 3 if box.size else 0.0
-            tolerance = min(_WORN**2, _GHOST * variance + _ROUNDING) * box.size
+            tolerance = min(WORN**2, _GHOST * variance + _ROUNDING) * box.size
             for other in range(counts[cell]):
                 if one != other:
                     distance = _error(templates[one], 1.0, np.zeros(3), templates[other], boxes[cell])

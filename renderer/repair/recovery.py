@@ -14,10 +14,10 @@ from renderer.conditions.history import Frame
 CHECK_EVERY = 7  # tics
 STRIKES = 2  # failed checks in a row that restart history
 _FASTEST_STEP = 96.0  # map units a tic; running and a rocket's push together stay below it
-_BLOCK = 8
-_LEAST_BLOCKS = 200
-_LEAST_CONTRAST = 3.0  # grey levels; a flat or black view has no layout to agree with
-_LEAST_CORRELATION = 0.7
+BLOCK = 8
+LEAST_BLOCKS = 200
+LEAST_CONTRAST = 3.0  # grey levels; a flat or black view has no layout to agree with
+LEAST_CORRELATION = 0.7
 
 
 def has_jumped(before: WorldState, now: WorldState) -> bool:
@@ -32,22 +32,22 @@ def can_be_checked(state: WorldState) -> bool:
 def disagrees(frame: Frame, conditions: NDArray[np.uint8]) -> bool:
     """Whether the frame's coarse layout of light and dark is unlike that of the appearance in `conditions`."""
     drawn, expected = _known_blocks(frame, conditions)
-    if len(expected) < _LEAST_BLOCKS or expected.std() < _LEAST_CONTRAST:
+    if len(expected) < LEAST_BLOCKS or expected.std() < LEAST_CONTRAST:
         return False
     covariance = np.mean((drawn - drawn.mean()) * (expected - expected.mean()))
-    return bool(covariance <= _LEAST_CORRELATION * drawn.std() * expected.std())
+    return bool(covariance <= LEAST_CORRELATION * drawn.std() * expected.std())
 
 
 @njit(cache=True)
 def _known_blocks(frame: Frame, conditions: NDArray[np.uint8]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    sums = np.zeros((3, VIEW_HEIGHT // _BLOCK * (WIDTH // _BLOCK)))
+    sums = np.zeros((3, VIEW_HEIGHT // BLOCK * (WIDTH // BLOCK)))
     for y in range(VIEW_HEIGHT):
         for x in range(WIDTH):
             if conditions[y, x, KNOWN]:
-                block = y // _BLOCK * (WIDTH // _BLOCK) + x // _BLOCK
+                block = y // BLOCK * (WIDTH // BLOCK) + x // BLOCK
                 for channel in range(3):
                     sums[0, block] += frame[y, x, channel]
                     sums[1, block] += conditions[y, x, LIT + channel]
                 sums[2, block] += 3
-    mostly_known = sums[2] > 3 * _BLOCK**2 / 2
+    mostly_known = sums[2] > 3 * BLOCK**2 / 2
     return sums[0][mostly_known] / sums[2][mostly_known], sums[1][mostly_known] / sums[2][mostly_known]

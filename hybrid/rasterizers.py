@@ -1,0 +1,58 @@
+"""Which rasteriser a game uses. Run as a program, it times both on this machine and prints the quicker one's name."""
+
+import platform
+import subprocess
+import sys
+import timeit
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from logic.native.engine import NativeEngine
+from logic.world.art import Art
+from logic.world.errors import UserError
+from logic.world.files import make_folder, replacing
+from logic.world.level import read_level
+from logic.world.wad import WadStack
+from renderer.guide.gl.rasterizer import GlRasterizer
+from renderer.guide.rasterizer import Rasterizer
+
+RASTERIZERS = {each.name: each for each in (Rasterizer, GlRasterizer)}
+_MOST_SECONDS = 120
+
+
+def open_rasterizer(name: str, art: Art) -> Rasterizer:
+    if (name := str(name).strip().lower()) in RASTERIZERS:
+        return RASTERIZERS[name](art)
+    if name != "auto":
+        raise UserError(f"There is no rasteriser {name!r}. Choose from: auto, {', '.join(RASTERIZERS)}.")
+    if _quicker() == GlRasterizer.name:
+        with suppress(UserError):  # its driver has gone since
+            return GlRasterizer(art)
+    return Rasterizer(art)
+
+
+def _quicker() -> str:
+    """Timed once, so that a seed keeps its frames; and in another process, which a broken driver is free to crash."""
+    path = user_cache_path("hybrid-doom") / f"rasterizer-{platform.node()}.txt"
+    with suppress(OSError):
+        return path.read_text(errors="replace").strip()
+    name = Rasterizer.name
+    with suppress(subprocess.SubprocessError):
+        command, root = [sys.executable, "-m", __name__], Path(__file__).parents[1]
+        run = subprocess.run(command, capture_output=True, text=True, check=True, cwd=root, timeout=_MOST_SECONDS)
+        name = run.stdout.splitlines()[-1]
+    with suppress(OSError, UserError), replacing(make_folder(path.parent) / path.name) as temporary:
+        temporary.write_text(name)
+    return name
+
+
+def _time_both() -> str:
+    art = Art(wads := WadStack())
+    both, state = (GlRasterizer(art), Rasterizer(art)), NativeEngine(art, read_level(wads, None)).state
+    return min(both, key=lambda each: min(timeit.repeat(lambda: each.draw(state), number=2, repeat=10))).name
+
+
+if __name__ == "__main__":
+    print(_time_both())

@@ -1,0 +1,1 @@
+"""The rasteriser on OpenGL: any camera, and many games in one pass."""
