@@ -16,10 +16,17 @@ check: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Interrupt it at will: both steps go on from what $(RUNS) holds.
-model: .venv/.dev
+# Interrupt it at will: it goes on from what $(RUNS) holds.
+model: .venv/.dev $(RUNS)/mixed/.agent
 	$(BIN)/hybrid-doom record $(RUNS)/recordings
-	$(BIN)/hybrid-doom train $(RUNS)/recordings renderer/weights --checkpoints $(RUNS)/checkpoints $(ARGS)
+	$(BIN)/hybrid-doom train $(RUNS)/recordings $(RUNS)/first --checkpoints $(RUNS)/checkpoints $(ARGS)
+	$(BIN)/hybrid-doom record $(RUNS)/mixed --no-gallery
+	$(BIN)/hybrid-doom train $(RUNS)/mixed renderer/weights --preset second-stage --init $(RUNS)/first \
+		--checkpoints $(RUNS)/second $(ARGS)
+
+$(RUNS)/mixed/.agent: | .venv/.dev
+	$(BIN)/hybrid-doom record $(RUNS)/mixed --policy ppo --train-steps 250000 --episodes 1 --no-gallery
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -82,11 +82,15 @@ class Game:
 
     def step(self, action: Action) -> Frame:
         """Plays one tic, and returns the frame that shows its result."""
+        self.skip(action)
+        return self.draw_together([self], [action])[0]
+
+    def skip(self, action: Action) -> None:
+        """Plays one tic, and draws nothing."""
         if not isinstance(action, Action):
             raise UserError(f"step takes an Action, such as Action(forward=1), not {action!r}.")
         with self.pipeline.stopwatch("engine"):
             self.engine.step(action)
-        return self.draw_together([self], [action])[0]
 
     def edit(self, *edits: Mapping[str, Any]) -> None:
         """Makes all of them or none. `state` has them at once, and the next frame shows them."""

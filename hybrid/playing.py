@@ -49,13 +49,17 @@ def play(
                 action = window.next_action() if window else None
                 if window and window.closed:
                     break
-                frame = game.step(script[tic] if script else action or explorer.act(game.state))
-                if film:
-                    film(frame)
+                action = script[tic] if script else action or explorer.act(game.state)
+                if window and not film:  # a video needs every frame
+                    window.play(action)
+                else:
+                    frame = game.step(action)
+                    if film:
+                        film(frame)
+                    if window:
+                        window.show()
                 if note:
                     note(game.state)
-                if window:
-                    window.show()
                 played += 1
         except (KeyboardInterrupt, UserError) as error:
             if not played:

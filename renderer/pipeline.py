@@ -28,6 +28,7 @@ from renderer.model.guidance import GuidanceLike
 from renderer.model.sampler import Sampler
 from renderer.repair.counters import CounterRepair
 from renderer.stream import Stream
+from renderer.threads import follow_torch
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Pipeline:
         """`learned` is the model's embedding with any add-ons. `animate` is for the default rasteriser, numba's."""
         self.model, self.art = model, art
         self.rasterizer = rasterizer or Rasterizer(art, animate)
+        self.rasterizer.uses_threads = True
+        follow_torch()
         self.appearance = Appearance(art, learned or model.embedding)
         self.dreams = Dreams(model, art, self.appearance, self.rasterizer)
         self.sampler = Sampler(model.denoiser, steps, guidance)

@@ -33,7 +33,7 @@ class _Row:
 
 
 ROWS = {
-    **{name: _Row(name) for name in PRESETS if name not in ("large", "fine-tune")},
+    **{name: _Row(name) for name in PRESETS if name not in ("large", "fine-tune", "second-stage")},
     "guided-actions": _Row("guided", guidance=Guidance(actions=1.5)),
     "guided-state": _Row("guided", guidance=Guidance(state=1.5)),
     **{f"steps-{steps}": _Row("default", steps) for steps in (2, 4, 8)},

@@ -20,6 +20,7 @@ from logic.play.explorer import Explorer
 from logic.world.action import Action
 from logic.world.edits import Edit
 from renderer.conditions.vector import is_plain
+from renderer.model.folder import choose_device
 from training.columns import in_columns
 
 MAPS = ("MAP01", "MAP12")
@@ -37,43 +38,59 @@ with Game(**json.loads(sys.argv[1])) as game:
 
 def benchmark(maps: Sequence[str], tics: int, settings: dict[str, Any]) -> dict[str, Any]:
     """`settings` are arguments of `Game`."""
-    fights = {}
-    for name in maps or MAPS:
-        with Game(name, **settings) as game:
-            fights[game.state.map] = _time_fight(game, tics)
-            device, multiplies = game.pipeline.sampler.device, _multiplies_a_frame(game)
+    fights = time_fights(maps or MAPS, tics, settings)
+    device = choose_device(settings.get("device", "auto"))
     return {
         "device": torch.cuda.get_device_name(device) if device.type == "cuda" else str(device),
         "cores": os.cpu_count(),
         "maps": fights,
-        "model_gmac": multiplies / 1e9,
-        "ceiling_gmac_per_second": _ceiling(device) / 1e9,
+        "model_gmac": next(iter(fights.values()))["model_gmac"],
+        "ceiling_gmac_per_second": max(fight["ceiling_gmac_per_second"] for fight in fights.values()),
         # The fights have filled the caches, so this is a second launch.
         "launch_seconds": _time_launch(settings),
     }
 
 
+def time_fights(maps: Sequence[str], tics: int, settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each has the ceiling as it was just before and after it, since a shared machine's speed varies."""
+    fights = {}
+    for name in maps:
+        with Game(name, **settings) as game:
+            device = game.pipeline.sampler.device
+            before, fight = _ceiling(device), _time_fight(game, tics)
+            fight["ceiling_gmac_per_second"] = max(before, _ceiling(device)) / 1e9
+            fight |= {"model_gmac": _multiplies_a_frame(game) / 1e9, "rasterizer": game.pipeline.rasterizer.name}
+            fights[game.state.map] = fight
+    return fights
+
+
 def as_text(report: dict[str, Any]) -> str:
-    fights, ceiling = report["maps"].values(), report["ceiling_gmac_per_second"]
-    rows = {
-        "frames a second": [fight["frames_per_second"] for fight in fights],
-        "99% of frames within, ms": [fight["p99_ms"] for fight in fights],
-        **{
-            f"  {stage}, ms": [fight["stage_ms"][stage] for fight in fights] for stage in next(iter(fights))["stage_ms"]
-        },
-        "model, % of the ceiling": [
-            1e5 * report["model_gmac"] / fight["stage_ms"]["model"] / ceiling for fight in fights
-        ],
-        "memory of all processes, MB": [fight["memory_mb"] for fight in fights],
-        "% of tics firing or in a flash": [fight["percent_fighting"] for fight in fights],
-    }
-    table = [["", *report["maps"]], *([name, *(f"{value:.1f}" for value in row)] for name, row in rows.items())]
     return (
-        f"{in_columns(table)}\n\n"
-        f"On {report['device']} with {report['cores']} cores. The model is {report['model_gmac']:.2f} GMAC a frame, "
-        f"and the matrix-multiply ceiling is {ceiling:.0f} GMAC/s.\n"
+        f"{fights_as_text(report['maps'])}\n\n"
+        f"On {report['device']} with {report['cores']} cores. The model is {report['model_gmac']:.2f} GMAC a frame.\n"
         f"Second launch to first frame: {report['launch_seconds']:.1f} s."
     )
+
+
+def fights_as_text(fights: dict[str, dict[str, Any]], title: str = "") -> str:
+    columns = [_rows_of(fight) for fight in fights.values()]
+    return in_columns([[title, *fights], *([name, *(each[name] for each in columns)] for name in columns[0])])
+
+
+def _rows_of(fight: dict[str, Any]) -> dict[str, str]:
+    rate, stages, ceiling = fight["frames_per_second"], fight["stage_ms"], fight["ceiling_gmac_per_second"]
+    figures = {
+        "frames a second": rate,
+        "99% of frames within, ms": fight["p99_ms"],
+        **{f"  {stage}, ms": each for stage, each in stages.items()},
+        "all but the model, ms": 1000 / rate - stages["model"],
+        "matrix-multiply ceiling, GMAC/s": ceiling,
+        "model, % of the ceiling": 1e5 * fight["model_gmac"] / stages["model"] / ceiling,
+        "a frame, % of the time of 1 GMAC": 100 * ceiling / rate,
+        "memory of all processes, MB": fight["memory_mb"],
+        "% of tics firing or in a flash": fight["percent_fighting"],
+    }
+    return {name: f"{value:.1f}" for name, value in figures.items()} | {"rasteriser": fight["rasterizer"]}
 
 
 def times_as_text(times: dict[str, dict[str, dict[str, float]]]) -> str:
@@ -133,9 +150,13 @@ def _send_natively(engine: NativeEngine) -> None:
 
 
 def _multiplies_a_frame(game: Game) -> float:
-    with FlopCounterMode(display=False) as counter:
-        game.step(Action())
-    return counter.get_total_flops() / 2
+    """Those of the convolutions, counted in torch: the kernels that play do the same ones unseen."""
+    sampler, drawing = game.pipeline.sampler, game.drawing
+    assert drawing
+    pixels, vector = sampler.load([drawing.conditions])
+    with torch.no_grad(), FlopCounterMode(display=False) as counter:
+        sampler.denoiser(pixels.new_zeros(1, 3, *pixels.shape[1:3]), vector.new_ones(1), pixels, vector)
+    return counter.get_flop_counts()["Global"][torch.ops.aten.convolution] / 2 * (len(sampler.sigmas) - 1)
 
 
 def _ceiling(device: torch.device) -> float:

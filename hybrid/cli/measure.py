@@ -8,14 +8,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hybrid.cli.options import AsJson, Device, Engine, Guidance, ModelFolder, Steps, Workers, split_names
+from hybrid.cli.options import AsJson, Device, Engine, Guidance, ModelFolder, Rasterizer, Steps, Workers, split_names
 from hybrid.home import in_data_folder
 from logic.world.errors import UserError
 from logic.world.files import make_folder
 
 _SUITES = (
-    "quality, counters, revisit, endurance, stress, objects, control, dreams, elsewhere, learning, rules or agent. "
-    "All if none is given. Or raters alone, for a blind test."
+    "quality, counters, revisit, endurance, stress, objects, control, dreams, elsewhere, learning, rules, agent "
+    "or agreement. All if none is given. Or raters alone, for a blind test."
 )
 
 
@@ -88,11 +88,14 @@ def bench(
     as_json: AsJson = False,
     engine: Engine = None,
     edits: Annotated[bool, Option("--edits", help="Time the editor's edits and hot reloads instead.")] = False,
+    quick: Annotated[bool, Option("--quick", help="Time only one engine's fights, and the launch.")] = False,
+    rasterizer: Rasterizer = "auto",
 ) -> None:
-    """Time the whole loop in a fight, with repair and memory on. Run it on a quiet machine."""
+    """Time the whole loop in a fight, how its cost grows, and baselines. Run it on a quiet machine."""
     from training import benchmark
 
     settings = {"model": model, "grounding": grounding, "steps": steps, "dream": dream, "device": device}
+    settings["rasterizer"] = rasterizer
     if edits:
         from training import edit_benchmark, reload_benchmark
 
@@ -104,5 +107,7 @@ def bench(
         times = {name: times[name] | reloads[name] for name in times}
         print(json.dumps(times, indent=1) if as_json else benchmark.times_as_text(times))
         return
-    figures = benchmark.benchmark(split_names(maps), tics, settings | {"engine": engine})
-    print(json.dumps(figures, indent=1) if as_json else benchmark.as_text(figures))
+    from training.speed import survey
+
+    figures = (benchmark.benchmark if quick else survey.survey)(split_names(maps), tics, settings | {"engine": engine})
+    print(json.dumps(figures, indent=1) if as_json else (benchmark if quick else survey).as_text(figures))

@@ -28,6 +28,7 @@ _HELP = (
 )
 _NOTICE_SECONDS, _HELP_SECONDS, _OUTCOME_SECONDS = 2.5, 6.0, 1.0
 _MESSAGE_SECONDS, _MOST_LINES = 4.0, 4
+_MOST_SKIPPED = 5  # tics in a row that are not drawn
 _QUICK_SAVE = "quick.save"
 _DREAM_SEEDS = 100_000  # short enough to pass on to a friend
 
@@ -57,7 +58,7 @@ class Window:
         self._screen = pygame.display.set_mode((3 * WIDTH, 3 * HEIGHT), pygame.RESIZABLE)
         self._picture = pygame.Surface((WIDTH, HEIGHT))
         self._side_by_side = self._paused = self.closed = False
-        self._due = time.monotonic()
+        self._due, self._skipped = time.monotonic(), 0
         self._say(_HELP, _HELP_SECONDS)
         self._pause(False)
         self._reloader = Reloader(game)
@@ -71,8 +72,8 @@ class Window:
     def next_action(self) -> Action | None:
         """Waits for the next tic, and through any pause. None once the window has been closed."""
         while True:
-            # A late frame is made up for by at most one tic, so that a stall is not followed by a sprint.
-            self._due = max(self._due + 1 / TICS_PER_SECOND, time.monotonic() - 1 / TICS_PER_SECOND)
+            # Only a few tics are made up for, so that a stall is not followed by a sprint.
+            self._due = max(self._due + 1 / TICS_PER_SECOND, time.monotonic() - _MOST_SKIPPED / TICS_PER_SECOND)
             time.sleep(max(self._due - time.monotonic(), 0))
             for event in pygame.event.get():
                 self._answer(event)
@@ -84,18 +85,25 @@ class Window:
                 return action
             self._present()
 
+    def play(self, action: Action) -> bool:
+        """Plays a tic, and shows it unless the next is already due. Returns whether it was shown."""
+        game, is_late = self._game, time.monotonic() > self._due + 1 / TICS_PER_SECOND
+        game.skip(action)
+        if is_late and self._skipped < _MOST_SKIPPED and not game.state.outcome:
+            self._skipped += 1
+            self._announce()
+            return False
+        self._skipped = 0
+        Game.draw_together([game], [action])
+        self.show()
+        return True
+
     def show(self) -> None:
         """The game's latest frame, and its sounds."""
         game = self._game
         assert game.drawing
         self._picture = side_by_side(game) if self._side_by_side else surface_of(game.drawing.frame)
-        if self._speaker:
-            self._speaker.play(game.state)
-        lines = _messages(game.state)
-        if game.state.outcome:
-            lines.append("You died" if game.state.outcome == "died" else f"{game.state.map} finished")
-        if lines:
-            self._say("\n".join(lines[-_MOST_LINES:]), _MESSAGE_SECONDS)
+        self._announce()
         self._present()
         if game.state.outcome:
             time.sleep(_OUTCOME_SECONDS)
@@ -103,6 +111,16 @@ class Window:
     def close(self) -> None:
         font.cache_clear()
         pygame.quit()
+
+    def _announce(self) -> None:
+        state = self._game.state
+        if self._speaker:
+            self._speaker.play(state)
+        lines = _messages(state)
+        if state.outcome:
+            lines.append("You died" if state.outcome == "died" else f"{state.map} finished")
+        if lines:
+            self._say("\n".join(lines[-_MOST_LINES:]), _MESSAGE_SECONDS)
 
     def _reload(self) -> None:
         """The window is paused while its user works in another program, so it is drawn again here."""

@@ -170,7 +170,7 @@ class DeviceDrawer:
 
 
 def _send(tensor: Tensor, values: np.ndarray) -> None:
-    tensor.copy_(torch.from_numpy(np.require(values, requirements="CW")))
+    tensor.copy_(torch.from_numpy(np.require(values, requirements=["C", "W"])))
 
 
 def _words(pixels: NDArray[np.void]) -> NDArray[np.int32]:

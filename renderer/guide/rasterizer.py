@@ -17,7 +17,7 @@ from renderer.guide.columns import CROSSING, MOST_CROSSINGS, find_crossings
 from renderer.guide.pixels import PIXEL, Guide, shade_of
 from renderer.guide.sprites import draw_actors, draw_glyphs, draw_weapon
 from renderer.guide.status_bar import StatusBar
-from renderer.guide.surfaces import MIDDLE, OPEN_SKY, Scene, draw_surfaces
+from renderer.guide.surfaces import MIDDLE, OPEN_SKY, Scene, draw_surfaces, draw_surfaces_on_all_cores
 
 _PIXELS = Buffers((HEIGHT, WIDTH), PIXEL)
 
@@ -26,6 +26,7 @@ class Rasterizer:
     """ViZDoom leaves animated walls and flats on their first frame. `animate=False` does too, to match its pictures."""
 
     name = "numba"
+    uses_threads = False  # a forked process, such as a DataLoader's worker, cannot
 
     def __init__(self, art: Art, animate: bool = True) -> None:
         self.art = art
@@ -45,7 +46,10 @@ class Rasterizer:
         art, camera, scene, guide = self.art, view.camera, self._scene(state), self._blank(view)
         actors, clipping, masks = state.actors.columns, (self._crossings, self._counts), (art.shapes, art.opaque)
         find_crossings(scene.lines, camera, *clipping)
-        draw_surfaces(guide.pixels, scene, camera, *clipping, *masks)
+        if self.uses_threads:
+            draw_surfaces_on_all_cores(guide.pixels, scene, camera, *clipping, *masks)
+        else:
+            draw_surfaces(guide.pixels, scene, camera, *clipping, *masks, 0, WIDTH)
         sides = art.views[art.frames(actors["sprite"])]
         draw_actors(guide.pixels, guide.behind, scene, camera, *clipping, actors, sides, self._scales(state), *masks)
         self._draw_overlays(guide, state, view.shows_weapon)

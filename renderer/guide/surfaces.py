@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import njit, prange
 from numpy.typing import NDArray
 
 from logic.world.art import NO_MATERIAL
@@ -15,6 +15,7 @@ OPEN_SKY = -1  # in place of a flat's material
 UPPER, LOWER, MIDDLE = 0, 1, 2
 SKY_COLUMNS = 1024  # in a full turn
 SKY_HORIZON = 100
+_BAND = 16  # columns that one thread draws together
 AXIS_CONTRAST = 16  # north-south walls are this much brighter, and east-west walls this much darker
 
 
@@ -31,6 +32,21 @@ class Scene(NamedTuple):
     extra_light: int
 
 
+@njit(cache=True, parallel=True)
+def draw_surfaces_on_all_cores(
+    pixels: NDArray[np.void],
+    scene: Scene,
+    camera: Camera,
+    crossings: NDArray[np.void],
+    counts: NDArray[np.int32],
+    shapes: NDArray[np.void],
+    opaque: NDArray[np.bool_],
+) -> None:
+    for band in prange(WIDTH // _BAND):
+        left = np.intp(band) * _BAND
+        draw_surfaces(pixels, scene, camera, crossings, counts, shapes, opaque, left, left + _BAND)  # type: ignore[arg-type]
+
+
 @njit(cache=True)
 def draw_surfaces(
     pixels: NDArray[np.void],
@@ -40,11 +56,13 @@ def draw_surfaces(
     counts: NDArray[np.int32],
     shapes: NDArray[np.void],
     opaque: NDArray[np.bool_],
+    left: int = 0,
+    right: int = WIDTH,
 ) -> None:
     """Also trims `counts` to the lines that show, and notes in each crossing what it leaves of actors behind it."""
     lines, sectors, walls, flats = scene.lines, scene.sectors, scene.walls, scene.flats
     masked = np.empty((crossings.shape[1], 3), np.int64)
-    for x in range(WIDTH):
+    for x in range(left, right):
         top, bottom, actor_top, actor_bottom, masked_count = 0, VIEW_HEIGHT, 0, VIEW_HEIGHT, 0
         for index in range(counts[x]):
             crossing = crossings[x, index]

@@ -68,7 +68,7 @@ class CounterRepair:
         return len({self._bar.cells[cell].counter for cell in wrong})
 
     def tables(self) -> tuple[np.ndarray, ...]:
-        """The templates; the bare bar; masks of its fixed part and of each cell; and tolerances, -1 for no such choice."""
+        """The templates; the bare bar; masks of its fixed part and of each cell; tolerances, -1 for no choice."""
         fixed, boxes = (
             np.zeros(self._background.shape[:2], bool),
             np.zeros((len(self._boxes), *self._background.shape[:2]), bool),

@@ -14,6 +14,7 @@ from renderer.conditions.history import Frame
 CHECK_EVERY = 7  # tics
 STRIKES = 2  # failed checks in a row that restart history
 _FASTEST_STEP = 96.0  # map units a tic; running and a rocket's push together stay below it
+_FASTEST_RUN, _MOST_TICS_APART = 24.0, 6  # for tics that were not drawn
 BLOCK = 8
 LEAST_BLOCKS = 200
 LEAST_CONTRAST = 3.0  # grey levels; a flat or black view has no layout to agree with
@@ -21,7 +22,9 @@ LEAST_CORRELATION = 0.7
 
 
 def has_jumped(before: WorldState, now: WorldState) -> bool:
-    return math.dist((before.player.x, before.player.y), (now.player.x, now.player.y)) > _FASTEST_STEP
+    tics = min(max(now.tic - before.tic, 1), _MOST_TICS_APART)
+    farthest = _FASTEST_STEP + (tics - 1) * _FASTEST_RUN
+    return math.dist((before.player.x, before.player.y), (now.player.x, now.player.y)) > farthest
 
 
 def can_be_checked(state: WorldState) -> bool:

@@ -75,7 +75,7 @@ def test_an_interrupt_keeps_the_trace_and_leaves_no_vizdoom(tmp_path, stop):
 
 
 def test_bench_accounts_for_a_frame_by_stage(command):
-    report = json.loads(command("bench", "--map", "map01", "--tics", 10, "--json").stdout)
+    report = json.loads(command("bench", "--map", "map01", "--tics", 10, "--json", "--quick").stdout)
     fight = report["maps"]["MAP01"]
     assert list(fight["stage_ms"]) == ["engine", "guide", "conditions", "model", "repair and memory"]
     assert sum(fight["stage_ms"].values()) <= 1000 / fight["frames_per_second"]

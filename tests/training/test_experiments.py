@@ -135,6 +135,18 @@ def test_two_processes_train_the_weights_that_one_does(room, out, unbroken, tmp_
     assert (weights(two) - weights(unbroken)).norm() < 0.005 * moved
 
 
+def test_workers_make_the_same_examples_however_many_they_are_and_wherever_the_run_is_broken(
+    fit, room, out, unbroken, monkeypatch
+):
+    whole = fit(workers=1)
+    (out / "checkpoints/denoiser.safetensors").unlink()
+    loss, left = denoising.frame_loss, iter(range(5))
+    with monkeypatch.context() as patch, pytest.raises(StopIteration):
+        patch.setattr(denoising, "frame_loss", lambda *given: (next(left), loss(*given))[1])
+        fit(workers=1)
+    assert torch.equal(weights(fit(workers=2)), weights(whole)) and not torch.equal(weights(whole), weights(unbroken))
+
+
 def test_the_saved_weights_are_the_moving_average(fit, room, unbroken):
     last = fit(ema=0.0)
     raw = load_file(room / "unbroken/checkpoints/denoiser.safetensors")["write.bias"]

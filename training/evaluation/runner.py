@@ -19,6 +19,7 @@ from training.evaluation.scores import Scores, summarise
 from training.evaluation.settings import DEFAULT, SETTINGS, Rig, Setting
 from training.evaluation.suites import (
     agent,
+    agreement,
     control,
     dreams,
     elsewhere,
@@ -46,8 +47,9 @@ _RUNS = {
     "learning": learning.run,
     "rules": rules.run,
     "agent": agent.run,
+    "agreement": agreement.run,
 }
-_OWN_EPISODES = {"dreams": ("tiles",), "learning": ("new art",), "rules": rules.EPISODES}
+_OWN_EPISODES = {"dreams": ("tiles",), "learning": ("new art",), "rules": rules.EPISODES, "agreement": agreement.MAPS}
 SUITES = (*minute.JUDGES, *_RUNS)
 
 

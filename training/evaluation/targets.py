@@ -8,7 +8,7 @@ from typing import Any
 from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_GUIDE
 from training.evaluation.scores import Summary
 from training.evaluation.settings import DEFAULT, DREAMED, SETTINGS
-from training.evaluation.suites import agent, rules
+from training.evaluation.suites import agent, agreement, rules
 from training.evaluation.suites.control import CONTROL
 from training.evaluation.suites.counters import COUNTERS
 from training.evaluation.suites.dreams import DREAMS
@@ -103,6 +103,11 @@ def check_targets(summary: Summary) -> list[dict[str, Any]]:
     check("agent: kills over random play", ">", 0, lead, agent.AGENT, agent.ON_REAL, agent.RANDOM, "kills")
     what = "agent: score on neural frames, times that on ViZDoom's"
     check(what, ">=", 0.9, times, agent.ON_NEURAL, agent.ON_REAL, "score")
+
+    table, moderngl = agreement.AGREEMENT, agreement.MODERNGL
+    check("agreement: % of pixels with numba's material", ">=", 98, mean, table, moderngl, "% the same material")
+    check("agreement: dB between the rasterisers", "<=", 0.5, lambda: abs(lead(table, moderngl, agreement.NUMBA)))
+    check("agreement: CUDA against the CPU", ">=", 45, mean, table, agreement.ON_CUDA, "psnr against numba on the CPU")
 
     def worst(table: str, measure: str, test: str) -> float:
         return (max if test == "<=" else min)(row[measure]["mean"] for row in summary[table].values())

@@ -60,9 +60,10 @@ def fit_denoiser(
                 title = "validation" if lessons.validation else "training"
                 validate(average, lessons.validation or lessons.footage, experiment.shares, board, title, done)
 
-    copies = {"drawer": pool.drawer, "average": average}
+    copies = {"drawer": pool.drawer, "earlier drawer": pool.earlier_drawer, "average": average}
     run = Run(recipe, copies, after_step, experiment.checkpoint_seconds, team.num_processes > 1)
     with ExitStack() as stack:
+        stack.callback(pool.close)
         path = checkpoints / "denoiser.safetensors"
         return average, optimise(denoiser, losses, experiment.steps, experiment.rate, path, run)
 

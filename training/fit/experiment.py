@@ -1,4 +1,4 @@
-"""All that a training run can be told, from presets and a TOML file. The defaults are the shipped model's recipe."""
+"""All that a training run can be told, from presets and a TOML file. docs/training.md has the keys."""
 
 import tomllib
 from collections.abc import Sequence
@@ -58,6 +58,7 @@ class Experiment(BaseModel):
     rate: Annotated[float, Field(gt=0)] = 2e-3
     batch: PositiveInt = 20
     lanes: PositiveInt = 4
+    workers: Count = 0
     renew_every: PositiveInt = 1000
     ema: Annotated[float, Field(ge=0, lt=1)] = 0.0
     precision: Literal["float32", "bfloat16"] = "float32"
@@ -79,7 +80,7 @@ class Experiment(BaseModel):
     @property
     def recipe(self) -> dict[str, Any]:
         """What must stay the same for a run to go on from its checkpoint."""
-        return self.model_dump(exclude=_NOT_OF_THE_RECIPE)
+        return self.model_dump(exclude=_NOT_OF_THE_RECIPE) | {"workers": self.workers > 0}
 
     def changed(self, /, **changes: Any) -> "Experiment":
         try:

@@ -33,7 +33,7 @@ class Footage:
         self.episodes = [each for each in episodes if each.policy != GALLERY and len(each) > LONGEST_CLIP]
         if not self.episodes:
             raise UserError(f"Training needs a recording of play that is longer than {LONGEST_CLIP} tics.")
-        arts, self.embedding, self._context = {each.art for each in self.episodes}, embedding, context
+        arts, self.embedding, self.context = {each.art for each in self.episodes}, embedding, context
         self._tools = {art: (Rasterizer(art, animate=False), Appearance(art, embedding)) for art in arts}
         self.counters = {
             art: CounterRepair(art, looks)
@@ -54,7 +54,7 @@ class Footage:
 
     def stream(self, episode: Episode, grounding: Grounding, random: np.random.Generator) -> Stream:
         grounding = grounding if episode.has_states else Grounding.HISTORY
-        return Stream(self._tools[episode.art][1], grounding, random, context=self._context)
+        return Stream(self._tools[episode.art][1], grounding, random, context=self.context)
 
     def tic(self, episode: Episode, index: int) -> Tic:
         if not episode.has_states:
@@ -69,7 +69,7 @@ class Footage:
         """Gives `stream` the recorded frames before `first` as its history."""
         self.show(stream, episode, first - 1)
         assert stream.history
-        earlier = range(first - CONTEXT - 1, max(first - self._context, 0) - 1, -1)
+        earlier = range(first - CONTEXT - 1, max(first - self.context, 0) - 1, -1)
         stream.history = replace(
             stream.history,
             before_last=episode.frame(first - 2),

@@ -2,48 +2,53 @@
 
 Examples hold the model's own frames, so they depend on its weights. They are made in rounds, by the weights that the
 round began with, and in lanes that share nothing. A step's batch is then the same whether or not the run was broken
-off, and however many processes the lanes are dealt out to.
+off, and however many processes the lanes are dealt out to. Workers make a round's examples during the round before,
+and so with the weights that that one began with.
 """
 
 import copy
 import math
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
+from concurrent.futures import BrokenExecutor, Future
 
 import numpy as np
 from accelerate import PartialState
 from tqdm import tqdm
 
+from logic.world.errors import UserError
 from renderer.model.denoiser import Denoiser
-from renderer.model.sampler import Sampler, starting_noise
-from training.fit.crops import CROPS_USED, Crop, crops_of, with_noise
-from training.fit.examples import Example, ExampleMaker
+from renderer.model.sampler import Sampler
+from training.fit.crops import Crop, with_noise
 from training.fit.experiment import Experiment
 from training.fit.footage import Footage
+from training.fit.lanes import LaneMaker, LaneWorkers
 
 _LEAST_ROUNDS = 4  # or a short run would never see what it has learned to draw
-_MAKING, _CHOOSING = 1, 2  # keep their random numbers apart
+_CHOOSING = 2  # keeps these random numbers apart from those that make examples
 
 
 class Pool:
     def __init__(self, footage: Footage, experiment: Experiment, denoiser: Denoiser, teacher: Sampler | None) -> None:
-        """With a `teacher`, a crop's target is what that draws from the crop's noise."""
-        self._footage, self._experiment, self._denoiser, self._teacher = footage, experiment, denoiser, teacher
-        self.drawer = copy.deepcopy(denoiser).eval()  # the weights that this round began with
+        self._experiment, self._denoiser, self._teacher = experiment, denoiser, teacher
+        # The weights that this round began with, and the one before.
+        self.drawer, self.earlier_drawer = (copy.deepcopy(denoiser).eval() for _ in range(2))
         self._round_steps = min(experiment.renew_every, math.ceil(experiment.steps / _LEAST_ROUNDS))
+        self._maker = LaneMaker(footage, experiment, self._round_steps, teacher)
+        self._workers = LaneWorkers(self._maker, experiment.workers) if experiment.workers else None
         self._lanes: dict[int, list[Crop]] = {}
+        self._ordered: list[Future[list[Crop]]] = []
 
     def batch(self, step: int) -> list[Crop]:
         """This process's part of it."""
-        experiment, team = self._experiment, PartialState()
+        experiment = self._experiment
         if step % self._round_steps == 0:
+            self.earlier_drawer.load_state_dict(self.drawer.state_dict())
             self.drawer.load_state_dict(self._denoiser.state_dict())
             self._lanes = {}
         if not self._lanes:
-            lanes = range(team.process_index, experiment.lanes, team.num_processes)
-            for lane in tqdm(lanes, "making examples", leave=False, delay=2, disable=not team.is_main_process):
-                self._lanes[lane] = self._fill(step // self._round_steps, lane)
+            try:
+                self._fill(step // self._round_steps)
+            except BrokenExecutor as error:
+                raise UserError("A worker was killed, perhaps for lack of memory. Run it again to go on.") from error
         batch = []
         for lane, crops in self._lanes.items():
             random = np.random.default_rng([experiment.seed, _CHOOSING, step, lane])
@@ -51,15 +56,17 @@ class Pool:
                 batch.append(crops[index] if self._teacher else with_noise(crops[index], random))
         return batch
 
-    def _fill(self, number: int, lane: int) -> list[Crop]:
-        experiment = self._experiment
-        random = np.random.default_rng([experiment.seed, _MAKING, number, lane])
-        count = math.ceil(self._round_steps * experiment.batch / experiment.lanes / CROPS_USED)
-        maker = ExampleMaker(self._footage, self._footage.embedding, Sampler(self.drawer), random, experiment)
-        return [crop for example in islice(maker, count) for crop in self._crops(example, random)]
+    def close(self) -> None:
+        if self._workers:
+            self._workers.close()
 
-    def _crops(self, example: Example, random: np.random.Generator) -> Iterator[Crop]:
-        if not (teacher := self._teacher):
-            return crops_of(example, random)
-        noise = starting_noise(copy.deepcopy(random), teacher.device).cpu().numpy()
-        return crops_of(replace(example, target=teacher.sample([example.conditions], [random])[0]), random, noise)
+    def _fill(self, number: int) -> None:
+        team, workers = PartialState(), self._workers
+        lanes = range(team.process_index, self._experiment.lanes, team.num_processes)
+        ordered, self._ordered = self._ordered, []
+        if workers:
+            ordered = ordered or [workers.order(self.earlier_drawer, number, lane) for lane in lanes]
+            if (number + 1) * self._round_steps < self._experiment.steps:
+                self._ordered = [workers.order(self.drawer, number + 1, lane) for lane in lanes]
+        for lane in tqdm(lanes, "making examples", leave=False, delay=2, disable=not team.is_main_process):
+            self._lanes[lane] = ordered.pop(0).result() if workers else self._maker.make(self.drawer, number, lane)

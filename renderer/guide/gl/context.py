@@ -36,7 +36,8 @@ def _open_context(process: int) -> Any:
     try:
         import moderngl
 
-        context = moderngl.create_context(330, standalone=True, **{"backend": "egl"} if sys.platform == "linux" else {})
+        backend: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
+        context: Any = moderngl.create_context(330, standalone=True, **backend)
     except Exception as error:  # glcontext raises no narrower class
         raise UserError(
             f"OpenGL 3.3 cannot be started: {str(error).strip()}. It needs the Python package moderngl, and on Linux "

@@ -82,7 +82,7 @@ def _ground(level: Level) -> NDArray[np.void]:
 
 
 def _trapezoids(edges: list[list[float]]) -> Iterator[list[tuple[float, float]]]:
-    """A sector lies to the right of its edges, so in each east-west strip it runs from a northward to a southward one."""
+    """A sector lies to the right of its edges, so in an east-west strip it runs from a northward to a southward one."""
     for low, high in pairwise(sorted({y for edge in edges for y in edge[1::2]})):
         crossing = [
             ([x1 + (x2 - x1) * (y - y1) / (y2 - y1) for y in (low, high)], y2 > y1)

@@ -96,9 +96,8 @@ class GlRasterizer(Rasterizer):
     def _mesh(self, level: Level) -> Any:
         if level not in self._meshes:
             vertices, indices = (self._context.buffer(array.tobytes()) for array in build_mesh(level))
-            self._meshes[level] = self._context.vertex_array(
-                self._surfaces, [(vertices, LAYOUT, *VERTEX.names)], indices
-            )  # type: ignore[misc]
+            content = [(vertices, LAYOUT, *(VERTEX.names or ()))]
+            self._meshes[level] = self._context.vertex_array(self._surfaces, content, indices)
         return self._meshes[level]
 
     def _use_target(self, games: int) -> None:

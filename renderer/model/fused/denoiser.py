@@ -42,11 +42,15 @@ class FusedDenoiser:
         self._versions = [each._version for each in self._tracked]
 
     @staticmethod
-    def can_run(denoiser: Denoiser, conditions: Conditions) -> bool:
+    def fits(denoiser: Denoiser) -> bool:
         config, weight = denoiser.config, denoiser.controls
-        is_copied = config["history_only"] and not conditions.vector[HAS_PAST]
         is_usual = not config["own_network"] and weight.is_cpu and weight.dtype == torch.float32
-        return is_usual and not is_copied and all(width % LANES == 0 and width <= _WIDEST for width in config["widths"])
+        return is_usual and all(width % LANES == 0 and width <= _WIDEST for width in config["widths"])
+
+    @staticmethod
+    def can_run(denoiser: Denoiser, conditions: Conditions) -> bool:
+        """A history model's first frame is a case that only the denoiser itself has."""
+        return FusedDenoiser.fits(denoiser) and (not denoiser.config["history_only"] or conditions.vector[HAS_PAST] > 0)
 
     def is_stale(self) -> bool:
         """Whether the denoiser's weights have changed since they were copied."""

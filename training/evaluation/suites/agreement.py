@@ -1,0 +1,59 @@
+"""`agreement`: moderngl's guides against numba's, and the CUDA path's frames against the CPU's."""
+
+import copy
+import warnings
+from dataclasses import replace
+
+from logic.play.explorer import Explorer
+from logic.world.action import Action
+from logic.world.camera import VIEW_HEIGHT
+from logic.world.errors import UserError
+from renderer.device.drawer import DeviceDrawer
+from renderer.guide.gl.rasterizer import GlRasterizer
+from renderer.pipeline import Pipeline
+from training.evaluation.metrics import psnr
+from training.evaluation.scores import Scores
+from training.evaluation.settings import DEFAULT, Rig
+from training.evaluation.stage import Stage
+from training.held_out import HELD_OUT_MAPS
+from training.record.director import supplies
+
+AGREEMENT, NUMBA, MODERNGL, ON_CUDA = "agreement", "numba", "moderngl", "the CUDA path"
+MAPS = (*HELD_OUT_MAPS, "MAP01", "MAP07", "MAP12", "MAP19", "MAP26")
+_VIEWS, _TICS_APART = 20, 30
+
+
+def run(rig: Rig, map_name: str) -> Scores:
+    """Each view's history is ViZDoom's frame before it."""
+    scores, explorer, resident = Scores(map_name), Explorer(0), copy.copy(rig.open()[1])
+    resident.on_device = resident.on_device or DeviceDrawer(resident.rasterizer, resident.appearance)
+    device_row = ON_CUDA if resident.sampler.device.type == "cuda" else f"{ON_CUDA}'s code, on this device"
+    with Stage(replace(rig, device="cpu"), map_name, [DEFAULT]) as stage:
+        pipelines = {NUMBA: stage.pipeline, device_row: resident} | _with_opengl(stage.pipeline)
+        for _ in range(rig.scaled(_VIEWS)):
+            for _ in range(_TICS_APART):
+                before, action = stage.state, explorer.act(stage.state)
+                stage.skip(action, supplies(before))
+            drawn = {}
+            for row, pipeline in pipelines.items():
+                stream = pipeline.open_stream(DEFAULT.grounding)
+                stream.show(stage.last_truth, before, Action(), pipeline.rasterizer.draw(before))
+                drawn[row] = pipeline.draw([stream], [stage.state], [action])[0]
+                scores.add(AGREEMENT, row, "psnr", psnr(drawn[row].frame, stage.truth))
+            ours = drawn.pop(NUMBA)
+            for row, other in drawn.items():
+                scores.add(AGREEMENT, row, "psnr against numba on the CPU", psnr(other.frame, ours.frame))
+            if MODERNGL in drawn:
+                same = drawn[MODERNGL].guide.pixels["material"] == ours.guide.pixels["material"]
+                scores.add(AGREEMENT, MODERNGL, "% the same material", 100 * same[:VIEW_HEIGHT].mean())
+    return scores
+
+
+def _with_opengl(pipeline: Pipeline) -> dict[str, Pipeline]:
+    other = copy.copy(pipeline)
+    try:
+        other.rasterizer = GlRasterizer(pipeline.art, animate=False)
+    except UserError as error:
+        warnings.warn(f"{MODERNGL} is left out. {error}", stacklevel=1)
+        return {}
+    return {MODERNGL: other}
