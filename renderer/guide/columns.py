@@ -10,6 +10,7 @@ from logic.world.camera import CENTRE_X, FOCAL_X, WIDTH, Camera, to_view
 
 MOST_CROSSINGS = 192
 _NEAR = 0.01
+_EDGE = (CENTRE_X + 1) / FOCAL_X  # the slope of a ray just outside the view
 _NUDGE = 1e-4  # keeps a ray from passing exactly through a vertex
 CROSSING = np.dtype(
     [
@@ -28,10 +29,10 @@ CROSSING = np.dtype(
 def find_crossings(
     lines: NDArray[np.void], camera: Camera, crossings: NDArray[np.void], counts: NDArray[np.int32]
 ) -> None:
-    counts[:] = 0
+    counts[:], in_view = 0, _lines_in_view(lines, camera)
     # Solid walls go first, so that the many openings behind them are never sorted.
     for solid in (True, False):
-        for index in range(len(lines)):
+        for index in in_view:
             line = lines[index]
             if (line["back"] < 0) != solid:
                 continue
@@ -53,6 +54,20 @@ def find_crossings(
                 depth = depth1 + along * (depth2 - depth1)
                 if 0 <= along < 1 and depth > _NEAR:
                     counts[x] = _insert(crossings, x, counts[x], lines, index, from_front, depth, along)
+
+
+@njit(cache=True)
+def _lines_in_view(lines: NDArray[np.void], camera: Camera) -> NDArray[np.intp]:
+    """All but those that lie wholly beyond one edge of the view."""
+    found, count = np.empty(len(lines), np.intp), 0
+    for index in range(len(lines)):
+        line = lines[index]
+        right1, depth1 = to_view(camera, line["x1"], line["y1"])
+        right2, depth2 = to_view(camera, line["x2"], line["y2"])
+        reach1, reach2 = _EDGE * depth1, _EDGE * depth2
+        found[count] = index
+        count += not (((right1 > reach1) & (right2 > reach2)) | ((-right1 > reach1) & (-right2 > reach2)))
+    return found[:count]
 
 
 @njit(cache=True, inline="always")

@@ -7,6 +7,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 from logic.world.camera import (
+    CENTRE_X,
+    FOCAL_X,
     HEIGHT,
     NEAREST_SPRITE,
     VIEW_HEIGHT,
@@ -37,12 +39,17 @@ def draw_actors(
     opaque: NDArray[np.bool_],
 ) -> None:
     """`views` holds each actor's eight materials."""
-    depths = np.array([to_view(camera, actor["x"], actor["y"])[1] for actor in actors])
-    for row in np.argsort(-depths, kind="mergesort"):
+    depths = np.zeros(len(actors))
+    for row in range(len(actors)):
+        right, depth = to_view(camera, actors[row]["x"], actors[row]["y"])
+        if depth >= NEAREST_SPRITE and abs(right) < depth * CENTRE_X / FOCAL_X + scales[row] * _reach(
+            views[row], shapes
+        ):
+            depths[row] = depth
+    in_view = np.flatnonzero(depths)
+    for row in in_view[np.argsort(-depths[in_view], kind="mergesort")]:
         actor = actors[row]
         right, depth = to_view(camera, actor["x"], actor["y"])
-        if depth < NEAREST_SPRITE:
-            break
         view = views[row, sprite_rotation(camera, actor["x"], actor["y"], actor["angle"])]
         shape = shapes[abs(view)]
         width, height = shape["width"], shape["height"]
@@ -71,6 +78,15 @@ def draw_actors(
                         behind[y, x] = pixel
                     put(pixel, PixelClass.ACTOR, abs(view), u, v, depth, shade, row)
                     pixel["style"] = actor["style"]
+
+
+@njit(cache=True, inline="always")
+def _reach(sides: NDArray[np.int32], shapes: NDArray[np.void]) -> int:
+    """More than any side of a sprite extends to the left or right of its actor."""
+    reach = 0
+    for side in sides:
+        reach = max(reach, shapes[abs(side)]["width"] + abs(shapes[abs(side)]["left"]) + 1)
+    return reach
 
 
 @njit(cache=True)
