@@ -2,8 +2,9 @@
 
 import multiprocessing
 import os
+import uuid
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from typing import TypeVar
@@ -15,6 +16,8 @@ from logic.world.errors import UserError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+_MARK = "HYBRID_DOOM_POOL"  # in the environment of all that a pool's workers start
+_MOST_DESCRIPTORS = 1024
 
 
 def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], title: str, workers: int | None = None) -> list[Result]:
@@ -22,33 +25,37 @@ def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], title: str, work
     workers = min(workers or os.cpu_count() or 1, len(jobs))
     if workers <= 1:
         return [work(job) for job in tqdm(jobs, title)]
-    earlier, started = set(psutil.Process().children(recursive=True)), set[psutil.Process]()
+    earlier, mark = set(psutil.Process().children()), uuid.uuid4().hex
     # Forking a process that has used torch's threads can hang.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _use_one_thread)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (mark,))
     try:
         futures = [pool.submit(work, job) for job in jobs]
-        waiting = set(futures)
-        with tqdm(desc=title, total=len(jobs)) as progress:
-            while waiting:
-                started |= set(psutil.Process().children(recursive=True)) - earlier
-                done, waiting = wait(waiting, 0.5, FIRST_COMPLETED)
-                progress.update(len([future.result() for future in done]))
+        for future in tqdm(as_completed(futures), title, total=len(jobs)):
+            future.result()
         return [future.result() for future in futures]
     except BrokenProcessPool as error:
-        _kill_workers_and_engines(started | set(psutil.Process().children(recursive=True)) - earlier)
+        _kill_workers_and_engines(set(psutil.Process().children()) - earlier, mark)
         cause = f"A process was killed while {title}, perhaps for lack of memory."
         raise UserError(f"{cause} What was finished is kept.") from error
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _kill_workers_and_engines(processes: set[psutil.Process]) -> None:
+def _kill_workers_and_engines(children: set[psutil.Process], mark: str) -> None:
     """ViZDoom keeps a worker from hearing the pool's polite signal, and waits for ever for one that has died."""
-    for process in processes:
+    for child in children:
         with suppress(psutil.Error):
-            if "resource_tracker" not in " ".join(process.cmdline()):  # which tidies up after the others
+            if "--multiprocessing-fork" in child.cmdline():
+                child.kill()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get(_MARK) == mark:
                 process.kill()
 
 
-def _use_one_thread() -> None:
-    os.environ["OMP_NUM_THREADS"] = "1"
+def _start_worker(mark: str) -> None:
+    os.environ.update({"OMP_NUM_THREADS": "1", _MARK: mark})
+    # The pool learns of a worker's death when its pipes close, so its ViZDoom must not hold them open.
+    for descriptor in range(3, _MOST_DESCRIPTORS):
+        with suppress(OSError):
+            os.set_inheritable(descriptor, False)

@@ -2,6 +2,7 @@ import resource
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -18,17 +19,26 @@ def recording(out, tics=TICS, **options):
     return subprocess.Popen(line, stderr=subprocess.PIPE, text=True, **options)
 
 
+def hold_a_worker(out):
+    """Suspends one that is early in its episode, so that the kill cannot come too late."""
+    for path in out.glob(".*.partial.h5"):
+        (worker := psutil.Process(int(path.name.split(".")[-3]))).suspend()
+        with suppress(FileNotFoundError):
+            if path.stat().st_size < 2 << 20:
+                return worker
+        worker.resume()
+
+
 @pytest.mark.parametrize(("victim", "cause"), [("worker", "A process was killed"), ("engine", "ViZDoom")])
 def test_a_killed_process_is_reported_and_a_rerun_fills_the_gap(tmp_path, victim, cause):
     with recording(tmp_path) as recorder:
-        # Once an episode is whole, and another is under way.
-        while not (list(tmp_path.glob("map*.h5")) and (partial := list(tmp_path.glob(".*.partial.h5")))):
+        while not (list(tmp_path.glob("map*.h5")) and (worker := hold_a_worker(tmp_path))):
             assert recorder.poll() is None
             time.sleep(0.01)
-        worker = psutil.Process(int(max(partial).name.split(".")[-3]))
-        while not (engines := worker.children()):
-            time.sleep(0.01)
+        engines = worker.children()
         (worker if victim == "worker" else engines[0]).kill()
+        if victim == "engine":
+            worker.resume()
         said = recorder.communicate(timeout=120)[1]
     assert recorder.returncode == 2 and cause in said.splitlines()[-1] and "Traceback" not in said
     assert not [each for each in psutil.wait_procs(engines, 10)[1] if each.status() != psutil.STATUS_ZOMBIE]

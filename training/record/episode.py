@@ -17,10 +17,11 @@ from logic.world.action import Action
 from logic.world.art import Art
 from logic.world.camera import HEIGHT, WIDTH
 from logic.world.errors import UserError
-from logic.world.files import check_version, replacing
+from logic.world.files import check_version
 from logic.world.level import read_level
 from logic.world.state import ACTOR, Actor, Player, Sector, Table, WorldState
 from logic.world.wad import WadStack, bundled_file
+from training.record.patient_file import new_hdf5
 
 FORMAT_VERSION = 2  # which allows a recording without states
 _WITH_STATES = 1  # those are still written as this, so that earlier releases read them
@@ -44,7 +45,7 @@ def write_episode(
     """Returns the number of tics written. An episode with none leaves no file. One without `wads` has no states."""
     actions: list[tuple[float, ...]] = []
     states: list[WorldState] = []
-    with replacing(path) as temporary, h5py.File(temporary, "w") as file:
+    with new_hdf5(path) as (file, disk):
         shape = (HEIGHT, WIDTH, 3)
         frames = file.create_dataset(
             "frames", (0, *shape), np.uint8, maxshape=(None, *shape), chunks=(1, *shape), compression="lzf"
@@ -52,6 +53,7 @@ def write_episode(
         for action, state, frame in tics:
             frames.resize(len(actions) + 1, axis=0)
             frames[len(actions)] = frame
+            disk.check(path)
             actions.append(astuple(action))
             states += [state] if state else []
         file["actions"] = np.array(actions, _ACTION)

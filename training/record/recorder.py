@@ -1,7 +1,6 @@
 """`record`: plays ViZDoom on all cores and keeps what it drew."""
 
 import itertools
-import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -85,7 +84,7 @@ def record(
     else:
         for name, number in itertools.product(names, range(episodes)):
             recipe = f"{wads.checksums[-1]} {name} {seed} {number}"
-            digest = zlib.crc32(f"{recipe} {skill} {tics} {actions}{player}".encode())
+            digest = zlib.crc32(f"{recipe} {skill} {tics} {list(actions)}{player}".encode())
             path = out / f"{name.lower()}-{number}-{digest:08x}.h5"
             takes.append(replace(like, path=path, map=name, seed=zlib.crc32(recipe.encode())))
     return frames + sum(run_all(_record_take, [take for take in takes if not take.path.exists()], "recording", workers))
@@ -179,11 +178,7 @@ def _record_take(take: Take) -> int:
     level = read_level(wads, take.map)
     with closing(VizdoomEngine(wads, art, level, take.skill, take.seed, show_weapon=take.policy != GALLERY)) as engine:
         about: dict[str, str | int] = {"policy": take.policy, "seed": take.seed, "skill": take.skill}
-        try:
-            return write_episode(take.path, wads, about, _play(engine, take))
-        except (OSError, RuntimeError) as error:  # h5py's
-            cause = re.search(r"error message = '(.*?)'", str(error))
-            raise UserError(f"{take.path}: cannot be written: {cause[1] if cause else error}. Run it again.") from error
+        return write_episode(take.path, wads, about, _play(engine, take))
 
 
 def _play(engine: VizdoomEngine, take: Take) -> Iterator[Tic]:
