@@ -149,7 +149,7 @@ def test_a_table_of_actions_reads_as_spreadsheets_and_pandas_write_it(tmp_path, 
     ("text", "cause"),
     [
         ("frame,turn\n1,0\n3,0", "line 3: frame does not count up"),
-        ("turn,jump\n1,0", "line 2: 'jump' is not part"),
+        ("turn,atack\n1,0", "line 1: .atack. is not part of an action. Did you mean attack"),
         ("turn\n2,5", "line 2: has 2 values"),
         ("1,0\n", "under a header"),
     ],
@@ -158,3 +158,9 @@ def test_a_mistake_in_a_table_of_actions_is_named(tmp_path, text, cause):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(UserError, match=cause):
         read_action_table(tmp_path / "a.csv")
+
+
+def test_a_column_of_ones_own_is_left_out_with_a_warning(tmp_path):
+    (tmp_path / "log.csv").write_text("Time,Turn,Remarks\n0.03,2.5,door\n")
+    with pytest.warns(UserWarning, match="left out: time, remarks"):
+        assert read_action_table(tmp_path / "log.csv") == [Action(turn=2.5)]

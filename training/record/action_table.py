@@ -2,7 +2,9 @@
 
 import csv
 import json
+import warnings
 from dataclasses import fields
+from difflib import get_close_matches
 from pathlib import Path
 
 from logic.world.action import Action
@@ -30,18 +32,31 @@ def read_action_table(path: Path) -> list[Action]:
             if not header:
                 names = [cell.lower() for cell in cells]
                 header = names if set(names) & set(_FIELDS) else []  # else it is a title
+                _check_names(path, header)
             elif any(cells):
                 row = _row(header, cells)
                 for name in set(_COUNTERS) & set(row) & set(before):
                     if not isinstance(last := before[name], float) or row[name] != last + 1:
                         raise UserError(f"{name} does not count up by one. Every frame needs a row, in order.")
-                actions.append(Action.from_json(json.dumps({key: row[key] for key in row if key not in _COUNTERS})))
+                actions.append(Action.from_json(json.dumps({key: row[key] for key in row if key in _FIELDS})))
                 before = row
         except (UserError, csv.Error) as error:
             raise UserError(f"{path}: line {number}: {error}") from error
     if not actions:
         raise UserError(f"{path}: holds no actions under a header such as {','.join(_FIELDS)}.")
     return actions
+
+
+def _check_names(path: Path, header: list[str]) -> None:
+    """A log often has columns of its own, such as the time. One that looks like a slip would lose its actions."""
+    others = [name for name in header if name and name not in (*_FIELDS, *_COUNTERS)]
+    for name in others:
+        if meant := get_close_matches(name, set(_FIELDS) - set(header), 1, 0.75):
+            raise UserError(f"{name!r} is not part of an action. Did you mean {meant[0]}?")
+    if others:
+        warnings.warn(
+            f"{path}: these columns are no part of an action, and are left out: {', '.join(others)}.", stacklevel=1
+        )
 
 
 def _row(header: list[str], cells: list[str]) -> dict[str, float | str]:
