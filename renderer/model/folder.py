@@ -40,7 +40,7 @@ class Model:
             self.embedding.save(partial / TEXELS)
             for part, network in (("denoiser", self.denoiser), ("dreamer", self.dreamer)):
                 if network is not None:
-                    network.save_pretrained(partial / part)
+                    _save_network(network, partial / part)
             files = sorted(path.relative_to(partial) for path in partial.rglob("*") if path.is_file())
             self.checksums = {path.as_posix(): _checksum(partial / path) for path in files}
             manifest = {"format_version": FORMAT_VERSION, "training": self.training, "sha256": self.checksums}
@@ -81,6 +81,14 @@ def choose_device(name: str) -> torch.device:
     if name not in available:
         raise UserError(f"There is no device {name!r} here. Choose from: auto, {', '.join(available)}.")
     return torch.device(name)
+
+
+def _save_network(network: Denoiser | Dreamer, folder: Path) -> None:
+    """diffusers notes where a network was loaded from, which would put its owner's paths in a shared model."""
+    network.save_pretrained(folder)
+    config = json.loads((folder / "config.json").read_bytes())
+    config.pop("_name_or_path", None)
+    (folder / "config.json").write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
 
 
 def _checksum(path: Path) -> str:

@@ -29,6 +29,11 @@ def test_a_damaged_file_is_named(copied, name):
         Model.load(copied)
 
 
+def test_a_model_that_is_saved_again_holds_no_path_and_keeps_its_dreamer(tmp_path):
+    Model.load().save(tmp_path)
+    assert (tmp_path / "dreamer/config.json").read_text() == (SHIPPED / "dreamer/config.json").read_text()
+
+
 def test_a_later_format_asks_for_an_upgrade(copied):
     manifest = json.loads((copied / "model.json").read_text())
     (copied / "model.json").write_text(json.dumps(manifest | {"format_version": 99}))
