@@ -27,6 +27,7 @@ def hold_a_worker(out):
             if path.stat().st_size < 2 << 20:
                 return worker
         worker.resume()
+    return None
 
 
 @pytest.mark.parametrize(("victim", "cause"), [("worker", "A process was killed"), ("engine", "ViZDoom")])
