@@ -4,16 +4,16 @@ import math
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 LANES = 16  # the channels of a panel of weights
 PIXELS = 10  # a row is a multiple of this
-_HAS_WIDE_REGISTERS = bool(binding.get_host_cpu_features().get("avx512f"))
+_HAS_WIDE_REGISTERS = "+avx512f" in codegen.get_host_cpu_features()
 _VECTOR, _CACHE_LINE = ir.VectorType(ir.FloatType(), LANES), 64
 
 
