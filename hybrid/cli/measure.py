@@ -8,9 +8,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hybrid.cli.options import AsJson, Device, Engine, Guidance, ModelFolder, Rasterizer, Steps, Workers, split_names
+from hybrid.cli.options import (
+    AsJson,
+    Device,
+    Engine,
+    Guidance,
+    ModelFolder,
+    Rasterizer,
+    Steps,
+    Workers,
+    check_share,
+    split_names,
+    wants_features,
+)
 from hybrid.home import in_data_folder
-from logic.world.errors import UserError
 from logic.world.files import make_folder
 
 _SUITES = (
@@ -43,19 +54,15 @@ def evaluate(
     guidance: Guidance = "1",
 ) -> None:
     """Measure the picture and the native engine against ViZDoom, and write report.json and report.html."""
-    if not 0 < share <= 1:
-        raise UserError(f"--share must be above 0 and at most 1, not {share}.")
+    check_share(share)
 
     from hybrid.engines import choose_rules
     from logic.native.engine import NATIVE
     from renderer.model.guidance import Guidance as Scales
     from training.evaluation import report, runner
-    from training.evaluation.features import is_installed
     from training.evaluation.settings import Rig
 
-    if features and not is_installed():
-        raise UserError("Feature distances need an extra. Install it with: pip install 'hybrid-doom[features]'")
-    features = is_installed() if features is None else features
+    features = wants_features(features)
     rig = Rig(model, steps, device, runner.choose_settings(split_names(settings), world_model or ()), share, features)
     rig = replace(rig, rules=choose_rules(NATIVE, rules) if rules else None, wad=wad, iwad=iwad, agent=agent)
     rig = replace(rig, guidance=Scales.of(guidance))

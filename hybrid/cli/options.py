@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from logic.world.errors import UserError
+
 Wad = Annotated[Path | None, Option(help="An add-on WAD, with maps or art.")]
 Iwad = Annotated[Path | None, Option(help="The game's own WAD. Freedoom 2 if not given; freedoom1.wad is bundled too.")]
 Engine = Annotated[str | None, Option(help="What runs the world: vizdoom, or native, which --rules implies.")]
@@ -24,3 +26,16 @@ AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 def split_names(given: list[str] | None) -> list[str]:
     """A flag may be repeated, or hold several names with commas or spaces between them."""
     return list(dict.fromkeys(name for each in given or () for name in each.replace(",", " ").split()))
+
+
+def check_share(share: float) -> None:
+    if not 0 < share <= 1:
+        raise UserError(f"--share must be above 0 and at most 1, not {share}.")
+
+
+def wants_features(features: bool | None) -> bool:
+    from training.evaluation.features import is_installed
+
+    if features and not is_installed():
+        raise UserError("Feature distances need an extra. Install it with: pip install 'hybrid-doom[features]'")
+    return is_installed() if features is None else features

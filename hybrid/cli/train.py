@@ -6,8 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hybrid.cli.options import AsJson, Device, Guidance, Workers, split_names
-from logic.world.errors import UserError
+from hybrid.cli.options import AsJson, Device, Guidance, Workers, check_share, split_names, wants_features
 
 Recordings = Annotated[Path, Argument(help="A folder that `record` or `recordings import` made.")]
 Out = Annotated[Path, Argument(help="The model's folder.")]
@@ -84,17 +83,13 @@ def ablate(
     as_json: AsJson = False,
 ) -> None:
     """Train a model for each ablation with equal steps, score them all, and print the table."""
-    if not 0 < share <= 1:
-        raise UserError(f"--share must be above 0 and at most 1, not {share}.")
+    check_share(share)
 
     from training import ablations
-    from training.evaluation.features import is_installed
     from training.evaluation.settings import Rig
     from training.fit.experiment import read_experiment
 
-    if features and not is_installed():
-        raise UserError("Feature distances need an extra. Install it with: pip install 'hybrid-doom[features]'")
-    rig = Rig(device=device, share=share, features=is_installed() if features is None else features)
+    rig = Rig(device=device, share=share, features=wants_features(features))
     base = read_experiment((), config, steps=steps, seed=seed)
     table = ablations.ablate(recordings, out, base, rig, split_names(rows), split_names(maps), workers)
     print(json.dumps(table, indent=1) if as_json else ablations.as_text(table))

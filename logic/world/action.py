@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from logic.world.errors import UserError
-from logic.world.files import replacing
+from logic.world.files import read_lines, replacing
 
 TICS_PER_SECOND = 35
 _LIMITS = {"forward": 1, "strafe": 1, "turn": 180}
@@ -65,14 +65,8 @@ _VALIDATOR = TypeAdapter(Action)
 
 def read_actions(path: Path) -> list[Action]:
     """Reads JSON Lines, an action a line. Blank lines are skipped."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from error
     actions = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(read_lines(path), 1):
         if line.strip():
             try:
                 actions.append(Action.from_json(line))

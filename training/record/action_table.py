@@ -9,22 +9,17 @@ from pathlib import Path
 
 from logic.world.action import Action
 from logic.world.errors import UserError
+from logic.world.files import read_lines
 
 _FIELDS = [field.name for field in fields(Action)]
 _COUNTERS = ("frame", "tic", "step", "index")
 
 
 def read_action_table(path: Path) -> list[Action]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from error
     actions: list[Action] = []
     header: list[str] = []
     before: dict[str, float | str] = {}
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(read_lines(path), 1):
         try:
             if not header:
                 delimiter = max(",;\t|", key=line.count)
