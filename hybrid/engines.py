@@ -1,16 +1,24 @@
 """The two engines that can run a game's world, and what differs between them."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from tqdm import tqdm
 
 from logic.native.engine import NATIVE, NativeEngine
 from logic.native.terrain import Terrain, turn_between
 from logic.rules.loader import RulesFile, load_rules
+from logic.rules.schema import Rules
+from logic.tracker import exits
 from logic.tracker.engine import VizdoomEngine
 from logic.tracker.inventory import carrying_commands
-from logic.tracker.replay import export_engine, restore_engine
+from logic.tracker.replay import Progress, export_engine, restore_engine
 from logic.world.action import Action
 from logic.world.art import Art
+from logic.world.decor import is_decor
+from logic.world.edits import Edit
 from logic.world.errors import UserError
 from logic.world.level import Level
 from logic.world.state import Player
@@ -69,5 +77,49 @@ def saved_rules(world: dict[str, Any]) -> RulesFile | None:
     return RulesFile(**world["rules"]) if world.get("engine") == NATIVE else None
 
 
-def restore(wads: WadStack, art: Art, level: Level, world: dict[str, Any]) -> Engine:
-    return NativeEngine.restored(art, level, world) if saved_rules(world) else restore_engine(wads, art, world)
+def restore(wads: WadStack, art: Art, level: Level, world: dict[str, Any], progress: Progress = iter) -> Engine:
+    if saved_rules(world):
+        return NativeEngine.restored(art, level, world)
+    return restore_engine(wads, art, world, progress)
+
+
+def show_replay(tics: range) -> Iterable[int]:
+    return tqdm(tics, "replaying", unit="tic", leave=False, delay=0.5)
+
+
+def editable(engine: Engine) -> NativeEngine:
+    if not isinstance(engine, NativeEngine):
+        raise UserError('The world of "vizdoom" cannot be edited. Start the game with the engine "native".')
+    return engine
+
+
+def edit(engine: Engine, edits: list[Edit]) -> None:
+    """Decor touches nothing that an engine runs, so either takes it, and even once the level has ended."""
+    if edits and all(map(is_decor, edits)) and (engine.state.outcome or not isinstance(engine, NativeEngine)):
+        engine.redecorate(engine.state.decor.after(edits, engine.level.sizes))
+    else:
+        editable(engine).edit(edits)
+
+
+def triggered_edits(engine: Engine) -> list[Edit]:
+    """All that this level's triggers may make."""
+    triggers = rules_of(engine).triggers
+    return [edit for each in triggers if each.map in ("", engine.level.name.lower()) for edit in each.do]
+
+
+def took_secret_exit(engine: Engine) -> bool:
+    return engine.world.secret_exit if isinstance(engine, NativeEngine) else exits.took_secret_exit(engine.state)
+
+
+@contextmanager
+def closed_on_error(engine: Engine) -> Iterator[Engine]:
+    try:
+        yield engine
+    except BaseException:
+        engine.close()
+        raise
+
+
+def rules_of(engine: Engine) -> Rules:
+    """The defaults are ViZDoom's own."""
+    return engine.world.rules if isinstance(engine, NativeEngine) else load_rules(RulesFile())

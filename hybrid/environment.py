@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from hybrid.game import Game
+from hybrid.worlds import generated_file
 from logic.native.engine import NativeEngine
 from logic.play.moves import HELD_TICS, MOVES, held
 from logic.play.rewards import Scorekeeper, Standing, check_weights
@@ -22,7 +23,10 @@ Info = dict[str, Any]
 
 
 class DoomEnv(gymnasium.Env):
-    """`settings` are arguments of `Game`. With `game`, it plays that one instead."""
+    """`settings` are arguments of `Game`. With `game`, it plays that one instead.
+
+    With `generate`, a sentence, each episode is on one of so many `levels` that are made from it.
+    """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": TICS_PER_SECOND / HELD_TICS}
 
@@ -33,6 +37,8 @@ class DoomEnv(gymnasium.Env):
         rewards: Mapping[str, float] | None = None,
         render_mode: str | None = None,
         game: Game | None = None,
+        generate: str | None = None,
+        levels: int = 100,
         **settings: Any,
     ) -> None:
         self._tics_per_step = whole_number("tics_per_step", tics_per_step, 1, TICS_PER_SECOND)
@@ -41,7 +47,12 @@ class DoomEnv(gymnasium.Env):
         self.render_mode = render_mode
         self.observation_space = spaces.Box(0, 255, (HEIGHT, WIDTH, 3), np.uint8)
         self.action_space = spaces.Discrete(len(MOVES))
+        if generate is not None and not game:
+            if settings.get("wad"):
+                raise UserError("generate makes the WAD, so it cannot go with wad.")
+            settings["wad"] = generated_file(generate, settings.get("seed", 0), levels)
         self.game = game or Game(**settings)
+        self._maps = [] if generate is None else list(self.game.wads.wads[-1].maps)
         if "seed" in settings:
             super().reset(seed=settings["seed"])
         self._keeper = Scorekeeper(self._standing(0), self._weights)
@@ -63,7 +74,8 @@ class DoomEnv(gymnasium.Env):
     def begin(self, seed: int | None, options: Info | None) -> None:
         """`reset`, but for the drawing."""
         super().reset(seed=seed)
-        self.game.restart((options or {}).get("map"), int(self.np_random.integers(LARGEST_SEED)))
+        drawn = str(self.np_random.choice(self._maps)) if self._maps else None
+        self.game.restart((options or {}).get("map", drawn), int(self.np_random.integers(LARGEST_SEED)))
         self._keeper = Scorekeeper(self._standing(0), self._weights)
 
     def play(self, move: Any) -> tuple[Action, float]:

@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from numbers import Integral
 from pathlib import Path
@@ -10,17 +10,22 @@ from typing import Any, Self
 
 from hybrid import engines
 from hybrid.learned import all_learned, how_to_learn, unlearned_in
+from hybrid.prompts.footage import Source, last_frames
+from hybrid.prompts.understanding import understand
 from hybrid.rasterizers import open_rasterizer
 from hybrid.saves import Snapshot, read_save, write_save
 from logic.native.engine import NativeEngine
+from logic.plan.follower import follow
 from logic.rules.loader import RulesFile
 from logic.world.action import Action
 from logic.world.art import Art
-from logic.world.edits import read_edit
+from logic.world.decor import Decor, is_decor, is_level_wide
+from logic.world.edits import Edit, read_edit
 from logic.world.errors import UserError
 from logic.world.level import Level, read_level
 from logic.world.limits import check_seed, check_skill
 from logic.world.state import Player, WorldState
+from logic.world.view import with_body
 from logic.world.wad import AddOns, WadStack
 from renderer.appearance.dreams import Progress, show_progress
 from renderer.appearance.look_up import Appearance
@@ -32,11 +37,22 @@ from renderer.model.sampler import Sampler
 from renderer.pipeline import Drawing, Pipeline
 from renderer.stream import Stream
 
+_MOST_UNDOINGS = 20
+
 
 def _pipeline(model: Model, wads: WadStack, steps: int, guidance: GuidanceLike, rasterizer: str) -> Pipeline:
     art = Art(wads)
     learned = all_learned(model.embedding, wads, art)
     return Pipeline(model, art, steps, learned=learned, guidance=guidance, rasterizer=open_rasterizer(rasterizer, art))
+
+
+def _prepare_for(pipeline: Pipeline, engine: engines.Engine, edits: Sequence[Edit]) -> None:
+    if wanted := [edit for edit in edits if is_decor(edit) and edit.set]:
+        pipeline.prepare_for(Decor().after(wanted, engine.level.sizes))
+
+
+def _as_edits(wishes: Mapping[str, str]) -> list[Edit]:
+    return [read_edit({"set": path, "to": text}) for path, text in wishes.items()]
 
 
 class Game:
@@ -72,11 +88,15 @@ class Game:
         steps = int(steps) if isinstance(steps, Integral) else steps
         self.pipeline = _pipeline(loaded, self.wads, steps, guidance, rasterizer)
         self.progress: Progress = show_progress  # is shown the tiles that have to be dreamed
+        self.replaying: Callable[[range], Iterable[int]] = engines.show_replay  # and this, the tics of a ViZDoom save
         self.drawing: Drawing | None = None  # the latest frame, with the guide and conditions that it came from
         self._stream = self.pipeline.open_stream(level_of_grounding, self._seed, repair, memory)
         self._engine: engines.Engine | None = None
         self._rerolls: dict[int, int] = {}
         self._covered: frozenset[int] = frozenset()  # materials that changes have brought into the level
+        self._materials: tuple = ()  # from words and pictures, that the appearance has tiles for
+        self._wishes: dict[str, str] = {}  # by path: the decor that was asked for, and lasts from level to level
+        self._undoings: tuple[Callable[[], None], ...] = ()
         self._is_closed = False
         self._enter(level)
 
@@ -94,11 +114,54 @@ class Game:
 
     def edit(self, *edits: Mapping[str, Any]) -> None:
         """Makes all of them or none. `state` has them at once, and the next frame shows them."""
-        if not isinstance(engine := self.engine, NativeEngine):
-            raise UserError('The world of "vizdoom" cannot be edited. Start the game with the engine "native".')
-        given = [each for edit in edits for each in (edit if isinstance(edit, list | tuple) else [edit])]
-        engine.edit([read_edit(edit) for edit in given])
-        self._stream.history = None  # it shows a world that is no more
+        given = [read_edit(each) for edit in edits for each in (edit if isinstance(edit, list | tuple) else [edit])]
+        _prepare_for(self.pipeline, self.engine, given)
+        engines.edit(self.engine, given)
+        self._wishes = self._wishes | {str(edit.set): edit.to for edit in given if is_level_wide(edit)}
+        if not all(edit.set == "look" or edit.light is not None for edit in given):
+            self._stream.history = None  # it shows a world that is no more
+
+    def prompt(self, text: str | None = None, picture: Source | None = None) -> list[dict[str, Any]]:
+        """Makes the edits that words, a picture or a clip ask for, and returns them. If it cannot, nothing changes."""
+        edits, engine, before = understand(self, text, picture), self.engine, (self.state.decor, self._wishes)
+        saved = None if all(is_decor(read_edit(edit)) for edit in edits) else self.snapshot()
+        self.edit(*edits)
+
+        def undo() -> None:
+            if saved:
+                self._restore(saved, engine.level)
+            else:
+                self.engine.redecorate(before[0])
+                self._wishes, self._stream.history = before[1], None
+
+        self._undoings = (*self._undoings, undo)[-_MOST_UNDOINGS:]
+        return edits
+
+    def undo(self) -> None:
+        """Takes back this level's latest prompt. If that changed the world, play goes back to the moment before it."""
+        if not self._undoings:
+            raise UserError("There is no prompt to undo on this level.")
+        *earlier, latest = self._undoings
+        latest()
+        self._undoings = tuple(earlier)
+
+    def instruct(self, text: str) -> Iterator[Action]:
+        """The actions of an agent that follows the instruction. Play each before asking for the next."""
+        return follow(text, self.pipeline.art, engines.rules_of(self.engine), lambda: self.state)
+
+    def start_from(self, source: Source) -> None:
+        """Makes a screenshot, or the end of a clip or a recording, the model's history."""
+        frames, self._stream.history = last_frames(source, self._stream.context), None
+        for frame, action in frames:
+            self._stream.push(frame, with_body(self.state), action, self.pipeline.guide(self.state), real=True)
+
+    @property
+    def camera(self) -> str:
+        return self.state.decor.camera
+
+    @camera.setter
+    def camera(self, name: str) -> None:
+        self.edit({"set": "camera", "to": name})
 
     def redraw(self) -> Frame:
         """A new frame of the world as it stands, which shows any edits. No time passes."""
@@ -178,7 +241,7 @@ class Game:
         saved, other = self.snapshot(), copy.copy(self)
         other.pipeline, other._engine = copy.copy(self.pipeline), None
         other._restore(saved, self.state.level)
-        other.drawing = self.drawing
+        other.drawing, other._undoings = self.drawing, ()
         return other
 
     @staticmethod
@@ -188,7 +251,8 @@ class Game:
         if any(game.pipeline.art is not pipeline.art for game in games):
             raise UserError("Only a game and its forks can be drawn together.")
         for game, state in zip(games, states, strict=True):
-            if not pipeline.rasterizer.changed_materials(state) <= game._covered:
+            is_covered = pipeline.rasterizer.changed_materials(state) <= game._covered
+            if not is_covered or state.decor.materials != game._materials:
                 game._cover(game._stream, state, game._dream, game._rerolls)
         drawings = pipeline.draw([game._stream for game in games], states, actions)
         for game, drawing in zip(games, drawings, strict=True):
@@ -197,8 +261,7 @@ class Game:
 
     def next_map(self) -> None:
         """Goes on to the following map with health, armour, weapons and ammo."""
-        state = self.state
-        is_secret = isinstance(self._engine, NativeEngine) and self._engine.world.secret_exit
+        state, is_secret = self.state, engines.took_secret_exit(self.engine)
         level = read_level(self.wads, self.wads.map_after(state.map, is_secret))
         self._enter(level, state.player if state.player.health else None)
 
@@ -235,6 +298,7 @@ class Game:
             "guidance": asdict(self.pipeline.sampler.guidance),
             "dream": self._dream,
             "rerolls": list(self._rerolls.items()),
+            "wishes": dict(self._wishes),
         }
         return Snapshot(settings, engines.export(self.engine), self._stream.export())
 
@@ -243,6 +307,7 @@ class Game:
         if not isinstance(saved, Snapshot):
             raise UserError(f"restore takes what snapshot() returned, not {saved!r}. Game.load opens a file.")
         self._restore(saved, self.state.level)
+        self._undoings = ()
 
     def _restore(self, saved: Snapshot, level: Level) -> None:
         pipeline, settings, world, picture = self.pipeline, saved.settings, saved.world, saved.picture
@@ -252,10 +317,14 @@ class Game:
             warnings.warn("This was saved with other weights: the world is exact, its pictures differ.", stacklevel=2)
         sampler = Sampler(pipeline.model.denoiser, settings["steps"], settings.get("guidance", 1.0))
         level = level if world["map"] == level.name else read_level(self.wads, world["map"])
-        engine, rerolls = engines.restore(self.wads, pipeline.art, level, world), dict(settings.get("rerolls", ()))
-        stream = pipeline.restore_stream(picture, engine.state)
-        self._cover(stream, engine.state, settings["dream"], rerolls)
+        rerolls, wishes = dict(settings.get("rerolls", ())), dict(settings.get("wishes", ()))
+        Decor().after(_as_edits(wishes), level.sizes)
+        with engines.closed_on_error(engines.restore(self.wads, pipeline.art, level, world, self.replaying)) as engine:
+            pipeline.prepare_for(engine.state.decor)
+            stream = pipeline.restore_stream(picture, engine.state)
+            self._cover(stream, engine.state, settings["dream"], rerolls)
         self._go_on_with(engine, stream)
+        self._wishes = wishes
         self._dream, self._rerolls, pipeline.sampler = settings["dream"], rerolls, sampler
 
     def save(self, path: str | Path) -> None:
@@ -319,13 +388,21 @@ class Game:
         if level.undrawn and not isinstance(engine, NativeEngine):  # which names them itself
             warnings.warn(f"{level.name} has what is not drawn: {', '.join(level.undrawn)}.", stacklevel=1)
         stream = pipeline.open_stream(before.grounding, self._seed, before.recovers, before.memory is not None)
-        self._cover(stream, engine.state, self._dream, self._rerolls)
+        with engines.closed_on_error(engine):
+            engine.redecorate(engine.state.decor.after(_as_edits(self._wishes), level.sizes))
+            for edit in engines.triggered_edits(engine):
+                _prepare_for(pipeline, engine, [edit])
+            self._cover(stream, engine.state, self._dream, self._rerolls)
         self._go_on_with(engine, stream)
+        self._undoings = ()
 
     def _cover(self, stream: Stream, state: WorldState, dream: int | None, rerolls: Mapping[int, int]) -> None:
         changed = self.pipeline.rasterizer.changed_materials(state)
-        stream.appearance = self.pipeline.dreams.cover(state.level, dream, self.progress, changed, rerolls)
-        self._covered = changed
+        dreamed = self.pipeline.dreams.cover(state.level, dream, self.progress, changed, rerolls)
+        stream.appearance = self.pipeline.dreams.decorate(dreamed, state.decor)
+        if stream.memory and stream is self._stream and state.decor.materials != self._materials:
+            stream.memory.clear()  # a spare material may now stand for another
+        self._covered, self._materials = changed, state.decor.materials
 
     def _go_on_with(self, engine: engines.Engine, stream: Stream) -> None:
         self.close()

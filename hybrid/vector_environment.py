@@ -15,7 +15,7 @@ from logic.world.errors import UserError
 from logic.world.limits import whole_number
 
 _MOST_GAMES = 1024
-_OWN_SETTINGS = ("tics_per_step", "max_tics", "rewards", "render_mode")
+_OWN_SETTINGS = ("tics_per_step", "max_tics", "rewards", "render_mode", "generate")
 
 
 class DoomVectorEnv(VectorEnv):

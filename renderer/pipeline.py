@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +10,10 @@ import numpy as np
 
 from logic.world.action import Action
 from logic.world.art import Art
+from logic.world.decor import FIRST_PERSON, ISOMETRIC, Decor
 from logic.world.state import WorldState
 from logic.world.stopwatch import Stopwatch
+from logic.world.view import View, with_body
 from logic.world.wad import WadStack
 from renderer.appearance.dreams import Dreams
 from renderer.appearance.embedding import TexelEmbedding
@@ -20,9 +22,11 @@ from renderer.appearance.memory import SurfaceMemory
 from renderer.conditions.builder import Conditions
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame
-from renderer.device.drawer import DeviceDrawer
+from renderer.device.drawer import DeviceDrawer, Tic
+from renderer.guide.gl.rasterizer import GlRasterizer
 from renderer.guide.pixels import Guide
 from renderer.guide.rasterizer import Rasterizer
+from renderer.looks.stylist import Stylist, has_style
 from renderer.model.folder import Model
 from renderer.model.guidance import GuidanceLike
 from renderer.model.sampler import Sampler
@@ -55,10 +59,12 @@ class Pipeline:
         self.model, self.art = model, art
         self.rasterizer = rasterizer or Rasterizer(art, animate)
         self.rasterizer.uses_threads = True
+        self._opengl = self.rasterizer if isinstance(self.rasterizer, GlRasterizer) else None
         follow_torch()
         self.appearance = Appearance(art, learned or model.embedding)
         self.dreams = Dreams(model, art, self.appearance, self.rasterizer)
         self.sampler = Sampler(model.denoiser, steps, guidance)
+        self.stylist = Stylist(model.folder, self.sampler.device)
         self.stopwatch = Stopwatch()
         self.on_device = DeviceDrawer(self.rasterizer, self.appearance) if self.sampler.device.type == "cuda" else None
 
@@ -76,19 +82,49 @@ class Pipeline:
     def restore_stream(self, saved: dict[str, Any], state: WorldState) -> Stream:
         """The stream that was exported when its last frame showed `state`."""
         stream = self.open_stream(Grounding.named(saved["grounding"]), 0, saved["repair"], saved["memory"])
-        stream.restore(saved, state, self.rasterizer.draw(state))
+        stream.restore(saved, with_body(state), self.guide(state))
         return stream
+
+    def prepare_for(self, decor: Decor) -> None:
+        """Fetches and makes all that drawing it takes, and so raises now whatever drawing it would."""
+        if decor.look:
+            self.stylist.strengths(decor.look)
+        if decor.camera == ISOMETRIC:
+            self._tilting()
+        self.dreams.decorate(self.appearance, decor)
+
+    def guide(self, state: WorldState) -> Guide:
+        """From the state's own camera. Only numba's rasteriser cuts a near wall away, and only moderngl's tilts."""
+        view = View.of(state)
+        if state.decor.camera == FIRST_PERSON:
+            return self.rasterizer.draw(state)
+        if view.parallel:
+            return self._tilting().draw(with_body(state), view)
+        return Rasterizer.draw(self.rasterizer, with_body(state), view)
 
     def draw(self, streams: Sequence[Stream], states: Sequence[WorldState], actions: Sequence[Action]) -> list[Drawing]:
         """The next frame of each stream. Streams that are given the same state share its guide."""
         with self.stopwatch("guide"):
-            distinct = list(dict.fromkeys(states))
-            guides = dict(zip(distinct, self.rasterizer.draw_many(distinct), strict=True))
-        tics = [(state, action, guides[state]) for state, action in zip(states, actions, strict=True)]
+            seen = {state: with_body(state) for state in states}
+            usual = [state for state in seen if state.decor.camera == FIRST_PERSON]
+            guides = dict(zip(usual, self.rasterizer.draw_many(usual), strict=True)) if usual else {}
+            guides |= {state: self.guide(state) for state in seen if state not in guides}
+        tics = [(seen[state], action, guides[state]) for state, action in zip(states, actions, strict=True)]
+        drawings = self._denoise(streams, tics)
+        if not any(map(has_style, seen)):
+            self.stopwatch.seconds.pop("look", None)
+            return drawings
+        with self.stopwatch("look"):
+            return [
+                replace(each, frame=self.stylist.style(each.frame, guide, state, View.of(state), stream.appearance))
+                for each, stream, (state, _, guide) in zip(drawings, streams, tics, strict=True)
+            ]
+
+    def _denoise(self, streams: Sequence[Stream], tics: Sequence[Tic]) -> list[Drawing]:
         if self.on_device and self.on_device.can_draw(self.sampler, streams):
             with self.stopwatch("model"):
                 drawn = self.on_device.draw(self.sampler, streams, tics)
-            return [Drawing(frame, guides[state], given) for (frame, given), state in zip(drawn, states, strict=True)]
+            return [Drawing(frame, guide, given) for (frame, given), (*_, guide) in zip(drawn, tics, strict=True)]
         with self.stopwatch("conditions"):
             conditions = [stream.prepare(*tic) for stream, tic in zip(streams, tics, strict=True)]
         with self.stopwatch("model"):
@@ -97,8 +133,12 @@ class Pipeline:
             for stream, frame, tic, given in zip(streams, frames, tics, conditions, strict=True):
                 stream.finish(frame, *tic, given)
         return [
-            Drawing(frame, guides[state], given) for frame, state, given in zip(frames, states, conditions, strict=True)
+            Drawing(frame, guide, given) for frame, (*_, guide), given in zip(frames, tics, conditions, strict=True)
         ]
+
+    def _tilting(self) -> GlRasterizer:
+        self._opengl = self._opengl or GlRasterizer(self.art)
+        return self._opengl
 
     @cached_property
     def _counters(self) -> CounterRepair | None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from logic.world.action import Action
 from logic.world.camera import HEIGHT, WIDTH
+from logic.world.decor import ISOMETRIC
 from logic.world.state import WorldState
 from renderer.appearance.look_up import Appearance
 from renderer.appearance.memory import SurfaceMemory
@@ -47,6 +48,10 @@ class Stream:
         """Drops a history that does not lead to `state`, and returns the level that its frame is drawn at."""
         if self.history and self.history.state.level is not state.level:
             self.forget()
+        camera = state.decor.camera
+        # History is carried forward in perspective, which an isometric view has not.
+        if self.history and (camera == ISOMETRIC or self.history.state.decor.camera != camera):
+            self.history = None
         lost = self.history and (
             self.tally.strikes >= recovery.STRIKES or recovery.has_jumped(self.history.state, state)
         )

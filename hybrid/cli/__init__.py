@@ -8,16 +8,17 @@ import typer
 
 from hybrid.cli.check import check
 from hybrid.cli.edit import edit
+from hybrid.cli.export import export
+from hybrid.cli.generate import generate
 from hybrid.cli.learn import learn
 from hybrid.cli.measure import bench, evaluate
 from hybrid.cli.model import record
 from hybrid.cli.play import play
 from hybrid.cli.port_flags import translate
 from hybrid.cli.recordings import recordings
-from hybrid.cli.train import ablate, distill, train
+from hybrid.cli.train import ablate, distill, train, train_looks
 from logic.world.errors import UserError
-
-_TRAINING_PACKAGES = ("accelerate", "h5py", "jinja2", "matplotlib", "psutil", "scipy", "tensorboard")
+from logic.world.extras import EXTRAS, how_to_install
 
 app = typer.Typer(
     help="Doom whose world is explicit state and whose picture is drawn by a diffusion model.",
@@ -27,13 +28,16 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(play)
+app.command()(generate)
 app.command()(learn)
 app.command()(edit)
 app.command()(record)
 app.command()(train)
+app.command()(train_looks)
 app.command()(distill)
 app.command()(ablate)
 app.add_typer(recordings, name="recordings")
+app.command()(export)
 app.command("eval")(evaluate)
 app.command()(bench)
 app.command()(check)
@@ -48,10 +52,9 @@ def main() -> None:
     except UserError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:
-        if error.name not in (*_TRAINING_PACKAGES, "stable_baselines3"):
+        if error.name not in EXTRAS:
             raise
-        extra = "train" if error.name in _TRAINING_PACKAGES else "agent"
-        _fail(f"This command needs {error.name}. Install it with: pip install 'hybrid-doom[{extra}]'")
+        _fail(f"This command needs {error.name}. {how_to_install(error.name)}")
 
 
 def _fail(message: str) -> None:

@@ -7,9 +7,11 @@ from logic.native.damage import kill
 from logic.native.effects import leave_level
 from logic.native.paths import Slot, find
 from logic.native.things import PLAYER
+from logic.native.variants import check_variant, define
 from logic.native.world import Mover, World
 from logic.rules.expressions import read_expression
 from logic.rules.schema import PLAYER_KIND
+from logic.world.decor import is_decor
 from logic.world.edits import FARTHEST, Edit
 from logic.world.errors import UserError, suggest
 from logic.world.limits import MOST_THINGS
@@ -25,6 +27,7 @@ class Editor:
     def __init__(self, world: World) -> None:
         self._world = world
         self._readers: dict[str, Slot] = {}
+        self._promised: set[str] = set()  # kinds whose `define` has been checked, and may not have been made yet
 
     def evaluate(self, given: Any) -> float:
         """A number as it is, and text as an expression."""
@@ -39,11 +42,16 @@ class Editor:
     def check(self, edit: Edit) -> None:
         """All that can be known before it is made."""
         world = self._world
-        if edit.set is not None:
+        if edit.define is not None:
+            check_variant(world, edit)
+            self._promised.add(edit.define)
+        if is_decor(edit):
+            world.decor.after([edit], world.level.sizes, lambda _: 0.0)
+        elif edit.set is not None:
             for slot in find(world, edit.set, any_actor=True)[:1]:
                 self._check_set(edit, slot)
         for name in (edit.spawn, edit.remove):
-            if isinstance(name, str) and name not in world.rules.actors:
+            if isinstance(name, str) and name not in world.rules.actors and name not in self._promised:
                 raise UserError(f"{name!r} is not an actor.{suggest(name, world.rules.actors)}")
         if edit.remove == PLAYER or PLAYER_KIND in (edit.spawn, edit.remove):
             raise UserError("The player cannot be spawned or removed.")
@@ -53,7 +61,11 @@ class Editor:
 
     def make(self, edit: Edit) -> None:
         world = self._world
-        if edit.set is not None:
+        if is_decor(edit):
+            world.decor = world.decor.after([edit], world.level.sizes, self.evaluate)
+        elif edit.define is not None:
+            define(world, edit)
+        elif edit.set is not None:
             slots = find(world, edit.set)
             self._check_set(edit, slots[0])
             for slot, value in [(slot, self._new_value(edit, slot)) for slot in slots]:
@@ -135,6 +147,8 @@ class Editor:
 
     def _spawn(self, name: str, edit: Edit) -> None:
         world = self._world
+        if name not in world.rules.actors:
+            raise UserError(f"{name} has not been defined yet.")
         x, y, angle = (float(self.evaluate(value or 0)) for value in (edit.x, edit.y, edit.angle))
         if not (sector := world.terrain.sector_at(x, y)):
             raise UserError(f"A {name} cannot be spawned at ({x:g}, {y:g}), which is outside {world.level.name}.")

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 from logic.native.carrying import carry_over
@@ -25,6 +25,7 @@ from logic.native.world import World
 from logic.rules.loader import RulesFile, load_rules
 from logic.world.action import Action
 from logic.world.art import Art
+from logic.world.decor import Decor
 from logic.world.edits import Edit
 from logic.world.errors import UserError
 from logic.world.level import Level
@@ -56,14 +57,14 @@ class NativeEngine:
         world.tell("start")
         world.clock = 1
         for _ in range(world.rules.world.warm_up_tics):
-            self._play(Action())
+            play_tic(world, Action())
         self._finish_tic()
 
     def step(self, action: Action) -> WorldState:
         """Once there is an outcome, the world stands still."""
         if not self.world.outcome:
             self.world.tic += 1
-            self._play(action)
+            play_tic(self.world, action)
             self._finish_tic()
         return self.state
 
@@ -82,6 +83,9 @@ class NativeEngine:
                 self._restore(self.world.art, self.level, before)
             raise
         self.state = self._reporter.state(self.state.events)
+
+    def redecorate(self, decor: Decor) -> None:
+        self.world.decor, self.state = decor, replace(self.state, decor=decor)
 
     def take_over(self, old: "NativeEngine") -> None:
         """Puts the player of `old` into this fresh start of the same level."""
@@ -127,23 +131,24 @@ class NativeEngine:
         self.world.events = [Event(**event) for event in saved["coming_events"]]
         self.state = self._reporter.state(tuple(Event(**event) for event in saved["events"]))
 
-    def _play(self, action: Action) -> None:
-        world = self.world
-        world.clock += 1
-        steer(world, action)
-        first_new = world.next_id
-        _run_things(world, list(world.things.values()))
-        _run_things(world, [world.things[each] for each in range(first_new, world.next_id) if each in world.things])
-        run_movers(world)
-        run_lamps(world)
-        release_switches(world)
-        respawn_dead(world)
-        notice_sector(world)
-
     def _finish_tic(self) -> None:
         self._triggers.run()
         events, self.world.events = tuple(self.world.events), []
         self.state = self._reporter.state(events)
+
+
+def play_tic(world: World, action: Action) -> None:
+    """All of a tic but its triggers."""
+    world.clock += 1
+    steer(world, action)
+    first_new = world.next_id
+    _run_things(world, list(world.things.values()))
+    _run_things(world, [world.things[each] for each in range(first_new, world.next_id) if each in world.things])
+    run_movers(world)
+    run_lamps(world)
+    release_switches(world)
+    respawn_dead(world)
+    notice_sector(world)
 
 
 def _run_things(world: World, things: list[Thing]) -> None:

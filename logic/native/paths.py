@@ -11,6 +11,7 @@ from logic.native.lights import set_light
 from logic.native.movers import set_height
 from logic.native.terrain import Sector
 from logic.native.things import Thing
+from logic.native.variants import set_player_speed
 from logic.native.weapons import RAISING, best_weapon, select_slot
 from logic.native.world import World
 from logic.rules.figures import FASTEST, MOST_COUNTED, MOST_HEALTH
@@ -133,7 +134,9 @@ def _root(world: World) -> Branch:
         },
         "variables": lambda: {name: _entry(float, world.variables, name) for name in world.variables},
         "alive": lambda: {name: Slot(int, partial(alive, name)) for name in ("monsters", *world.rules.actors)},
-        **dict.fromkeys(("sectors", "sides", "actors"), dict),  # only so that they are suggested
+        **dict.fromkeys(
+            ("sectors", "sides", "actors", "look", "camera", "materials"), dict
+        ),  # only so that they are suggested
     }
 
 
@@ -203,6 +206,7 @@ def _player(world: World) -> Branch:
 
     return {
         **_actor(world, world.player, MOST_COUNTED),
+        "speed": Slot(float, lambda: world.rules.player.speed, partial(set_player_speed, world), 0, 100),
         "armor": Slot(int, lambda: marine.armor, set_armor, 0, MOST_COUNTED),
         "weapon": Slot(int, lambda: WEAPON_SLOTS[marine.weapon], raise_slot, 1, 7),
         "ammo": lambda: {name: _entry(int, marine.ammo, name, 0, MOST_COUNTED) for name in AMMO},

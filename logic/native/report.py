@@ -31,10 +31,13 @@ class Reporter:
     def __init__(self, world: World) -> None:
         self._world = world
         self._rows: dict[int, bytes] = {}  # in order of id, since a new thing has the highest
-        self._scales = {name: kind.scale for name, kind in world.rules.actors.items() if kind.scale != 1}
+        self._kinds = 0  # how many there were when their sizes and tints were noted
 
     def state(self, events: tuple) -> WorldState:
         world, rows = self._world, self._rows
+        if len(kinds := world.rules.actors) != self._kinds:
+            self._scales = {name: kind.scale for name, kind in kinds.items() if kind.scale != 1}
+            self._tints, self._kinds = {name: kind.tint for name, kind in kinds.items() if kind.tint}, len(kinds)
         for thing in world.changed:
             if thing.gone or thing.id == PLAYER:
                 rows.pop(thing.id, None)
@@ -47,7 +50,7 @@ class Reporter:
         return WorldState(
             *(world.level, world.tic, world.clock, world.outcome, _player(world), actors, sectors),
             *(tuple(world.switches), events, world.kills, world.items, world.secrets),
-            *(world.variables, world.terrain.flats, self._scales, world.terrain.walls),
+            *(world.variables, world.terrain.flats, self._scales, world.terrain.walls, self._tints, world.decor),
         )
 
 

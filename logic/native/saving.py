@@ -5,7 +5,10 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from logic.native.things import Thing
+from logic.native.variants import define, set_player_speed
 from logic.native.world import Lamp, Marine, Mover, World
+from logic.world.decor import Decor
+from logic.world.edits import read_edit
 
 _PLAIN = ("tic", "clock", "next_id", "kills", "items", "secrets", "outcome", "secret_exit", "gravity", "friction")
 _SECTOR = ("floor", "ceiling", "light", "special", "damage", "is_secret", "heard")
@@ -34,12 +37,19 @@ def export_world(world: World) -> dict[str, Any]:
         "switches": list(world.switches.items()),
         "spent_lines": sorted(world.spent_lines),
         "variables": dict(world.variables),
+        "variants": [edit.model_dump(exclude_none=True) for edit in world.variants.values()],
+        "speed": world.rules.player.speed,
+        "decor": world.decor.to_dict(),
     }
 
 
 def restore_world(world: World, saved: dict[str, Any]) -> None:
     """Into a world that is still empty."""
     terrain, sectors = world.terrain, world.terrain.sectors
+    for edit in saved.get("variants", ()):
+        define(world, read_edit(edit))
+    set_player_speed(world, saved.get("speed", world.rules.player.speed))
+    world.decor = Decor.from_dict(saved.get("decor"), world.level.sizes)
     for name in _PLAIN:
         setattr(world, name, saved[name])
     for name in _DICE:

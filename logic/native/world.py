@@ -12,6 +12,7 @@ from logic.rules.animations import Frame
 from logic.rules.kinds import Kind
 from logic.rules.schema import PLAYER_KIND, Rules
 from logic.world.art import Art
+from logic.world.edits import Edit
 from logic.world.level import Level
 from logic.world.state import Event, Outcome
 
@@ -91,6 +92,8 @@ class World:
         self.events: list[Event] = []
         self.specials, self.effects = read_specials(level, rules)
         self.variables = dict(rules.variables)
+        self.variants: dict[str, Edit] = {}  # the kinds that edits have defined
+        self.decor = level.decor
         self.gravity, self.friction = rules.world.gravity, rules.world.friction
         self.tic = self.clock = self.next_id = self.kills = self.items = self.secrets = 0
         self.outcome: Outcome | None = None

@@ -1,7 +1,7 @@
 """What a deed would bring about. The engine itself is asked, in a spare world, so that the two cannot disagree."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -49,6 +49,7 @@ class Machinery:
         self._heights = np.array([(sector.floor, sector.ceiling) for sector in spare.terrain.sectors], float)
         self._landings: dict[tuple[int, bool], tuple[float, float] | None] = {}
         self._things = dict(spare.things)
+        self.targets: Collection[Goal] = ()  # if there are any, doing one of them stands for the exit
         self._rest()
         for thing in spare.things.values():
             thing.dead |= thing.kind.monster  # a boss's death counts only once the rest of its kind are dead
@@ -57,6 +58,14 @@ class Machinery:
 
     def result(self, goal: Goal, situation: Situation, from_front: bool = True) -> Result | None:
         """None if nothing would come of it."""
+        if goal in self.targets and not goal.is_line:
+            return Result(exits=True, lasts=True)
+        result = self._own_result(goal, situation, from_front)
+        if self.targets and result and (goal in self.targets or result.exits):
+            return replace(result, exits=goal in self.targets, lasts=True)
+        return result
+
+    def _own_result(self, goal: Goal, situation: Situation, from_front: bool) -> Result | None:
         if goal.deed == "enter":
             return Result(exits=True, lasts=True)
         if goal.deed == "take":

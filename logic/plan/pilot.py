@@ -1,13 +1,9 @@
 """Plays a level to its exit with ordinary actions. It takes back a stint that goes badly, and tries it another way."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from logic.native.engine import NativeEngine
 from logic.native.terrain import heading
@@ -15,8 +11,8 @@ from logic.native.world import World
 from logic.plan.atlas import Atlas
 from logic.plan.combat import choose_foe, choose_slot, is_wanted
 from logic.plan.goals import Goal, item_goal
+from logic.plan.legs import LOST, has_ended, next_leg, places_of
 from logic.plan.machinery import spare_world
-from logic.plan.route import find_route, find_stage
 from logic.plan.situation import Situation, situation_in
 from logic.plan.steering import Trail, Vector, thrust_for, turn_towards
 from logic.plan.sweep import Leg, Sweep
@@ -28,10 +24,7 @@ _TRIES, _SCRATCH = 6, 3  # a stint is tried this often, or until it costs no mor
 _WOUND = 15  # if every try costs more, the trouble began earlier
 _PATIENCE = 100  # stints for one deed
 _DETOUR, _ITEM_PATIENCE = 700.0, 6  # the most cost and the most stints for one item
-_MOST_EFFORT = 30_000_000  # of a search for a new route
 _DEATH_THROES = 210  # tics that are waited out when no way leads on: a boss opens its door only after them
-_LOST = 40.0  # map units off the path
-_OVERSTEP = 4.0  # map units
 _DODGE = 10.0  # map units a tic
 
 
@@ -100,15 +93,15 @@ class _Pilot:
                 if not (world.outcome or self._next_leg(world)):
                     return None
                 break
-            trail, is_over = Trail(self._places(leg)), False
+            trail, is_over = Trail(places_of(self._atlas, leg)), False
             trail.gap(world.player.x, world.player.y)
             while len(actions) < _STINT and not world.outcome and not is_over:
                 own = mood if len(actions) < mood.flips else replace(mood, sidestep=-mood.sidestep)
                 start = world.player.x, world.player.y
                 actions.append(action := _act(world, leg, trail, own))
                 engine.step(action)
-                is_lost = trail.gap(world.player.x, world.player.y) > _LOST
-                is_over = is_lost or action.use or _has_ended(world, leg.goal, start)
+                is_lost = trail.gap(world.player.x, world.player.y) > LOST
+                is_over = is_lost or action.use or has_ended(world, leg.goal, start)
         if world.outcome == "died":
             return None
         idle = before.idle + 1 if self._goals[:1] == before.goals[:1] else 0
@@ -120,27 +113,8 @@ class _Pilot:
         cell = atlas.grid.footing(world, world.player.x, world.player.y)
         if cell is None:
             return None
-        while self._goals and self._is_done(self._goals[0], situation):
-            self._goals = self._goals[1:]
-        stage = find_stage(atlas, situation, cell, self._goals[0]) if self._goals else None
-        if not stage:
-            if not (stages := find_route(atlas, situation, cell, _MOST_EFFORT)):
-                return None
-            stage, self._goals = stages[0], tuple(each[-1].goal for each in stages)
-        return self._detour(world, situation, cell) or stage[0]
-
-    def _places(self, leg: Leg) -> NDArray[np.float64]:
-        """A walk over a line goes on a little, since its last cell may lie right on that line."""
-        places = self._atlas.grid.places(leg.cells)
-        if leg.goal.deed == "walk":
-            line = self._atlas.world.terrain.lines[leg.goal.index]
-            onward = -_OVERSTEP if line.side(*places[-2]) > 0 else _OVERSTEP
-            places[-1] += np.array([line.dy, -line.dx]) * onward / math.hypot(line.dx, line.dy)
-        return places
-
-    def _is_done(self, goal: Goal, situation: Situation) -> bool:
-        results = (self._atlas.machinery.result(goal, situation, front) for front in (True, False))
-        return not any(result and result.lasts for result in results)
+        leg, self._goals = next_leg(atlas, situation, cell, self._goals)
+        return leg and (self._detour(world, situation, cell) or leg)
 
     def _detour(self, world: World, situation: Situation, cell: int) -> Leg | None:
         """To the nearest item that is wanted, and that is a plain walk away."""
@@ -186,14 +160,6 @@ def _dodge(bearing: float, mood: _Mood) -> Vector:
     return (north * mood.sidestep - east * mood.backstep) * _DODGE, (
         -east * mood.sidestep - north * mood.backstep
     ) * _DODGE
-
-
-def _has_ended(world: World, goal: Goal, start: Vector) -> bool:
-    """Whether the step from `start` may have done the deed. The next plan finds out."""
-    if goal.deed == "walk":
-        line = world.terrain.lines[goal.index]
-        return (line.side(*start) > 0) != (line.side(world.player.x, world.player.y) > 0)
-    return goal.deed == "take" and goal.index not in world.things
 
 
 def _worth(world: World) -> float:

@@ -3,11 +3,12 @@
 from functools import cached_property
 from typing import Annotated, ClassVar, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from logic.rules import figures as f
 from logic.rules.animations import ANGLES, NAMES, Deeds, Frame, read_animations
 from logic.rules.dice import Roll
+from logic.world.materials import colour_named
 from logic.world.records import Name, Record
 from logic.world.state import Style
 
@@ -34,6 +35,12 @@ WEAPON_DEEDS: Deeds = {
     "glow": (1, ()),
 }
 KIND_KEYS = ("missile", "drops", "brood", "trail", "marks")  # those that name another kind
+
+
+def _tint(given: str) -> str:
+    if given and not colour_named(given):
+        raise ValueError(f"is {given!r:.40}, but it should be a colour's name, or #rrggbb.")
+    return given
 
 
 class Animated(Record):
@@ -80,6 +87,7 @@ class Kind(Animated):
     number: Annotated[int, Field(ge=2, le=65535)] | None = None
     scale: Annotated[float, Field(ge=0.125, le=8)] = 1.0
     style: Annotated[str, f.one_of(*(style.name.lower() for style in Style))] = "solid"
+    tint: Annotated[Name, AfterValidator(_tint)] = ""
     radius: f.Size
     height: f.Size
     mass: f.Mass

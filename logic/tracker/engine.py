@@ -18,6 +18,7 @@ from logic.tracker.weapon import WeaponTracker
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.art import Art
 from logic.world.camera import Camera
+from logic.world.decor import Decor
 from logic.world.errors import UserError
 from logic.world.level import Level
 from logic.world.state import AMMO, SECTOR, SLOT_AMMO, Actor, Player, Sector, Table, WeaponPose, WorldState
@@ -87,6 +88,9 @@ class VizdoomEngine:
         self.log.append((action, sent))
         return self.state
 
+    def redecorate(self, decor: Decor) -> None:
+        self.state = replace(self.state, decor=decor)
+
     def reference_frame(self) -> NDArray[np.uint8]:
         return self.seen.screen
 
@@ -124,7 +128,8 @@ class VizdoomEngine:
         sectors["light"] = self._lights.at(clock)
         actors = Table(self.actors.actors, Actor)
         player = self._equip(player, pose)
-        return WorldState(self.level, tic, clock, None, player, actors, Table(sectors, Sector), tuple(self.switches))
+        tables, decor = (actors, Table(sectors, Sector)), (before or self.level).decor
+        return WorldState(self.level, tic, clock, None, player, *tables, tuple(self.switches), decor=decor)
 
     def _track_inventory(
         self, before: WorldState | None, player: Player, gone: NDArray[np.void], commands: Sequence[str]

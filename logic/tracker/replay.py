@@ -6,7 +6,8 @@ fifty times quicker but shows the tracker nothing: its ids and estimates are sav
 
 import copy
 import re
-from dataclasses import asdict, astuple
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from logic.tracker.inventory import Inventory
 from logic.tracker.weapon import WeaponEstimate
 from logic.world.action import Action
 from logic.world.art import Art
+from logic.world.decor import Decor
 from logic.world.errors import UserError
 from logic.world.level import read_level
 from logic.world.state import ACTOR, SECTOR, Actor, Player, Sector, Table, WorldState
@@ -26,9 +28,24 @@ _DRAWN_TICS = 2  # at the end of a replay: the console answers a tic late
 # Saves are passed around, and ViZDoom's console has commands that write files.
 _HARMLESS = re.compile(r"(printinv|give|take|use|warp|summon|remove|kill|god|buddha|notarget)( [\w.-]+)*")
 
+Log = list[tuple[Action, tuple[str, ...]]]
+Progress = Callable[[range], Iterable[int]]  # hands the tics back, showing how far the replay has come
+
 
 def export_engine(engine: VizdoomEngine) -> dict[str, Any]:
     """Arrays, and values that JSON can hold."""
+    return export_tracker(engine) | export_log(engine.log)
+
+
+def export_log(log: Log) -> dict[str, Any]:
+    return {
+        "actions": np.array([tuple(vars(action).values()) for action, _ in log], np.float64).reshape(-1, 7),
+        "commands": [[tic, list(commands)] for tic, (_, commands) in enumerate(log) if commands],
+    }
+
+
+def export_tracker(engine: VizdoomEngine) -> dict[str, Any]:
+    """All but the log, which grows with the game."""
     state, estimates = engine.state, engine.actors.estimates.copy()
     # An undrawn replay numbers ViZDoom's objects differently, but lists them in the same order.
     places = {engine_id: place for place, engine_id in enumerate(engine.seen.objects["id"].tolist())}
@@ -38,8 +55,6 @@ def export_engine(engine: VizdoomEngine) -> dict[str, Any]:
         "skill": engine.skill,
         "seed": engine.seed,
         "setup": list(engine.setup),
-        "actions": np.array([astuple(action) for action, _ in engine.log], np.float64).reshape(-1, 7),
-        "commands": [[tic, list(commands)] for tic, (_, commands) in enumerate(engine.log) if commands],
         "clock": state.clock,
         "outcome": state.outcome,
         "player": state.player.to_dict(),
@@ -51,10 +66,11 @@ def export_engine(engine: VizdoomEngine) -> dict[str, Any]:
         "weapon": asdict(engine.weapon.estimate),
         "inventory": asdict(engine.inventory),
         "asks_inventory": engine.asks_inventory,
+        "decor": state.decor.to_dict(),
     }
 
 
-def restore_engine(wads: WadStack, art: Art, saved: dict[str, Any]) -> VizdoomEngine:
+def restore_engine(wads: WadStack, art: Art, saved: dict[str, Any], progress: Progress = iter) -> VizdoomEngine:
     commands = dict(saved["commands"])
     for command in (*saved["setup"], *(command for each in commands.values() for command in each)):
         if not _HARMLESS.fullmatch(command):
@@ -62,7 +78,8 @@ def restore_engine(wads: WadStack, art: Art, saved: dict[str, Any]) -> VizdoomEn
     log = [(Action(*row), tuple(commands.get(tic, ()))) for tic, row in enumerate(saved["actions"].tolist())]
     engine = VizdoomEngine(wads, art, read_level(wads, saved["map"]), saved["skill"], saved["seed"], saved["setup"])
     try:
-        _replay(engine, log[:-1] if saved["outcome"] else log, saved)  # the tic of an outcome cannot be observed
+        # The tic of an outcome cannot be observed.
+        _replay(engine, log[:-1] if saved["outcome"] else log, saved, progress)
         _restore_tracker(engine, log, saved)
     except BaseException:
         engine.close()
@@ -70,10 +87,10 @@ def restore_engine(wads: WadStack, art: Art, saved: dict[str, Any]) -> VizdoomEn
     return engine
 
 
-def _replay(engine: VizdoomEngine, log: list[tuple[Action, tuple[str, ...]]], saved: dict[str, Any]) -> None:
+def _replay(engine: VizdoomEngine, log: Log, saved: dict[str, Any], progress: Progress) -> None:
     diverged = UserError("This save's actions no longer lead to its state. Was it made with another ViZDoom?")
-    for tic, (action, commands) in enumerate(log):
-        engine.process.advance(action, commands, draw=tic >= len(log) - _DRAWN_TICS)
+    for tic in progress(range(len(log))):
+        engine.process.advance(*log[tic], draw=tic >= len(log) - _DRAWN_TICS)
         if engine.process.outcome():
             raise diverged
     engine.observe()
@@ -82,7 +99,7 @@ def _replay(engine: VizdoomEngine, log: list[tuple[Action, tuple[str, ...]]], sa
         raise diverged
 
 
-def _restore_tracker(engine: VizdoomEngine, log: list[tuple[Action, tuple[str, ...]]], saved: dict[str, Any]) -> None:
+def _restore_tracker(engine: VizdoomEngine, log: Log, saved: dict[str, Any]) -> None:
     tracker = engine.actors
     tracker.actors, tracker.estimates = saved["actors"].astype(ACTOR), saved["estimates"].astype(ESTIMATE)
     tracker.estimates["engine_id"] = engine.seen.objects["id"][tracker.estimates["engine_id"]]
@@ -95,3 +112,4 @@ def _restore_tracker(engine: VizdoomEngine, log: list[tuple[Action, tuple[str, .
     engine.state = WorldState(
         engine.level, len(log), saved["clock"], saved["outcome"], player, *tables, tuple(engine.switches)
     )
+    engine.redecorate(Decor.from_dict(saved.get("decor"), engine.level.sizes))

@@ -9,6 +9,7 @@ import zlib
 import numpy as np
 from numpy.typing import NDArray
 
+from logic.world.decor import MOST_MATERIALS
 from logic.world.level import Level
 from logic.world.pictures import FLAT_SIZE, TRANSPARENT, Namespace, Picture, read_palette, read_pictures
 from logic.world.wad import WadStack, bundled_file, lump_name
@@ -41,11 +42,17 @@ class Art:
         palette = read_palette(wads)
         hashes = [picture_hash(picture, palette) for picture in pictures.values()]
         blank = Picture(np.zeros((FLAT_SIZE, FLAT_SIZE), np.int16))
+        real = len(pictures)
         stand_ins: tuple[Namespace, ...] = ("wall", "flat")
         for namespace in stand_ins:
             for number in range(_STAND_INS):
                 pictures[namespace, f"missing {number}"] = blank
                 hashes.append(zlib.crc32(f"{namespace} {number}".encode()))
+        # Each stands for one of a state's materials from words or pictures.
+        self.spares = range(len(pictures), len(pictures) + MOST_MATERIALS)
+        for number in range(MOST_MATERIALS):
+            pictures["wall", f"spare {number}"] = blank
+            hashes.append(zlib.crc32(f"spare {number}".encode()))
 
         self.names = list(pictures)
         self.ids = {key: material for material, key in enumerate(self.names)}
@@ -55,7 +62,7 @@ class Art:
         self.shapes["start"] = np.cumsum(sizes) - sizes
         self.opaque = np.concatenate([picture.indices.ravel() != TRANSPARENT for picture in pictures.values()])
         self.learnable = np.logical_or.reduceat(self.opaque, self.shapes["start"])  # those that show anything
-        self.learnable[-len(stand_ins) * _STAND_INS :] = False
+        self.learnable[real:] = False
         self._index_sprites()
         self.animations = self._read_animations(wads)
         listed = "\n".join(data.decode("latin-1") for wad in wads.wads for name, data in wad.lumps if name == "PINNED")

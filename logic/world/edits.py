@@ -9,6 +9,7 @@ from logic.world.records import AnyCase, Name, Record, lower_keys, parse
 
 FARTHEST = 1e9
 _VERBS = {"set": ("to", "by", "over"), "spawn": ("x", "y", "z", "angle"), "remove": (), "say": (), "end": ()}
+_VERBS |= {"define": ("like", "changes"), "light": ("x", "y", "z", "colour", "radius")}
 
 
 def _value(given: Any) -> Any:
@@ -32,6 +33,19 @@ def _actor(given: Any) -> int | str:
 Value = Annotated[Any, PlainValidator(_value)]
 
 
+class Variation(Record):
+    """How a new kind differs from the one that it is like. docs/reference/kinds.md explains the keys."""
+
+    scale: Annotated[float, Field(ge=0.125, le=8)] | None = None
+    tint: Name | None = None
+    style: Annotated[Literal["solid", "translucent", "glowing", "fuzzy"], AnyCase] | None = None
+    speed: Annotated[float, Field(ge=0, le=1024)] | None = None
+    health: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+    eagerness: Annotated[float, Field(ge=0.01, le=100)] | None = None
+    flies: bool | None = None
+    harmless: bool | None = None
+
+
 class Edit(Record):
     set: Name | None = None  # a path, such as sectors.12.light
     to: Value = None
@@ -45,6 +59,12 @@ class Edit(Record):
     remove: Annotated[int | str | None, PlainValidator(_actor)] = None
     say: Annotated[str, Field(max_length=400)] | None = None
     end: Annotated[Literal["win", "lose"], AnyCase] | None = None
+    define: Annotated[Name, Field(pattern=r"^[a-z_][a-z0-9_]{0,31}$")] | None = None  # a new kind's name
+    like: Name | None = None
+    changes: Variation | None = None
+    light: Annotated[Name, Field(max_length=80)] | None = None  # its name
+    colour: Name | None = None
+    radius: Annotated[float, Field(ge=0, le=2048)] | None = None  # 0 takes the light away
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
@@ -58,6 +78,10 @@ class Edit(Record):
             raise ValueError("needs either `to` or `by`.")
         if self.spawn is not None and (self.x is None or self.y is None):
             raise ValueError("needs x and y.")
+        if self.define is not None and self.like is None:
+            raise ValueError("needs `like`, the kind that it is a variant of.")
+        if self.light is not None and self.radius != 0 and None in (self.x, self.y, self.z):
+            raise ValueError("needs x, y and z.")
         return self
 
 

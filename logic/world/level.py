@@ -1,5 +1,6 @@
 """A map's fixed geometry, in one shape whether it was written in Doom, Hexen or UDMF format."""
 
+import json
 import re
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,12 +10,15 @@ from numpy.typing import NDArray
 from omg.lump import Lump
 from omg.udmf import UMapEditor
 
+from logic.world.decor import Decor, Sizes
+from logic.world.edits import read_edit
 from logic.world.errors import UserError
 from logic.world.features import code_features, undrawn_features
 from logic.world.limits import MOST_LINES, MOST_SECTORS, MOST_TEXTMAP_BYTES, MOST_THINGS, check_size
-from logic.world.wad import WadStack
+from logic.world.wad import Wad, WadStack
 
 PLAYER_START, _DEATHMATCH_START = 1, 11
+DECOR_LUMP = "HYBDECOR"  # JSON: for each map, the edits that give it its look, materials and lights
 LINE = np.dtype(
     [
         ("x1", "f8"),
@@ -99,6 +103,11 @@ class Level:
     undrawn: tuple[str, ...] = ()  # features such as slopes
     code: tuple[str, ...] = ()  # ACS, DECORATE and the like, which only ViZDoom runs
     borrowed_start: tuple[float, float, float] | None = None  # x, y and angle of a deathmatch start that stands in
+    decor: Decor = Decor()  # that it starts with
+
+    @property
+    def sizes(self) -> Sizes:
+        return len(self.sides), len(self.sectors)
 
     @property
     def sector_specials(self) -> NDArray[np.int32]:
@@ -129,7 +138,15 @@ def read_level(wads: WadStack, name: str | None) -> Level:
         raise UserError(f"{wad.path}: {name} is damaged: {error}.") from error
     if PLAYER_START not in level.things["type"]:
         raise UserError(f"{wad.path}: {name} has no player start. Add a Player 1 start in a map editor.")
-    return level
+    return replace(level, decor=_read_decor(wad, level))
+
+
+def _read_decor(wad: Wad, level: Level) -> Decor:
+    try:
+        edits = json.loads(dict(wad.lumps).get(DECOR_LUMP, b"{}")).get(level.name, [])
+        return Decor().after(map(read_edit, edits), level.sizes)
+    except (ValueError, AttributeError, TypeError, RecursionError, UserError) as error:
+        raise UserError(f"{wad.path}: its {DECOR_LUMP} lump is damaged: {error}") from error
 
 
 def _check_sizes(where: str, lumps: dict[str, bytes]) -> None:

@@ -10,6 +10,7 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from logic.world.decor import Decor
 from logic.world.level import Level
 
 AMMO = ("bullets", "shells", "rockets", "cells")
@@ -29,7 +30,7 @@ WEAPON_SLOTS = {
 SLOT_AMMO = {2: "bullets", 3: "shells", 4: "bullets", 5: "rockets", 6: "cells", 7: "cells"}
 UNKNOWN_HEALTH = np.iinfo(np.int32).min
 _WARNING_TICS = 128  # a power-up blinks for this long before it ends
-_MAPPINGS = ("variables", "flats", "scales", "walls")
+_MAPPINGS = ("variables", "flats", "scales", "walls", "tints")
 
 Outcome = Literal["died", "exited"]
 
@@ -215,6 +216,8 @@ class WorldState:
     flats: Mapping[int, tuple[str, str]] = field(default_factory=dict)  # floor and ceiling, where they have changed
     scales: Mapping[str, float] = field(default_factory=dict)  # by kind, where it is not drawn at its sprite's size
     walls: Mapping[int, tuple[str, str, str]] = field(default_factory=dict)  # by side: upper, lower, middle, if changed
+    tints: Mapping[str, str] = field(default_factory=dict)  # by kind: the colour that it is drawn in
+    decor: Decor = field(default=Decor(), repr=False)  # both engines tell this
 
     def __post_init__(self) -> None:
         for name in _MAPPINGS:
@@ -223,6 +226,10 @@ class WorldState:
     @property
     def map(self) -> str:
         return self.level.name
+
+    @property
+    def look(self) -> str:
+        return self.decor.look
 
     def to_json(self) -> str:
         return json.dumps(
@@ -240,5 +247,6 @@ class WorldState:
                 "items": self.items,
                 "secrets": self.secrets,
                 **{name: dict(getattr(self, name)) for name in _MAPPINGS},
+                "decor": self.decor.to_dict(),
             }
         )

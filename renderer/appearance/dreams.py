@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from logic.world.art import NO_MATERIAL, Art
+from logic.world.decor import MOST_MATERIALS, Decor
 from logic.world.errors import UserError
 from logic.world.files import make_folder, replacing
 from logic.world.level import Level
@@ -18,6 +19,7 @@ from renderer.appearance.embedding import nearest_codes
 from renderer.appearance.figures import plain_figure
 from renderer.appearance.look_up import Appearance
 from renderer.appearance.roles import is_scenery, telling_materials
+from renderer.appearance.steering import steered_tile
 from renderer.guide.rasterizer import Rasterizer
 from renderer.model.dreamer import TILE, split_tiles
 from renderer.model.folder import Model
@@ -35,6 +37,7 @@ def show_progress(materials: list[int]) -> Iterable[int]:
 class Dreams:
     def __init__(self, model: Model, art: Art, learned: Appearance, rasterizer: Rasterizer) -> None:
         self._model, self._art, self._learned, self._rasterizer = model, art, learned, rasterizer
+        self._steered = lru_cache(2 * MOST_MATERIALS)(partial(steered_tile, model))
 
     def cover(
         self,
@@ -73,6 +76,11 @@ class Dreams:
                 with replacing(paths[material]) as temporary:
                     tiles[material].tofile(temporary)
         return self._with_figures.with_tiles(tiles) if tiles else self._with_figures
+
+    def decorate(self, appearance: Appearance, decor: Decor) -> Appearance:
+        """With the tiles of its materials from words and pictures."""
+        tiles = [self._steered(text, not path.startswith(("walls", "sides"))) for path, text in decor.materials]
+        return appearance.with_tiles(dict(zip(self._art.spares, tiles, strict=False))) if tiles else appearance
 
     def tile(self, seed: int, material: int) -> NDArray[np.uint8]:
         """Codes into the learned codebook, so that light acts on them as on any texel.

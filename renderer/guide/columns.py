@@ -27,8 +27,9 @@ CROSSING = np.dtype(
 
 @njit(cache=True)
 def find_crossings(
-    lines: NDArray[np.void], camera: Camera, crossings: NDArray[np.void], counts: NDArray[np.int32]
+    lines: NDArray[np.void], camera: Camera, crossings: NDArray[np.void], counts: NDArray[np.int32], cut: float = 0.0
 ) -> None:
+    """Lines are cut away where they are nearer than `cut`."""
     counts[:], in_view = 0, _lines_in_view(lines, camera)
     # Solid walls go first, so that the many openings behind them are never sorted.
     for solid in (True, False):
@@ -52,7 +53,7 @@ def find_crossings(
                     continue
                 along = (slope * depth1 - right1) / span
                 depth = depth1 + along * (depth2 - depth1)
-                if 0 <= along < 1 and depth > _NEAR:
+                if 0 <= along < 1 and depth > max(_NEAR, cut):
                     counts[x] = _insert(crossings, x, counts[x], lines, index, from_front, depth, along)
 
 

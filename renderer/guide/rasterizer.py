@@ -14,6 +14,7 @@ from logic.world.state import Style, WorldState
 from logic.world.view import View
 from renderer.buffers import Buffers
 from renderer.guide.columns import CROSSING, MOST_CROSSINGS, find_crossings
+from renderer.guide.coverings import coverings
 from renderer.guide.pixels import PIXEL, Guide, shade_of
 from renderer.guide.sprites import draw_actors, draw_glyphs, draw_weapon
 from renderer.guide.status_bar import StatusBar
@@ -45,12 +46,16 @@ class Rasterizer:
             raise UserError('The rasteriser "numba" can only look level. A tilted camera needs "moderngl".')
         art, camera, scene, guide = self.art, view.camera, self._scene(state), self._blank(view)
         actors, clipping, masks = state.actors.columns, (self._crossings, self._counts), (art.shapes, art.opaque)
-        find_crossings(scene.lines, camera, *clipping)
+        find_crossings(scene.lines, camera, *clipping, view.cut)
         if self.uses_threads:
             draw_surfaces_on_all_cores(guide.pixels, scene, camera, *clipping, *masks)
         else:
             draw_surfaces(guide.pixels, scene, camera, *clipping, *masks, 0, WIDTH)
         sides = art.views[art.frames(actors["sprite"])]
+        if view.cut:
+            sides[(actors["x"] - camera.x) * camera.cos + (actors["y"] - camera.y) * camera.sin < view.cut] = (
+                NO_MATERIAL
+            )
         draw_actors(guide.pixels, guide.behind, scene, camera, *clipping, actors, sides, self._scales(state), *masks)
         self._draw_overlays(guide, state, view.shows_weapon)
         return guide
@@ -121,6 +126,9 @@ class Rasterizer:
         for line in state.switches:
             side = walls[level.lines["front"][line]]
             side[:] = [self.art.switched(material) for material in side]
+        if state.decor.materials:
+            on_walls, on_flats = coverings(self.art, level, tuple(path for path, _ in state.decor.materials))
+            walls, flats = np.where(on_walls, on_walls, walls), np.where(on_flats, on_flats, flats)
         sky = self.art.surface("wall", level.sky)
         sectors = state.sectors.columns
         return Scene(level.lines, level.sides, sectors, walls, flats, sky, state.clock, state.player.pose.light)

@@ -17,6 +17,7 @@ _PATCH = 2
 _FREQUENCIES = (0.5, 1.0, 2.0, 4.0)
 _SIGMAS = [40, 20, 12, 8, 5.5, 3.8, 2.6, 1.8, 1.2, 0.8, 0.5, 0.3, 0.18, 0.1, 0.04, 0]
 _STRAY_COLOUR = 0.25  # the share that is kept: real textures are mostly shades of one hue, and samples are speckled
+_STRAY_COLOUR_STEERED = 0.8  # a pattern that was given may rightly have several hues
 
 
 class Dreamer(ModelMixin, ConfigMixin):
@@ -49,18 +50,24 @@ class Dreamer(ModelMixin, ConfigMixin):
         return noisy * scale**2 + (detail + direct) * sigma * scale
 
     @torch.inference_mode()
-    def sample(self, mood: Tensor, noise: Tensor, seed: int = 0) -> Tensor:
-        """Tiles in 0..1, fixed by mood, noise and seed. Each step adds fresh noise, which washes out earlier errors."""
-        generator = torch.Generator().manual_seed(seed)
-        patterns = noise * _SIGMAS[0]
-        for sigma, lower in pairwise(_SIGMAS):
+    def sample(
+        self, mood: Tensor, noise: Tensor, seed: int = 0, start: Tensor | None = None, freedom: float = _SIGMAS[0]
+    ) -> Tensor:
+        """Tiles in 0..1, fixed by mood, noise and seed. Each step adds fresh noise, which washes out earlier errors.
+
+        With `start`, it begins from those patterns under noise of sigma `freedom`, as in SDEdit.
+        """
+        generator, sigmas = torch.Generator().manual_seed(seed), [sigma for sigma in _SIGMAS if sigma <= freedom]
+        patterns = noise * sigmas[0] if start is None else start + noise * sigmas[0]
+        for sigma, lower in pairwise(sigmas):
             clean = self(patterns, mood.new_full((len(mood),), sigma), mood)
             kept = (lower / sigma) ** 2  # an ancestral Euler step
             fresh = torch.randn(noise.shape, generator=generator).to(noise)
             patterns = clean + (patterns - clean) * kept + fresh * lower * (1 - kept) ** 0.5
         hue = functional.normalize(mood[:, :3] + 0.01, dim=1)[:, :, None, None]
         in_hue = (patterns * hue).sum(1, keepdim=True) * hue
-        return join_tiles(split_tiles(in_hue.lerp(patterns, _STRAY_COLOUR), mood[:, 4])[0], mood)
+        stray = _STRAY_COLOUR if start is None else _STRAY_COLOUR_STEERED
+        return join_tiles(split_tiles(in_hue.lerp(patterns, stray), mood[:, 4])[0], mood)
 
 
 def split_tiles(tiles: Tensor, is_flat: Tensor) -> tuple[Tensor, Tensor]:

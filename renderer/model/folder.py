@@ -27,6 +27,7 @@ class Model:
     dreamer: Dreamer | None = None
     training: dict[str, Any] = field(default_factory=dict)  # how it was made
     checksums: dict[str, str] = field(default_factory=dict)  # of its files, once it has been saved or loaded
+    folder: Path | None = None  # that it was loaded from
 
     @property
     def identity(self) -> str:
@@ -69,7 +70,7 @@ class Model:
         dreamer = Dreamer.from_pretrained(folder / "dreamer", low_cpu_mem_usage=False) if has_dreamer else None
         for network in filter(None, (denoiser, dreamer)):
             network.requires_grad_(False).to(place, memory_format=torch.channels_last)
-        return Model(TexelEmbedding.load(folder / TEXELS), denoiser, dreamer, training, checksums)
+        return Model(TexelEmbedding.load(folder / TEXELS), denoiser, dreamer, training, checksums, folder)
 
 
 def choose_device(name: str) -> torch.device:

@@ -5,3 +5,4 @@ from pathlib import Path
 SHIPPED = Path(__file__).parents[1] / "weights"
 MANIFEST = "model.json"
 TEXELS = "texels.safetensors"
+LOOK_BRANCH = "looks"

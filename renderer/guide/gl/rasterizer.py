@@ -19,7 +19,7 @@ from renderer.guide.pixels import Guide
 from renderer.guide.rasterizer import Rasterizer
 from renderer.guide.surfaces import AXIS_CONTRAST, OPEN_SKY, SKY_COLUMNS, SKY_HORIZON, Scene
 
-_HEAD = 3  # the entries of a game's table that hold its view
+_HEAD = 4  # the entries of a game's table that hold its view
 _MOST_GAMES = 64  # in one pass
 _SPRITE = np.dtype([("stance", "f4", 4), ("who", "i4", 4), ("look", "i4", 2)])
 _WORDS = (slice(0, 4), slice(4, 6))  # of a pixel, in each of the target's two textures
@@ -140,6 +140,7 @@ def _entries(scene: Scene, view: View) -> NDArray[np.float32]:
     entries = np.zeros((sides_at + len(scene.walls), 4), np.float32)
     entries[0], entries[1] = camera[:4], (camera.cos, camera.sin, math.cos(pitch), math.sin(pitch))
     entries[2] = view.parallel, scene.clock, scene.extra_light, scene.sky
+    entries[3, 0] = view.cut
     for column, name in enumerate(("floor", "ceiling", "light")):
         entries[_HEAD:sides_at:2, column] = scene.sectors[name]
     entries[_HEAD + 1 : sides_at : 2, :2], entries[sides_at:, :3] = scene.flats, scene.walls

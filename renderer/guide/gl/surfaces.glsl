@@ -77,6 +77,8 @@ void main() {
 flat in ivec4 what;
 flat in vec4 line, paint;
 
+const float KNEE_TO_EYE = 16.0;
+
 float cross2(vec2 one, vec2 other) { return one.x * other.y - one.y * other.x; }
 
 void main() {
@@ -91,7 +93,8 @@ void main() {
         float rise = is_outside ? 0.0 : view.axes[2].z / max(view.axes[1].z, 0.1) * FOCAL_Y;
         int u = int(floor(heading * SKY_COLUMNS / radians(360.0))) & (SKY_COLUMNS - 1);
         int v = int(floor((at.y - CENTRE_Y - rise) / PIXEL_ASPECT + SKY_HORIZON + 0.001));
-        put(SKY, material, ivec2(u, v), SKY_DEPTH, 0, -1, 0, ivec3(0));
+        // Around a level that is cut open there is no sky, only darkness.
+        put(SKY, material, ivec2(u, v), SKY_DEPTH, view.cut > 0.0 ? SHADES - 1 : 0, -1, 0, ivec3(0));
         return;
     }
     float ahead;
@@ -113,6 +116,10 @@ void main() {
         texel = ivec2(floor((from.xy + ahead * ray.xy) * vec2(1, -1)));
         normal = ivec3(0, 0, kind == FLOOR ? 127 : -127);
     }
+    // The hole that shows the player, who is at the view's centre. The ground below the eye is left.
+    vec3 point = from + ahead * ray - view.eye;
+    bool is_in_front = dot(point.xy, view.axes[2].xy) < 0.0 && point.z > -KNEE_TO_EYE;
+    if (is_outside && is_in_front && length(aside * view.parallel + view.axes[1] * KNEE_TO_EYE) < view.cut) discard;
     float depth = max(ahead + view.parallel, 0.01);
     put(kind, material, texel, depth, shade_of(paint.z, is_outside ? view.parallel : depth), what.w, 0, normal);
 }

@@ -20,12 +20,12 @@ Sector sector_of(int game, int index) {
     return Sector(sizes.x, sizes.y, sizes.z, ivec2(entry(game, HEAD + 2 * index + 1).xy));
 }
 
-struct View { vec3 eye; float angle; mat3 axes; float parallel, clock, light; int sky; };  // axes: right, up, ahead
+struct View { vec3 eye; float angle; mat3 axes; float parallel, clock, light; int sky; float cut; };  // axes: right, up, ahead
 
 View view_of(int game) {
     vec4 pose = entry(game, 0), turn = entry(game, 1), rest = entry(game, 2);  // turn: cos and sin of heading and pitch
     mat3 axes = mat3(turn.y, -turn.x, 0, -turn.xy * turn.w, turn.z, turn.xy * turn.z, turn.w);
-    return View(pose.xyz, pose.w, axes, rest.x, rest.y, rest.z, int(rest.w));
+    return View(pose.xyz, pose.w, axes, rest.x, rest.y, rest.z, int(rest.w), entry(game, 3).x);
 }
 
 int shade_of(float light, float depth) {

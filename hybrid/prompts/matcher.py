@@ -1,0 +1,90 @@
+"""Says which kinds of request a clause is most like, and which of its words a kind leaves unexplained."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor
+
+from logic.words.looks import NO_LOOK, PHRASES
+from renderer.pretrained import embed_texts
+
+IMPOSSIBLE = "impossible"
+_EMPTY = """a an the some me my i we us you it its is are be am to of in on at for with and or that this those these
+them please now just can could would will like want need id ill lets let so make set have get there here all very really
+bit kindly hey ok okay thanks right also should into as from up around over out little whole entire completely
+everything everywhere level map game room place area side again one which who but go time current currently im
+love wish were was got do does give gimme us lets ive have having how about maybe perhaps think possible possibly mind
+pls plz thank yo hi alright oh well actually quickly immediately instantly asap right quite pretty rather much more too
+try say id wanna gonna going be been its thats theres our your their some any something sort kind by time then"""
+_POLITENESS = re.compile(
+    r"^(?:(?:hey|ok|okay|please|now|(?:can|could|would|will) you|lets|i think) )+| (?:please|for me|now|thanks)$"
+)
+EMPTY_WORDS = frozenset(_EMPTY.split())  # they may be left unexplained
+_LEAST_LIKENESS, _MARGIN = 0.45, 0.2  # to the nearest example; by which a kind may trail the best and still be tried
+_SHARED_WORDS = 0.25  # sentence encoders put "on" close to "off", so the very words count too
+_SYNONYM = 0.62
+
+
+@dataclass(frozen=True)
+class Intent:
+    name: str
+    edits: list[dict[str, Any]]  # if they are always the same
+    examples: Tensor
+    words: frozenset[str]
+
+
+def likely_intents(skeleton: str) -> list[Intent]:
+    """The likeliest first, as far as the first that is impossible."""
+    embedding, words = _embed(_POLITENESS.sub("", skeleton)), set(skeleton.split()) - EMPTY_WORDS
+    likeness = {intent.name: float((intent.examples @ embedding).max()) for intent in _intents()}
+
+    def score(intent: Intent) -> float:
+        # What cannot be done has examples on every subject, so sharing its words says little.
+        shared = 0.6 if intent.name == IMPOSSIBLE else len(words & intent.words) / max(len(words), 1)
+        return likeness[intent.name] + _SHARED_WORDS * shared
+
+    ranked = sorted(_intents(), key=score, reverse=True)
+    ranked = ranked[: [each.name for each in ranked].index(IMPOSSIBLE)]
+    return [
+        each for each in ranked if likeness[each.name] >= _LEAST_LIKENESS and score(each) >= score(ranked[0]) - _MARGIN
+    ]
+
+
+def unexplained(intent: Intent, words: list[str]) -> list[str]:
+    """Those that its examples have no word for, and nothing like."""
+    strange = [word for word in words if word not in EMPTY_WORDS and word not in intent.words]
+    return [word for word in strange if (_vocabulary(intent.words) @ _embed(word)).max() < _SYNONYM]
+
+
+@cache
+def _intents() -> list[Intent]:
+    table = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
+    table["look"]["examples"] += [phrase for name, own in PHRASES.items() if name != NO_LOOK for phrase in own]
+    return [
+        Intent(
+            name,
+            own.get("edits", []),
+            embed_texts(own["examples"]),
+            frozenset(_words([*own["examples"], own.get("words", "")])),
+        )
+        for name, own in table.items()
+    ]
+
+
+def _words(examples: list[str]) -> list[str]:
+    return " ".join(examples).replace(",", " ").split()
+
+
+@cache
+def _vocabulary(words: frozenset[str]) -> Tensor:
+    # A stand-in is like too much: a dragon is like a monster, and is not one of ours.
+    return embed_texts(sorted(words - EMPTY_WORDS - {"monster", "monsters", "item", "object", "5"}) or ["the"])
+
+
+@lru_cache(1024)
+def _embed(text: str) -> Tensor:
+    return embed_texts([text])[0]

@@ -1,0 +1,51 @@
+"""Finds room for a new actor, where the player asked for it and can see it."""
+
+import math
+
+from logic.native.terrain import heading
+from logic.native.world import World
+from logic.world.rays import in_sight
+from logic.world.state import WorldState
+
+Spot = tuple[float, float, float]  # x, y and radius
+_GAP, _FARTHEST, _STEP = 4.0, 720, 24
+_WIDEST = 75  # degrees off the way that was asked for
+
+
+def find_spot(
+    world: World, state: WorldState, size: tuple[float, float], way: float | None, distance: float, taken: list[Spot]
+) -> Spot | None:
+    """`size` is radius and height, and `way` is degrees from straight ahead."""
+    player, (radius, height), widest = state.player, size, 180 if way is None else _WIDEST
+    nearest = int(radius + world.player.radius + 2 * _GAP)
+    choices = [
+        (far, off)
+        for far in range(nearest, max(_FARTHEST, int(distance) + 1), _STEP)
+        for off in range(-widest, widest + 1, 5)
+    ]
+    for far, off in sorted(choices, key=lambda each: abs(each[0] - distance) + 4 * abs(each[1])):
+        east, north = heading(player.angle + (way or 0) + off)
+        x, y = round(player.x + far * east), round(player.y + far * north)
+        if any(max(abs(x - other[0]), abs(y - other[1])) < radius + other[2] + _GAP for other in taken):
+            continue
+        floor = _floor_with_room(world, x, y, radius, height)
+        eye, middle = (player.x, player.y, player.eye_z), (float(x), float(y), (floor or 0) + height * 0.75)
+        if floor is not None and in_sight(state.level.lines, state.sectors.columns, eye, middle):
+            return x, y, radius
+    return None
+
+
+def facing_player(state: WorldState, x: float, y: float) -> int:
+    return round(math.degrees(math.atan2(state.player.y - y, state.player.x - x))) % 360
+
+
+def _floor_with_room(world: World, x: float, y: float, radius: float, height: float) -> float | None:
+    lines = world.terrain.lines_in_box(x, y, radius + 1)
+    if any(not line.back or line.blocking for line in lines) or not (sector := world.terrain.sector_at(x, y)):
+        return None
+    if any(thing.solid for thing in world.crowd.in_box(x, y, radius + 1)):
+        return None
+    under = [sector, *(side for line in lines for side in (line.front, line.back) if side)]
+    floor, ceiling = max(each.floor for each in under), min(each.ceiling for each in under)
+    is_level = floor - min(each.floor for each in under) <= world.rules.world.step_height
+    return floor if is_level and ceiling - floor >= height else None

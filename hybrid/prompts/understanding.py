@@ -1,0 +1,121 @@
+"""Turns a prompt into edits. Every word must be accounted for, or the whole of it is refused."""
+
+import copy
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from hybrid.prompts import actors, belongings, surroundings
+from hybrid.prompts.actors import Edits
+from hybrid.prompts.art_direction import direct_art, look_like
+from hybrid.prompts.footage import Source, read_pictures
+from hybrid.prompts.matcher import EMPTY_WORDS, likely_intents, unexplained
+from hybrid.prompts.request import Request
+from logic.words.names import tidy
+from logic.world.errors import UserError
+from logic.world.materials import describe_picture
+
+if TYPE_CHECKING:
+    from hybrid.game import Game
+
+_MOST_CLAUSES = 12
+_BUILDERS: dict[str, Callable[[Request], Edits | None]] = {
+    **{each.__name__: each for each in (actors.spawn, actors.vary, actors.remove, actors.kill)},
+    **{each.__name__: each for each in (belongings.give, belongings.take, belongings.heal, belongings.hurt)},
+    **{each.__name__: each for each in (belongings.armor, surroundings.open_door, surroundings.close_door)},
+    **{each.__name__: each for each in (surroundings.look, surroundings.clear_look, surroundings.restore_light)},
+    **{each.__name__: each for each in (surroundings.material, surroundings.clear_materials)},
+    **{each.__name__: each for each in (surroundings.light, surroundings.clear_lights)},
+    "dark": partial(surroundings.brightness, change={"to": 48}),  # the nearest few steps can still be made out
+    "dim": partial(surroundings.brightness, change={"by": -48}),
+    "bright": partial(surroundings.brightness, change={"to": 255}),
+    "low_gravity": partial(surroundings.gravity, usual=0.25),
+    "no_gravity": partial(surroundings.gravity, usual=0),
+    "high_gravity": partial(surroundings.gravity, usual=2),
+    "usual_gravity": partial(surroundings.gravity, usual=1),
+    "raise_plane": partial(surroundings.move_plane, sign=1),
+    "lower_plane": partial(surroundings.move_plane, sign=-1),
+}
+_VERBS = (
+    "put spawn summon add place give make turn open close shut set kill remove heal let switch take raise lower drop"
+)
+_NEW_CLAUSE = re.compile(rf"(?: ,| and)* then | (?:, and|,|and|but) (?=(?:also )?(?:{'|'.join(_VERBS.split())})\b)")
+_JOINT = re.compile(r" (?:, and|,|and|with|plus) ")
+_DENIALS = {"dont", "not", "never", "except", "unless", "if", "when", "whenever", "until", "without"}
+_HINT = 'Try "put three imps behind me", "open the red door", "fog" or "green marble walls".'
+
+
+class _NotUnderstood(UserError):
+    """As against what is understood, and cannot be done."""
+
+
+def understand(game: "Game", text: str | None, picture: Source | None = None) -> Edits:
+    if picture is not None:
+        return _from_picture(game, text, picture)
+    tidied = tidy(text, "A prompt")
+    if denials := sorted(_DENIALS & set(tidied.split())):
+        raise UserError(f'A prompt says what is to happen now, so it cannot have "{denials[0]}". Rules have triggers.')
+    if len(_JOINT.findall(tidied)) + tidied.count(" then ") >= _MOST_CLAUSES:
+        raise UserError(f"A prompt has at most {_MOST_CLAUSES} parts.")
+    edits = [edit for clause in _NEW_CLAUSE.split(tidied) for edit in _longest_first(game, clause)]
+    if not edits:
+        raise UserError(f'"{tidied}" asks for nothing. {_HINT}')
+    return edits
+
+
+def describe(edits: Edits, most: int = 6) -> list[str]:
+    """A line for each, for a console."""
+    lines = [re.sub(r'"data:image[^"]*"', '"(the picture)"', json.dumps(edit)) for edit in edits[:most]]
+    return lines + [f"and {len(edits) - most} more"] * (len(edits) > most)
+
+
+def _longest_first(game: "Game", text: str) -> Edits:
+    """A slow and harmless demon is one request; fog and low gravity are two."""
+    try:
+        return _clause(game, text)
+    except _NotUnderstood:
+        for joint in reversed(list(_JOINT.finditer(text))):
+            with suppress(_NotUnderstood):
+                return _clause(game, text[: joint.start()]) + _longest_first(game, text[joint.end() :])
+        raise
+
+
+def _clause(game: "Game", text: str) -> Edits:
+    if set(text.replace(",", " ").split()) <= EMPTY_WORDS:
+        return []
+    skeleton, strange = Request(game, text).skeleton(), list[str]()
+    for intent in likely_intents(skeleton):
+        request, refusal, edits = Request(game, text), None, None
+        try:
+            edits = copy.deepcopy(intent.edits) or _BUILDERS[intent.name](request)
+        except UserError as error:
+            refusal = error
+        left = [word for word in request.skeleton().split() if word not in request.used]
+        unknown = unexplained(intent, left) + [word for word in left if word in ("monster", "item", "object")]
+        if refusal and not unknown:
+            raise refusal
+        if edits and not unknown:
+            return edits
+        strange = strange or [word for word in unknown if word in text.split()]
+    because = f': nothing is known of "{strange[0]}" here' if strange else ""
+    raise _NotUnderstood(f'"{text}" is not something that a prompt can do{because}. {_HINT}')
+
+
+def _from_picture(game: "Game", text: str | None, picture: Source) -> Edits:
+    """The words say what is to be like it: some surfaces, or the look. With none, it is the whole level."""
+    pictures = read_pictures(picture)
+    if text is None or not str(text).strip():
+        return direct_art(game.pipeline.stylist, pictures)
+    request = Request(game, tidy(text, "A prompt").replace("like this", ""))
+    edits = [
+        {"set": path, "to": describe_picture(pictures[len(pictures) // 2])}
+        for path in surroundings.surfaces_in(request)
+    ]
+    if request.take({"look", "weather", "mood", "atmosphere", "lighting"}) and not edits:
+        edits = [look_like(game.pipeline.stylist, pictures)]
+    if not edits:
+        raise UserError('With a picture, say "walls", "floors", "ceilings", "this wall" or "look", or nothing at all.')
+    return edits

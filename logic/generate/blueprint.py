@@ -1,0 +1,107 @@
+"""A level as a grid of areas and a list of things, and the WAD that holds such levels."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from logic.generate.outlines import outlines
+from logic.world.level import DECOR_LUMP
+from logic.world.wad import pack_wad
+
+CELL = 16  # map units
+VOID = 0
+_DOORS = {"": 1, "blue": 32, "red": 33, "yellow": 34}  # Doom's line specials. A locked door stays open.
+_WALK_TO_EXIT = 52
+
+
+@dataclass(frozen=True)
+class Area:
+    floor: int
+    ceiling: int
+    light: int
+    wall: str
+    floor_flat: str
+    ceiling_flat: str
+    face: str = ""  # what it shows above its neighbours' heads, if not their own wall
+    special: int = 0
+    lock: str | None = None  # a door's key colour, or "" for a door without one
+    is_exit: bool = False
+
+
+@dataclass
+class Blueprint:
+    cells: NDArray[np.int32]  # area n is n + 1, and rows run north
+    slack: float = 0.75  # makes one line of a staircase of cells, and leaves a notch of one cell alone
+    areas: list[Area] = field(default_factory=list)
+    things: list[tuple[int, int, int, int]] = field(default_factory=list)  # type, x, y, angle
+    decor: list[dict[str, Any]] = field(default_factory=list)  # edits
+
+    def add(self, area: Area, where: Any) -> int:
+        self.areas.append(area)
+        self.cells[where] = len(self.areas)
+        return len(self.areas)
+
+    def area(self, label: int) -> Area:
+        return self.areas[label - 1]
+
+    def to_udmf(self) -> bytes:
+        sectors = {label: number for number, label in enumerate(np.setdiff1d(self.cells, VOID).tolist())}
+        corners: dict[tuple[int, int], int] = {}
+        lines, sides = [], list[str]()
+        for start, end, front, back in outlines(self.cells, self._rank, self.slack):
+            v1, v2 = (corners.setdefault(each, len(corners)) for each in (start, end))
+            lines.append(
+                _block("linedef", v1=v1, v2=v2, sidefront=len(sides), **self._line(front, back, len(sides) + 1))
+            )
+            for own, other in [(front, back), (back, front)][: 1 + (back != VOID)]:
+                sides.append(_block("sidedef", sector=sectors[own], **self._side(own, other)))
+        blocks = ['namespace = "doom";', *(_block("vertex", x=float(x * CELL), y=float(y * CELL)) for x, y in corners)]
+        blocks += [*lines, *sides, *(_sector(self.area(label)) for label in sectors)]
+        always = {f"skill{skill}": True for skill in range(1, 6)} | {"single": True}
+        blocks += [
+            _block("thing", x=float(x), y=float(y), angle=way, type=kind, **always) for kind, x, y, way in self.things
+        ]
+        return "\n".join(blocks).encode()
+
+    def _rank(self, label: int) -> tuple:
+        """A door is used from the front of its lines."""
+        return label != VOID, label != VOID and self.area(label).lock is None, label
+
+    def _line(self, front: int, back: int, back_side: int) -> dict[str, Any]:
+        if back == VOID:
+            return {"blocking": True, "dontpegbottom": True}
+        beyond, keys = self.area(back), {"sideback": back_side, "twosided": True}
+        if beyond.lock is not None:
+            return keys | {"special": _DOORS[beyond.lock]}
+        return keys | ({"special": _WALK_TO_EXIT} if beyond.is_exit or self.area(front).is_exit else {})
+
+    def _side(self, own: int, other: int) -> dict[str, Any]:
+        wall = self.area(own).wall
+        if other == VOID:
+            return {"texturemiddle": wall}
+        return {"texturetop": self.area(other).face or wall, "texturebottom": wall}
+
+
+def pack_levels(levels: Sequence[Blueprint]) -> bytes:
+    """In UDMF with Doom's specials, so that ports build the nodes themselves."""
+    named = {f"MAP{number:02}": level for number, level in enumerate(levels, 1)}
+    lumps = [
+        lump for name, level in named.items() for lump in ((name, b""), ("TEXTMAP", level.to_udmf()), ("ENDMAP", b""))
+    ]
+    decor = {name: level.decor for name, level in named.items() if level.decor}
+    return pack_wad(lumps + [(DECOR_LUMP, json.dumps(decor).encode())] * bool(decor))
+
+
+def _sector(area: Area) -> str:
+    heights = {"heightfloor": area.floor, "heightceiling": area.ceiling, "lightlevel": area.light}
+    return _block(
+        "sector", **heights, texturefloor=area.floor_flat, textureceiling=area.ceiling_flat, special=area.special
+    )
+
+
+def _block(name: str, **keys: Any) -> str:
+    return f"{name} {{ {' '.join(f'{key} = {json.dumps(value)};' for key, value in keys.items())} }}"

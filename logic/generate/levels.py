@@ -1,0 +1,30 @@
+"""The bytes of a WAD of generated levels."""
+
+from collections.abc import Callable, Sequence
+from random import Random
+from typing import Any
+
+from logic.generate.blueprint import Blueprint, pack_levels
+from logic.generate.brief import THEMES, Brief, Theme, read_brief
+from logic.generate.furnishing import furnish
+from logic.generate.layout import Layout, lay_out
+from logic.world.limits import check_seed, whole_number
+
+MOST_LEVELS = 999
+Planner = Callable[[Brief, Theme, Random], Layout]
+
+
+def generate_wad(
+    sentence: str = "", seed: int = 0, levels: int = 1, planner: Planner = lay_out, decor: Sequence[dict[str, Any]] = ()
+) -> bytes:
+    """Each map depends on the sentence, the seed and its own number alone. `decor` is edits for all of them."""
+    brief, seed = read_brief(sentence), check_seed(seed)
+    numbers = range(whole_number("levels", levels, 1, MOST_LEVELS))
+    return pack_levels([_level(brief, Random(f"{seed} {number}"), planner, decor) for number in numbers])
+
+
+def _level(brief: Brief, random: Random, planner: Planner, decor: Sequence[dict[str, Any]]) -> Blueprint:
+    theme = THEMES[brief.theme or random.choice(list(THEMES))]
+    furnish(layout := planner(brief, theme, random), brief, theme, random)
+    layout.blueprint.decor = [*decor, *([{"set": "look", "to": brief.look}] if brief.look else [])]
+    return layout.blueprint

@@ -1,0 +1,1 @@
+"""The plain English that prompts, instructions and level descriptions share."""

@@ -1,0 +1,1 @@
+"""Weather, mood, point lights and tints: a side branch that is trained with the denoiser frozen."""

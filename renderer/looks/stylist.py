@@ -1,0 +1,72 @@
+"""Gives the denoiser's frames the state's look, lights and tints."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+
+from logic.world.camera import VIEW_HEIGHT, WIDTH
+from logic.world.errors import UserError
+from logic.world.looks import LOOKS, read_mixture
+from logic.world.state import WorldState
+from logic.world.view import View
+from renderer.appearance.look_up import Appearance
+from renderer.conditions.history import Frame
+from renderer.guide.pixels import Guide
+from renderer.looks.branch import LookBranch
+from renderer.looks.hints import LAMPLIGHT, TINT, build_hints
+from renderer.pretrained import embed_pictures, embed_texts
+
+PICTURE_SHAPE = WIDTH // 2, VIEW_HEIGHT // 2  # at which a picture is embedded
+_FAINTEST = 0.25  # a head's answer below this is taken for doubt, not for a wish
+
+
+def has_style(state: WorldState) -> bool:
+    return bool(state.look or state.decor.lights or state.tints)
+
+
+class Stylist:
+    def __init__(self, model: Path | None, device: torch.device) -> None:
+        self._model, self._device = model, device
+        self.strengths = lru_cache(64)(self._strengths)
+
+    @property
+    def branch(self) -> LookBranch:
+        return LookBranch.of_model(self._model, self._device)
+
+    def style(self, frame: Frame, guide: Guide, state: WorldState, view: View, appearance: Appearance) -> Frame:
+        """`frame` itself if there is nothing to draw. Otherwise it is left as it is, to be the denoiser's history."""
+        if not has_style(state):
+            return frame
+        strengths = self.strengths(state.look)
+        hints, styled = build_hints(frame, guide, state, view, appearance), frame.copy()
+        code = torch.tensor([strengths.get(name, 0.0) for name in LOOKS], device=self._device)
+        drawn = self.branch.draw(torch.from_numpy(hints).to(self._device), code).cpu().numpy()
+        if state.look:
+            styled[:VIEW_HEIGHT] = drawn
+        else:
+            touched = np.bitwise_or.reduce([hints[..., channel] for channel in range(LAMPLIGHT, TINT + 3)]) > 0
+            np.copyto(styled[:VIEW_HEIGHT], drawn, where=touched[..., None])
+        return styled
+
+    def strengths_of_pictures(self, pictures: list[Image.Image]) -> dict[str, float]:
+        small: NDArray[np.uint8] = np.stack([each.resize(PICTURE_SHAPE, Image.Resampling.BOX) for each in pictures])
+        return _clear_answers(self.branch.code_of_picture(embed_pictures(small).to(self._device)).mean(0))
+
+    def _strengths(self, look: str) -> dict[str, float]:
+        if (mixture := read_mixture(look)) is not None:
+            return mixture
+        try:
+            embedding = embed_texts([look]).to(self._device)
+        except UserError as error:
+            raise UserError(f"{look!r:.60} is a caption, and not one of: {', '.join(LOOKS)}. {error}") from error
+        if not (strengths := _clear_answers(self.branch.read_text(embedding)[0])):
+            raise UserError(f"{look!r:.60} is like none of the looks, which are: {', '.join(LOOKS)}.")
+        return strengths
+
+
+def _clear_answers(code: torch.Tensor) -> dict[str, float]:
+    return {name: min(each, 1.0) for name, each in zip(LOOKS, code.tolist(), strict=True) if each >= _FAINTEST}

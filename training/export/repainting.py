@@ -1,0 +1,64 @@
+"""Paints a frame anew through a diffusers ControlNet pipeline."""
+
+import inspect
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from PIL import Image
+
+from logic.world.errors import UserError
+from logic.world.extras import require
+from renderer.model.folder import choose_device
+
+
+@dataclass(frozen=True)
+class Repaint:
+    pipeline: str  # a hub name or a folder
+    controlnet: str | None = None  # likewise, if the pipeline has none of its own
+    condition: str = "depth"
+    prompt: str = ""
+    steps: int = 20
+    width: int = 640
+    strength: float = 0.8  # for an image-to-image pipeline
+    seed: int = 0
+    device: str = "auto"
+
+
+class Painter:
+    def __init__(self, how: Repaint) -> None:
+        self._how, self._size = how, (how.width // 16 * 16, max(round(how.width * 0.65 / 16), 1) * 16)
+        self._pipeline = _load(how).to(choose_device(how.device))
+        self._pipeline.set_progress_bar_config(disable=True)
+        self._takes = inspect.signature(self._pipeline.__call__).parameters
+
+    def __call__(self, frame: Image.Image, condition: Image.Image) -> Image.Image:
+        """Every frame starts from the same noise, which keeps a clip steadier."""
+        how, (width, height) = self._how, self._size
+        frame, condition = (each.resize(self._size, Image.Resampling.NEAREST) for each in (frame, condition))
+        # Pipelines that also take a picture to start from call the condition `control_image`, and others `image`.
+        given: dict[str, Any] = {
+            "image": frame if "control_image" in self._takes else condition,
+            "control_image": condition,
+        }
+        given |= {"strength": how.strength, "width": width, "height": height, "num_inference_steps": how.steps}
+        given |= {"prompt": how.prompt, "generator": torch.Generator().manual_seed(how.seed)}
+        return self._pipeline(**{name: value for name, value in given.items() if name in self._takes}).images[0]
+
+
+def _load(how: Repaint) -> Any:
+    require("transformers")
+    import diffusers
+
+    try:
+        if how.controlnet:
+            controlnet = diffusers.AutoModel.from_pretrained(how.controlnet)
+            return diffusers.AutoPipelineForText2Image.from_pretrained(how.pipeline, controlnet=controlnet)
+        pipeline = diffusers.DiffusionPipeline.from_pretrained(how.pipeline)
+    except (OSError, ValueError, KeyError, AttributeError) as error:
+        raise UserError(
+            f"{' with '.join(filter(None, (how.pipeline, how.controlnet)))}: cannot be loaded: {error!s:.300}"
+        ) from error
+    if getattr(pipeline, "controlnet", None) is None:
+        raise UserError(f"{how.pipeline}: has no ControlNet. Name one with --controlnet.")
+    return pipeline

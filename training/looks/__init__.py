@@ -1,0 +1,1 @@
+"""The second training stage: the look branch, with the base model frozen."""
