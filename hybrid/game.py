@@ -13,7 +13,7 @@ from hybrid.learned import all_learned, how_to_learn, unlearned_in
 from hybrid.prompts.footage import Source, last_frames
 from hybrid.prompts.understanding import understand
 from hybrid.rasterizers import open_rasterizer
-from hybrid.saves import Snapshot, read_save, write_save
+from hybrid.saves import Snapshot, blaming, read_save, write_save
 from logic.native.engine import NativeEngine
 from logic.plan.follower import follow
 from logic.rules.loader import RulesFile
@@ -230,11 +230,17 @@ class Game:
         self._stream.forget()
         self._rerolls = seeds
 
-    def restart(self, map: str | None = None, seed: int | None = None) -> None:
-        """Starts this map again, or another, with a pistol. A `seed` replaces the game's."""
+    def restart(
+        self, map: str | None = None, seed: int | None = None, skill: int | None = None, engine: str | None = None
+    ) -> None:
+        """Starts this map again, or another, with a pistol. A `seed`, `skill` or `engine` replaces the game's."""
         level = self.state.level if map in (None, self.state.map) else read_level(self.wads, map)
-        self._seed = self._seed if seed is None else check_seed(seed)
-        self._enter(level)
+        seed, skill = (
+            self._seed if seed is None else check_seed(seed),
+            self._skill if skill is None else check_skill(skill),
+        )
+        rules = self._rules if engine is None else engines.choose_rules(engine, None) and (self._rules or RulesFile())
+        self._begin(engines.start(self.wads, self.pipeline.art, level, skill, seed, rules, None))
 
     def fork(self) -> Self:
         """Another game that goes on from this moment by itself. The two share the model, and are closed separately."""
@@ -341,8 +347,21 @@ class Game:
         rasterizer: str = "auto",
     ) -> Self:
         """Opens a save. Give `wad`, `iwad` or `model` if they have moved since."""
-        saved = read_save(Path(path).expanduser())
-        try:
+        return cls.of_snapshot(read_save(Path(path).expanduser()), path, wad, iwad, model, device, rasterizer)
+
+    @classmethod
+    def of_snapshot(
+        cls,
+        saved: Snapshot,
+        name: str | Path = "The snapshot",
+        wad: AddOns = None,
+        iwad: str | Path | None = None,
+        model: str | Path | None = None,
+        device: str = "auto",
+        rasterizer: str = "auto",
+    ) -> Self:
+        """A new game that goes on from it. Errors begin with `name`."""
+        with blaming(name):
             settings = saved.settings
             wad, iwad, model = wad or settings["wad"], iwad or settings["iwad"], model or settings["model"]
             rules = engines.saved_rules(saved.world)
@@ -353,10 +372,6 @@ class Game:
             except BaseException:
                 game.close()
                 raise
-        except UserError as error:
-            raise UserError(f"{path}: {error}") from error
-        except (KeyError, TypeError, ValueError, IndexError) as error:
-            raise UserError(f"{path}: is damaged ({error!r}).") from error
         return game
 
     def close(self) -> None:
@@ -387,7 +402,7 @@ class Game:
             warnings.warn(how_to_learn(self.wads, unlearned), stacklevel=1)
         if level.undrawn and not isinstance(engine, NativeEngine):  # which names them itself
             warnings.warn(f"{level.name} has what is not drawn: {', '.join(level.undrawn)}.", stacklevel=1)
-        stream = pipeline.open_stream(before.grounding, self._seed, before.recovers, before.memory is not None)
+        stream = pipeline.open_stream(before.grounding, engine.seed, before.recovers, before.memory is not None)
         with engines.closed_on_error(engine):
             engine.redecorate(engine.state.decor.after(_as_edits(self._wishes), level.sizes))
             for edit in engines.triggered_edits(engine):

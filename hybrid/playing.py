@@ -1,63 +1,67 @@
-"""`play`: steps a game with actions from a player, a file or the explorer, and shows or writes what comes of them."""
+"""`play`: steps a game with actions from a player, a file, an agent or the explorer, and shows or writes the result."""
 
 import itertools
 import sys
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from tqdm import tqdm
 
 from hybrid.game import Game
-from hybrid.home import in_data_folder
+from hybrid.home import new_in_data_folder
 from hybrid.outputs import trace_file, video_file
+from hybrid.session.demos import DemoRecorder
+from hybrid.session.session import Session
 from hybrid.window.window import Window, has_display
 from logic.play.explorer import Explorer
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.errors import UserError
+from logic.world.files import check_writable
 
 _UNATTENDED_TICS = 30 * TICS_PER_SECOND
 
 
 def play(
-    game: Game, script: Sequence[Action], tics: int | None, video: Path | None, trace: Path | None, seed: int = 0
+    game: Game,
+    script: Sequence[Action],
+    tics: int | None,
+    video: Path | None,
+    trace: Path | None,
+    seed: int = 0,
+    driver: Iterator[Action] | None = None,
+    demo: Path | None = None,
+    has_title: bool = False,
 ) -> None:
-    """A script belongs to one level, so it ends at a death or an exit. Otherwise play restarts or moves on."""
+    """`driver` is an agent or a demo, which plays to its own end. A new demo is recorded to `demo`.
+
+    A script belongs to one level, so it ends at a death or an exit. Otherwise play restarts or moves on.
+    """
     on_screen = has_display()
     if script:
-        tics = min(tics or len(script), len(script))
-    elif not on_screen:
+        driver, tics = _scripted(game, script), min(tics or len(script), len(script))
+    elif not (on_screen or driver):
         tics = tics or _UNATTENDED_TICS
         print(f"There is no display, so the explorer plays for {tics / TICS_PER_SECOND:.3g} seconds.", file=sys.stderr)
-    if not (on_screen or video or trace):
-        video = in_data_folder(time.strftime("play-%Y-%m-%d-%H%M%S.mp4"))
+    if not (on_screen or video or trace or demo):
+        video = new_in_data_folder("play", ".mp4")
     stopped: BaseException | None = None
     with ExitStack() as stack:
         film = stack.enter_context(video_file(video)) if video else None
         note = stack.enter_context(trace_file(trace)) if trace else None
-        window = stack.enter_context(closing(Window(game, not script))) if on_screen else None
-        explorer, played = Explorer(seed), 0
+        window = stack.enter_context(closing(Window(game, not driver, has_title))) if on_screen else None
+        session, played = window.session if window else Session(game), 0
+        session.demo = DemoRecorder(game, check_writable(demo)) if demo else None
+        actions = _watched(driver, window) if driver else _steered(window) if window else _exploring(session, seed)
         try:
-            for tic in tqdm(itertools.islice(itertools.count(), tics), "playing", tics, unit="tic", disable=on_screen):
-                if game.state.outcome and script:
-                    print(f"The player {game.state.outcome} at tic {game.state.tic}.", file=sys.stderr)
-                    break
-                if game.state.outcome:
-                    (game.restart if game.state.outcome == "died" else game.next_map)()
-                    explorer = Explorer(seed + tic)
-                action = window.next_action() if window else None
-                if window and window.closed:
-                    break
-                action = script[tic] if script else action or explorer.act(game.state)
-                if window and not film:  # a video needs every frame
-                    window.play(action)
+            for action in tqdm(itertools.islice(actions, tics), "playing", tics, unit="tic", disable=on_screen):
+                if window:
+                    window.play(action, may_skip=not film)
                 else:
-                    frame = game.step(action)
-                    if film:
-                        film(frame)
-                    if window:
-                        window.show()
+                    session.play(action)
+                    Game.draw_together([game], [action])
+                if film:
+                    film(session.frame())
                 if note:
                     note(game.state)
                 played += 1
@@ -65,7 +69,41 @@ def play(
             if not played:
                 raise
             stopped = error  # the files are finished first: they hold what was played
-    for path in filter(None, (video, trace)):
+        if recorder := session.demo if played else None:
+            recorder.write()
+    for path in filter(None, (video, trace, recorder and recorder.path)):
         print(f"Wrote {path}")
     if stopped:
         raise stopped
+
+
+def _scripted(game: Game, script: Sequence[Action]) -> Iterator[Action]:
+    for action in script:
+        if game.state.outcome:
+            print(f"The player {game.state.outcome} at tic {game.state.tic}.", file=sys.stderr)
+            return
+        yield action
+
+
+def _watched(driver: Iterator[Action], window: Window | None) -> Iterator[Action]:
+    while (not window or window.next_action() is not None) and (action := next(driver, None)) is not None:
+        yield action
+
+
+def _steered(window: Window) -> Iterator[Action]:
+    while True:
+        window.linger()
+        if not window.closed:
+            window.session.go_on()
+        if (action := window.next_action()) is None:
+            return
+        yield action
+
+
+def _exploring(session: Session, seed: int) -> Iterator[Action]:
+    explorer = Explorer(seed)
+    for tic in itertools.count():
+        if session.game.state.outcome:
+            session.go_on()
+            explorer = Explorer(seed + tic)
+        yield explorer.act(session.game.state)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from contextlib import ExitStack, closing
@@ -25,6 +26,8 @@ def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
         patch.setenv("XDG_DATA_HOME", str(folder / "data"))
+        patch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
+        patch.setenv("HF_HOME", os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface")))
         patch.setenv("SDL_AUDIODRIVER", "dummy")
         patch.setenv("SDL_VIDEODRIVER", "dummy")
         patch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))

@@ -35,10 +35,12 @@ with Game(**json.loads(sys.argv[1])) as game:
     print(flush=True)
 """
 
+Edits = Sequence[dict[str, Any]]
 
-def benchmark(maps: Sequence[str], tics: int, settings: dict[str, Any]) -> dict[str, Any]:
-    """`settings` are arguments of `Game`."""
-    fights = time_fights(maps or MAPS, tics, settings)
+
+def benchmark(maps: Sequence[str], tics: int, settings: dict[str, Any], edits: Edits = ()) -> dict[str, Any]:
+    """`settings` are arguments of `Game`, and `edits` are made before each fight."""
+    fights = time_fights(maps or MAPS, tics, settings, edits)
     device = choose_device(settings.get("device", "auto"))
     return {
         "device": torch.cuda.get_device_name(device) if device.type == "cuda" else str(device),
@@ -51,11 +53,15 @@ def benchmark(maps: Sequence[str], tics: int, settings: dict[str, Any]) -> dict[
     }
 
 
-def time_fights(maps: Sequence[str], tics: int, settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def time_fights(
+    maps: Sequence[str], tics: int, settings: dict[str, Any], edits: Edits = ()
+) -> dict[str, dict[str, Any]]:
     """Each has the ceiling as it was just before and after it, since a shared machine's speed varies."""
     fights = {}
     for name in maps:
         with Game(name, **settings) as game:
+            for edit in edits:
+                game.edit(edit)
             device = game.pipeline.sampler.device
             before, fight = _ceiling(device), _time_fight(game, tics)
             fight["ceiling_gmac_per_second"] = max(before, _ceiling(device)) / 1e9

@@ -3,6 +3,8 @@
 import signal
 import sys
 import warnings
+from collections.abc import Iterable
+from typing import Any
 
 import typer
 
@@ -16,31 +18,44 @@ from hybrid.cli.model import record
 from hybrid.cli.play import play
 from hybrid.cli.port_flags import translate
 from hybrid.cli.recordings import recordings
+from hybrid.cli.serve import serve
 from hybrid.cli.train import ablate, distill, train, train_looks
 from logic.world.errors import UserError
 from logic.world.extras import EXTRAS, how_to_install
 
+_COMMANDS: dict[str, tuple[Any, ...]] = {
+    "play": (play, "", "--map MAP07 --dream 7", '--engine native --prompt "a giant green demon" --look night'),
+    "serve": (serve, "", "--engine native --port 9000"),
+    "generate": (generate, 'maze.wad "a dark maze with two keys" --seed 3', "flat.wad --plan plan.png --art mood.jpg"),
+    "learn": (learn, "mine.wad"),
+    "edit": (edit, "mine.wad"),
+    "check": (check, "mine.wad --picture route.png"),
+    "record": (record, "recordings", 'mazes --generate "a dark maze" --no-gallery'),
+    "train": (train, "recordings my-model"),
+    "train-looks": (train_looks, "recordings my-model"),
+    "distill": (distill, "recordings student"),
+    "ablate": (ablate, "recordings ablations --steps 1500"),
+    "export": (export, "episode.h5 maps --every 35"),
+    "eval": (evaluate, "quality --map MAP09 --share 0.2", "prompts instructions"),
+    "bench": (bench, "--quick"),
+}
+
+
+def examples_text(lines: Iterable[str]) -> str:
+    return "\b\nExamples:\n" + "\n".join(f"  hybrid-doom {line}" for line in lines)  # the mark stops rewrapping
+
+
 app = typer.Typer(
     help="Doom whose world is explicit state and whose picture is drawn by a diffusion model.",
+    epilog=examples_text(["play", "play --dream 7", "serve", 'generate maze.wad "a dark maze with two keys"']),
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(play)
-app.command()(generate)
-app.command()(learn)
-app.command()(edit)
-app.command()(record)
-app.command()(train)
-app.command()(train_looks)
-app.command()(distill)
-app.command()(ablate)
-app.add_typer(recordings, name="recordings")
-app.command()(export)
-app.command("eval")(evaluate)
-app.command()(bench)
-app.command()(check)
+for name, (command, *examples) in _COMMANDS.items():
+    app.command(name, epilog=examples_text(f"{name} {each}".strip() for each in examples))(command)
+app.add_typer(recordings, name="recordings", epilog=examples_text(["recordings summary recordings"]))
 
 
 def main() -> None:

@@ -25,8 +25,8 @@ from hybrid.home import in_data_folder
 from logic.world.files import make_folder
 
 _SUITES = (
-    "quality, counters, revisit, endurance, stress, objects, control, dreams, elsewhere, learning, rules, agent "
-    "or agreement. All if none is given. Or raters alone, for a blind test."
+    "quality, counters, revisit, endurance, stress, objects, control, dreams, elsewhere, learning, rules, agent, "
+    "agreement, looks, levels, instructions, prompts or files. All if none is given. Or raters alone, for a blind test."
 )
 
 
@@ -97,12 +97,25 @@ def bench(
     edits: Annotated[bool, Option("--edits", help="Time the editor's edits and hot reloads instead.")] = False,
     quick: Annotated[bool, Option("--quick", help="Time only one engine's fights, and the launch.")] = False,
     rasterizer: Rasterizer = "auto",
+    look: Annotated[str, Option(help="Time it with this look.")] = "",
+    camera: Annotated[str, Option(help="And this camera: third or isometric.")] = "",
+    browser: Annotated[
+        bool, Option("--browser", help="Time `serve` in Chromium instead. It needs playwright.")
+    ] = False,
+    loading: Annotated[bool, Option("--loading", help="Time loading a save of 30 minutes instead.")] = False,
+    soak: Annotated[float | None, Option(min=0, metavar="MINUTES", help="Play unattended, and watch memory.")] = None,
 ) -> None:
     """Time the whole loop in a fight, how its cost grows, and baselines. Run it on a quiet machine."""
     from training import benchmark
 
     settings = {"model": model, "grounding": grounding, "steps": steps, "dream": dream, "device": device}
     settings["rasterizer"] = rasterizer
+    if browser or loading or soak:
+        from training.reliability import in_browser, long_save, soaking
+
+        found = soaking.soak(soak) if soak else in_browser.time_browser(engine) if browser else long_save.time_loading()
+        print(json.dumps(found, indent=1))
+        return
     if edits:
         from training import edit_benchmark, reload_benchmark
 
@@ -116,5 +129,8 @@ def bench(
         return
     from training.speed import survey
 
-    figures = (benchmark.benchmark if quick else survey.survey)(split_names(maps), tics, settings | {"engine": engine})
+    names, settings = split_names(maps), settings | {"engine": engine}
+    decor = [{"set": path, "to": text} for path, text in (("look", look), ("camera", camera)) if text]
+    quick |= bool(decor)
+    figures = benchmark.benchmark(names, tics, settings, decor) if quick else survey.survey(names, tics, settings)
     print(json.dumps(figures, indent=1) if as_json else (benchmark if quick else survey).as_text(figures))

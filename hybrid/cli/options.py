@@ -7,6 +7,10 @@ from typer import Option
 
 from logic.world.errors import UserError
 
+Map = Annotated[str | None, Option(help="Such as MAP07. The WAD's first if not given.")]
+Wads = Annotated[list[Path] | None, Option(help="A WAD or PK3 with maps or art. It can be repeated.")]
+Grounding = Annotated[str, Option(help="history, state, geometry or materials.")]
+Dream = Annotated[int | None, Option(metavar="SEED", help="Dream new walls and floors.")]
 Wad = Annotated[Path | None, Option(help="An add-on WAD, with maps or art.")]
 Iwad = Annotated[Path | None, Option(help="The game's own WAD. Freedoom 2 if not given; freedoom1.wad is bundled too.")]
 Engine = Annotated[str | None, Option(help="What runs the world: vizdoom, or native, which --rules implies.")]

@@ -8,33 +8,37 @@ from typer import Option
 from hybrid.cli.options import (
     Actions,
     Device,
+    Dream,
     Engine,
+    Grounding,
     Guidance,
     Iwad,
+    Map,
     ModelFolder,
     Rasterizer,
     Rules,
     Seed,
     Skill,
     Steps,
+    Wads,
 )
 from logic.world.action import read_actions
 from logic.world.errors import UserError
 
 
 def play(
-    map: Annotated[str | None, Option(help="Such as MAP07. The WAD's first if not given.")] = None,
-    wad: Annotated[list[Path] | None, Option(help="A WAD or PK3 with maps or art. It can be repeated.")] = None,
+    map: Map = None,
+    wad: Wads = None,
     iwad: Iwad = None,
     engine: Engine = None,
     skill: Skill = 3,
     seed: Seed = 0,
     model: ModelFolder = None,
-    grounding: Annotated[str, Option(help="history, state, geometry or materials.")] = "materials",
+    grounding: Grounding = "materials",
     steps: Steps = 1,
     repair: Annotated[bool, Option(help="Redraw wrong counters, and restart a picture that is lost.")] = True,
     memory: Annotated[bool, Option(help="Remember surfaces that have no learned appearance.")] = True,
-    dream: Annotated[int | None, Option(metavar="SEED", help="Dream new walls and floors.")] = None,
+    dream: Dream = None,
     device: Device = "auto",
     load: Annotated[Path | None, Option(help="Go on from a save, with its map and settings.")] = None,
     actions: Actions = None,
@@ -44,27 +48,61 @@ def play(
     rules: Rules = None,
     guidance: Guidance = "1",
     rasterizer: Rasterizer = "auto",
+    prompts: Annotated[list[str] | None, Option("--prompt", help='Such as "fog". It can be repeated.')] = None,
+    art: Annotated[Path | None, Option(help="Concept art or a clip, to take materials and a look from.")] = None,
+    look: Annotated[str | None, Option(help='Such as "night, fog 0.5". It needs no extra.')] = None,
+    camera: Annotated[str | None, Option(help="first, third or isometric.")] = None,
+    start_from: Annotated[Path | None, Option(help="A screenshot, clip or recording, as the model's history.")] = None,
+    instruct: Annotated[str | None, Option(help='Watch an agent do this, such as "find the exit".')] = None,
+    demo: Annotated[Path | None, Option(help="Replay this demo.")] = None,
+    record_demo: Annotated[Path | None, Option(help="Record a demo here.")] = None,
 ) -> None:
     """Play in a window. With no display, the explorer plays for 30 seconds and a video is written.
 
     A Doom port's -iwad, -file, -warp and -skill work too. Saving the WAD or the rules updates the running game.
     """
     script = read_actions(actions) if actions else []
-    files = [path.resolve() for path in (*(wad or ()), iwad, rules, load, actions, video, trace) if path]
-    for output in filter(None, (video, trace)):
+    files = [
+        path.resolve()
+        for path in (*(wad or ()), iwad, rules, load, actions, art, start_from, demo, video, trace, record_demo)
+        if path
+    ]
+    for output in filter(None, (video, trace, record_demo)):
         if files.count(output.resolve()) > 1:
             raise UserError(f"{output}: is given twice, and would be overwritten. Choose another name for the output.")
+    if sum(bool(each) for each in (actions, instruct, demo)) > 1 or (demo and load):
+        raise UserError(
+            "Only one of --actions, --instruct and --demo can say what is played, and a demo has its own start."
+        )
 
     from hybrid import playing
     from hybrid.game import Game
     from hybrid.outputs import check_video_name
+    from hybrid.prompts.understanding import describe
+    from hybrid.session.demos import read_demo, replay
 
     if video:
         check_video_name(video)
-    if load:
+    if demo:
+        runs = read_demo(demo)
+        game = Game.of_snapshot(runs[0].start, demo, wad, iwad, model, device, rasterizer)
+    elif load:
         game = Game.load(load, wad, iwad, model, device, rasterizer)
     else:
         picture = model, grounding, steps, repair, memory, dream, device, guidance, rasterizer
         game = Game(map, wad, iwad, engine, rules, skill, seed, *picture)
     with game:
-        playing.play(game, script, tics, video, trace, seed)
+        made = (game.prompt(picture=art) if art else []) + [
+            edit for text in prompts or () for edit in game.prompt(text)
+        ]
+        for line in describe(made):
+            print(line)
+        for path, value in (("look", look), ("camera", camera)):
+            if value is not None:
+                game.edit({"set": path, "to": value})
+        if start_from:
+            game.start_from(start_from)
+        driver = replay(game, runs, demo) if demo else None if instruct is None else game.instruct(instruct)
+        # Whoever names a map or a file wants to be in it at once, as a map editor's Test button does.
+        has_title = not any((map, wad, rules, load, actions, tics, video, trace, driver, record_demo, start_from))
+        playing.play(game, script, tics, video, trace, seed, driver, record_demo, has_title)

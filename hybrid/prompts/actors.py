@@ -93,14 +93,13 @@ def vary(request: Request) -> Edits | None:
 
 
 def remove(request: Request) -> Edits | None:
-    things = _chosen(request)
-    return things and [{"remove": thing.id} for thing in things]
+    return [{"remove": thing.id} for thing in _chosen(request) or ()]
 
 
 def kill(request: Request) -> Edits | None:
     if (things := _chosen(request)) and not any(thing.shootable for thing in things):
         raise UserError(f"A {spoken(things[0].kind.name)} cannot be killed, but it can be removed.")
-    return things and [{"set": f"actors.{thing.id}.health", "to": 0} for thing in things if thing.shootable]
+    return [{"set": f"actors.{thing.id}.health", "to": 0} for thing in things or () if thing.shootable]
 
 
 def _count(request: Request) -> int:

@@ -34,7 +34,7 @@ def _patch(pictures: list[Image.Image], heights: tuple[float, ...]) -> Image.Ima
             for x in np.linspace(half, picture.width - half, _ACROSS):
                 patches.append(picture.crop((round(x - half), int(y - half), round(x + half) + 1, int(y + half) + 1)))
     fine, coarse = (
-        np.stack([each.resize((side, side), Image.Resampling.BOX) for each in patches]) / 255 for side in (32, 3)
+        np.array([each.resize((side, side), Image.Resampling.BOX) for each in patches]) / 255 for side in (32, 3)
     )
     detail = abs(np.diff(fine, axis=1)).mean((1, 2, 3)) + abs(np.diff(fine, axis=2)).mean((1, 2, 3))
     means = coarse.mean((1, 2))

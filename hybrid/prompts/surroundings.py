@@ -36,13 +36,11 @@ _LIGHT_AHEAD, _LIGHT_HEIGHT = 112.0, 48.0
 
 
 def open_door(request: Request) -> Edits | None:
-    doors = _doors(request, wanted_open=True)
-    return doors and [_moving(door, door.open_height(request.world)) for door in doors]
+    return [_moving(door, door.open_height(request.world)) for door in _doors(request, wanted_open=True)]
 
 
 def close_door(request: Request) -> Edits | None:
-    doors = _doors(request, wanted_open=False)
-    return doors and [_moving(door, door.sector.floor) for door in doors]
+    return [_moving(door, door.sector.floor) for door in _doors(request, wanted_open=False)]
 
 
 def brightness(request: Request, change: dict[str, int]) -> Edits | None:
@@ -170,9 +168,9 @@ def _pointed_at(request: Request, surfaces: str) -> str:
     raise UserError("There is no wall ahead.")
 
 
-def _doors(request: Request, wanted_open: bool) -> list[Door] | None:
+def _doors(request: Request, wanted_open: bool) -> list[Door]:
     if not (words := request.take({"door", "doors", "gate", "gates"})):
-        return None
+        return []
     if (colour := request.colour()) not in ("", *KEY_COLOURS):
         raise UserError(f"There are no {colour} doors. Locked ones are {', '.join(KEY_COLOURS)}.")
     player = request.game.state.player

@@ -1,36 +1,38 @@
 """The window that a game is played in."""
 
 import math
-import secrets
 import sys
 import time
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import TypeVar
 
 import pygame
+from pygame._sdl2 import controller
 
 from hybrid.game import Game
-from hybrid.home import in_data_folder
+from hybrid.prompts.understanding import describe
 from hybrid.reloading import Reloader
-from hybrid.saves import read_save
+from hybrid.session.session import Session
+from hybrid.session.tally import tally
+from hybrid.window import commands
+from hybrid.window.captures import Captures
+from hybrid.window.console import Console
 from hybrid.window.controls import Controls
-from hybrid.window.panels import INK, PAPER, font, side_by_side, surface_of
-from hybrid.window.speaker import Speaker
+from hybrid.window.menu import ACCEPT, BACK, Menu
+from hybrid.window.menus import main_menu
+from hybrid.window.panels import font, side_by_side, surface_of
+from hybrid.window.screen import CHOSEN, DIM, Screen
+from hybrid.window.settings import Settings, read_settings, write_settings
+from hybrid.window.sound import Sound
 from logic.world.action import TICS_PER_SECOND, Action
-from logic.world.camera import HEIGHT, WIDTH
 from logic.world.errors import UserError
-from logic.world.state import WorldState
-from renderer.conditions.grounding import Grounding
 
-_HELP = (
-    "WASD and mouse: move    click or Ctrl: fire    E or Space: use    Shift: run    1-7: weapon\n"
-    "G: grounding    Tab: side by side    N: new dream    B: back to the learned art\n"
-    "F5: save    F9: load    P: pause and free the mouse    H: this help    Esc: quit"
-)
-_NOTICE_SECONDS, _HELP_SECONDS, _OUTCOME_SECONDS = 2.5, 6.0, 1.0
-_MESSAGE_SECONDS, _MOST_LINES = 4.0, 4
+Piece = TypeVar("Piece")
+_NOTICE_SECONDS, _SECONDS_A_LETTER, _OUTCOME_SECONDS, _MOST_NOTICES = 2.5, 0.02, 1.0, 4
 _MOST_SKIPPED = 5  # tics in a row that are not drawn
-_QUICK_SAVE = "quick.save"
-_DREAM_SEEDS = 100_000  # short enough to pass on to a friend
+_PROGRESS_EVERY = 0.1  # seconds
 
 
 def has_display() -> bool:
@@ -41,177 +43,245 @@ def has_display() -> bool:
     return pygame.display.get_driver() not in ("dummy", "offscreen")
 
 
-def _messages(state: WorldState) -> list[str]:
-    forms = {
-        "say": "{}",
-        "locked": "Locked. The key that it needs: {}",
-        "stopped": "Stopped {}, which sets itself off for ever",
-    }
-    texts = (forms[event.type].format(event.text) for event in state.events if event.type in forms)
-    return [text.replace("\0", "") for text in texts]  # a font cannot draw a null
-
-
 class Window:
-    def __init__(self, game: Game, is_steered: bool = True) -> None:
-        """A window that no one steers leaves the mouse alone, and plays on in the background."""
-        self._game, self._controls, self._is_steered = game, Controls(), is_steered
-        self._screen = pygame.display.set_mode((3 * WIDTH, 3 * HEIGHT), pygame.RESIZABLE)
-        self._picture = pygame.Surface((WIDTH, HEIGHT))
-        self._side_by_side = self._paused = self.closed = False
-        self._due, self._skipped = time.monotonic(), 0
-        self._say(_HELP, _HELP_SECONDS)
-        self._pause(False)
-        self._reloader = Reloader(game)
-        game.progress = self._show_dreaming
-        try:
-            self._speaker: Speaker | None = Speaker(game.wads)
-        except pygame.error as error:
-            self._speaker = None
-            print(f"Playing without sound: {error}", file=sys.stderr)
+    def __init__(self, game: Game, is_steered: bool = True, has_title: bool = False) -> None:
+        """A window that no one steers leaves the mouse and the autosave alone, and plays on in the background."""
+        self._controls, self._screen = Controls(read_settings()), Screen()
+        self.session, self.console, self.captures = Session(game, is_steered), Console(), Captures()
+        self.menus: list[Menu] = [main_menu(self, True)] if has_title else []
+        self.rebinding = ""  # the deed that the next input is for
+        self.shows_stages = self.closed = False
+        self._game, self._is_steered, self._is_title = game, is_steered, has_title
+        self._reloader, self._sound = Reloader(game), Sound(game.wads, self.settings)
+        self._notices: deque[tuple[str, float]] = deque(maxlen=_MOST_NOTICES)  # each with when it goes
+        self._pads: dict[int, controller.Controller] = {}
+        self._due, self._skipped, self._is_rewinding, self._may_go_on = time.monotonic(), 0, False, False
+        self._picture = pygame.Surface((4, 3))
+        controller.init()
+        self._screen.set_fullscreen(self.settings.fullscreen and is_steered)
+        self.console.show(False)
+        game.progress, game.replaying = (
+            partial(self._show_progress, "Dreaming"),
+            partial(self._show_progress, "Replaying"),
+        )
+        if not has_title:
+            self._say(commands.help_text(self.settings))
+
+    @property
+    def settings(self) -> Settings:
+        return self._controls.settings
 
     def next_action(self) -> Action | None:
-        """Waits for the next tic, and through any pause. None once the window has been closed."""
-        while True:
-            # Only a few tics are made up for, so that a stall is not followed by a sprint.
-            self._due = max(self._due + 1 / TICS_PER_SECOND, time.monotonic() - _MOST_SKIPPED / TICS_PER_SECOND)
-            time.sleep(max(self._due - time.monotonic(), 0))
-            for event in pygame.event.get():
-                self._answer(event)
-            self._reload()
-            action = self._controls.action()
-            if self.closed:
-                return None
-            if not self._paused:
-                return action
-            self._present()
+        """Waits for the next tic, and through any menu or rewinding. None once the window has been closed."""
+        while self._wait():
+            action = self._controls.action(self._game.state.player)
+            if not self._is_held_up():
+                return self.session.steer(action)
+        return None
 
-    def play(self, action: Action) -> bool:
+    def play(self, action: Action, may_skip: bool = True) -> bool:
         """Plays a tic, and shows it unless the next is already due. Returns whether it was shown."""
-        game, is_late = self._game, time.monotonic() > self._due + 1 / TICS_PER_SECOND
-        game.skip(action)
+        game, is_late = self._game, may_skip and time.monotonic() > self._due + 1 / TICS_PER_SECOND
+        self.session.play(action)
         if is_late and self._skipped < _MOST_SKIPPED and not game.state.outcome:
             self._skipped += 1
             self._announce()
             return False
-        self._skipped = 0
         Game.draw_together([game], [action])
         self.show()
         return True
 
     def show(self) -> None:
         """The game's latest frame, and its sounds."""
-        game = self._game
-        assert game.drawing
-        self._picture = side_by_side(game) if self._side_by_side else surface_of(game.drawing.frame)
+        frame = self.session.frame()
+        self.captures.frames.extend([frame] * (self._skipped + 1))
+        self._picture, self._skipped = side_by_side(self._game) if self.shows_stages else surface_of(frame), 0
         self._announce()
         self._present()
-        if game.state.outcome:
+        if self._game.state.outcome and not self._is_steered:
             time.sleep(_OUTCOME_SECONDS)
 
+    def linger(self) -> None:
+        """At a death or an exit: until the player goes on, or has rewound or loaded."""
+        since = time.monotonic()
+        while self._is_steered and self._game.state.outcome and self._wait():
+            if not self._is_held_up():
+                if self._may_go_on and time.monotonic() > since + _OUTCOME_SECONDS / 2:  # not by a last shot
+                    break
+                self._present()
+            self._may_go_on = False
+        self._controls.release()
+
+    def open_menu(self) -> None:
+        self.menus = self.menus or [main_menu(self, False)]
+
+    def resume(self) -> None:
+        if self._is_title:
+            self._say(commands.help_text(self.settings))
+        self.menus, self._is_title = [], False
+        self._controls.release()
+
+    def quit(self) -> None:
+        self.closed = True
+
+    def obey(self, deed: str) -> None:
+        if notice := commands.obey(self, deed):
+            self._say(notice)
+
+    def save(self, slot: str) -> None:
+        self._say(f"Saved to {self.session.save(slot)}")
+        self.resume()
+
+    def load(self, slot: str) -> None:
+        self.session.load(slot)
+        self._reloader.accept()
+        self.resume()
+        self._say("Loaded")
+
+    def settle(self, settings: Settings) -> None:
+        self._controls.settings = settings
+        self._screen.set_fullscreen(settings.fullscreen)
+        write_settings(settings)
+
     def close(self) -> None:
+        self.captures.finish()
+        if self.closed and self._game.state.tic:  # so that a look at the title leaves the last game alone
+            self.session.autosave()
         font.cache_clear()
         pygame.quit()
 
+    def _wait(self) -> bool:
+        """For the next tic, answering all that has happened. Returns whether the window is still open."""
+        # Only a few tics are made up for, so that a stall is not followed by a sprint.
+        self._due = max(self._due + 1 / TICS_PER_SECOND, time.monotonic() - _MOST_SKIPPED / TICS_PER_SECOND)
+        time.sleep(max(self._due - time.monotonic(), 0))
+        while event := pygame.event.poll():
+            try:
+                self._answer(event)
+            except (UserError, OSError) as error:
+                self._say(str(error))
+        self._reload()
+        if (grabs := self._is_steered and not (self.menus or self.console.is_open)) != pygame.mouse.get_relative_mode():
+            pygame.mouse.set_relative_mode(grabs)
+        return not self.closed
+
+    def _is_held_up(self) -> bool:
+        """By a menu, the console or rewinding, whichever it then shows."""
+        was_rewinding, is_paused = self._is_rewinding, bool(self.menus or self.console.is_open)
+        self._is_rewinding = self._is_steered and not is_paused and self._controls.holds("rewind")
+        if self._is_rewinding:
+            self._picture = surface_of(self.session.step_back())
+        elif was_rewinding or is_paused:
+            self.session.rewinder.let_go()
+            self._picture = surface_of(self.session.frame())
+        else:
+            return False
+        self._announce()
+        self._present()
+        return True
+
+    def _answer(self, event: pygame.Event) -> None:
+        name = self._controls.feed(event)
+        if event.type == pygame.QUIT:
+            self.closed = True
+        elif event.type == pygame.CONTROLLERDEVICEADDED:
+            self._pads[event.device_index] = controller.Controller(event.device_index)  # it is heard while it is open
+        elif event.type == pygame.DROPFILE and not self._is_rewinding:
+            self._say("\n".join(describe(self._game.prompt(self.console.line, event.file))))
+            self.console.line = ""
+            self._game.redraw()
+        elif self.console.is_open:
+            self._type(event)
+        elif self.menus:
+            self._browse(event, name)
+        elif name in ("escape", "pad start") or (event.type == pygame.WINDOWFOCUSLOST and self._is_steered):
+            self.open_menu()
+        elif not self._is_rewinding:
+            deeds = self._controls.deeds_of(name)
+            self._may_go_on |= name in ACCEPT or "use" in deeds
+            for deed in deeds:
+                self.obey(deed)
+
+    def _type(self, event: pygame.Event) -> None:
+        if line := self.console.feed(event):
+            self._present()  # the first prompt loads a model
+            self.console.answers += self.session.command(line)
+        self._controls.release()
+
+    def _browse(self, event: pygame.Event, name: str) -> None:
+        if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN) and not self.rebinding:
+            self.menus[-1].point(event.pos)
+        if self.rebinding and name:
+            deed, self.rebinding = self.rebinding, ""
+            if name not in ("escape", "pad start"):
+                self.settle(self.settings.binding(deed, name))
+        elif name in BACK or "pause" in self._controls.deeds_of(name):
+            self.menus.pop()
+            if not self.menus:
+                self.resume()
+        elif "fullscreen" in self._controls.deeds_of(name):
+            self.obey("fullscreen")
+        elif name:
+            self.menus[-1].press(name)
+
     def _announce(self) -> None:
-        state = self._game.state
-        if self._speaker:
-            self._speaker.play(state)
-        lines = _messages(state)
-        if state.outcome:
-            lines.append("You died" if state.outcome == "died" else f"{state.map} finished")
-        if lines:
-            self._say("\n".join(lines[-_MOST_LINES:]), _MESSAGE_SECONDS)
+        self._sound.play(self._game.wads, self._game.state, self.settings, self._is_title)
+        for line in self.session.news():
+            self._say(line)
+        while self.captures.news:
+            self._say(self.captures.news.popleft())
 
     def _reload(self) -> None:
         """The window is paused while its user works in another program, so it is drawn again here."""
         game, engine = self._game, self._game.engine
-        if not (self._is_steered and (notice := self._reloader.poll())):
+        if self._is_rewinding or not (self._is_steered and (notice := self._reloader.poll())):
             return
         print(notice, file=sys.stderr)
-        if game.engine is engine:
-            self._say(notice, math.inf)  # the error stays until the file is mended
-            return
-        self._say(notice)
-        if self._speaker:
-            self._speaker = Speaker(game.wads)
-        game.redraw()
-        self.show()
+        self._notices.clear()
+        self._say(notice, math.inf if game.engine is engine else 0)  # an error stays until the file is mended
 
-    def _answer(self, event: pygame.Event) -> None:
-        if event.type == pygame.QUIT:
-            self.closed = True
-        elif event.type == pygame.WINDOWFOCUSLOST and self._is_steered:
-            self._pause(True)
-        elif event.type == pygame.MOUSEBUTTONDOWN and self._paused:
-            self._pause(False)
-            return
-        elif event.type == pygame.KEYDOWN:
-            try:
-                self._obey(event.key)
-            except UserError as error:
-                self._say(str(error), _HELP_SECONDS)
-        self._controls.feed(event)
+    def _say(self, notice: str, seconds: float = 0) -> None:
+        self._notices.append(
+            (notice, time.monotonic() + (seconds or _NOTICE_SECONDS + _SECONDS_A_LETTER * len(notice)))
+        )
 
-    def _obey(self, key: int) -> None:
-        game = self._game
-        match key:
-            case pygame.K_ESCAPE:
-                self.closed = True
-            case pygame.K_p:
-                self._pause(not self._paused)
-            case pygame.K_h:
-                self._say(_HELP, _HELP_SECONDS)
-            case pygame.K_TAB:
-                self._side_by_side = not self._side_by_side
-            case pygame.K_g:
-                game.grounding = Grounding((Grounding.named(game.grounding) - 1) % len(Grounding)).label
-                self._say(f"Grounding: {game.grounding}")
-            case pygame.K_n:
-                game.dream = secrets.randbelow(_DREAM_SEEDS)
-                self._say(f"Dream {game.dream}")
-            case pygame.K_b:
-                game.dream = None
-                self._say("The learned art")
-            case pygame.K_F5:
-                game.save(slot := in_data_folder(_QUICK_SAVE))
-                self._say(f"Saved to {slot}")
-            case pygame.K_F9:
-                saved = read_save(slot := in_data_folder(_QUICK_SAVE))
-                try:
-                    game.restore(saved)
-                except UserError as error:
-                    raise UserError(f"{slot}: {error}") from error
-                self._reloader.accept()
-                self._say("Loaded")
-
-    def _pause(self, paused: bool) -> None:
-        self._paused = paused
-        pygame.mouse.set_relative_mode(self._is_steered and not paused)
-
-    def _say(self, notice: str, seconds: float = _NOTICE_SECONDS) -> None:
-        self._notice, self._notice_until = notice, time.monotonic() + seconds
-
-    def _show_dreaming(self, materials: list[int]) -> Iterable[int]:
-        for done, material in enumerate(materials):
-            self._say(f"Dreaming: {done} of {len(materials)} tiles")
-            pygame.event.pump()
-            self._present()
-            yield material
-        self._say("")
+    def _show_progress(self, title: str, pieces: Sequence[Piece]) -> Iterable[Piece]:
+        due = time.monotonic() + _PROGRESS_EVERY
+        for done, piece in enumerate(pieces):
+            if time.monotonic() > due:
+                pygame.event.pump()
+                self._screen.paint(self._picture)
+                self._screen.progress(title, done / len(pieces))
+                pygame.display.flip()
+                due = time.monotonic() + _PROGRESS_EVERY
+            yield piece
 
     def _present(self) -> None:
-        game, screen = self._game, self._screen
+        game, screen, now = self._game, self._screen, time.monotonic()
         title = f"Hybrid Doom: {game.state.map} at {game.grounding}"
         title += "" if game.dream is None else f", dream {game.dream}"
         if title != pygame.display.get_caption()[0]:
             pygame.display.set_caption(title)
-        place = self._picture.get_rect().fit(screen.get_rect())
-        if place != screen.get_rect():
-            screen.fill("black")
-        if place.width and place.height:
-            scale = pygame.transform.smoothscale if self._side_by_side else pygame.transform.scale
-            scale(self._picture.convert(screen), place.size, screen.subsurface(place))
-        notice = self._notice if time.monotonic() < self._notice_until else ""
-        if notice := notice or ("Paused: click or press P\n" + _HELP if self._paused else ""):
-            screen.blit(font(24).render(notice, True, INK, PAPER, max(screen.width - 16, 1)), (8, 8))
+        screen.paint(self._picture, self.shows_stages)
+        if self.menus:
+            self.menus[-1].draw(screen)
+        elif self._is_rewinding:
+            screen.write(
+                f"<<  {(game.state.tic - self.session.rewinder.state.tic) / TICS_PER_SECOND:.1f} s", 0.1, 2, CHOSEN
+            )
+        elif self.console.is_open:
+            self.console.draw(screen)
+        elif game.state.outcome:
+            self._draw_ending()
+        if not self.console.is_open and (notices := [text for text, until in self._notices if now < until]):
+            screen.note("\n".join(notices))
         pygame.display.flip()
+
+    def _draw_ending(self) -> None:
+        screen, keys = self._screen, self.settings.keys
+        screen.shade()
+        screen.write(self.session.heading(), 0.2, 2.6, CHOSEN)
+        for row, (name, value) in enumerate(tally(self._game.engine).items()):
+            screen.write_row(name, value, 0.38 + 0.08 * row, 1.8)
+        if self._is_steered:
+            screen.write(f"ENTER: go on      hold {(keys['rewind'] or ['-'])[0].upper()}: rewind", 0.76, 1.1, DIM)

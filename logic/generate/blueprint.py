@@ -37,7 +37,7 @@ class Blueprint:
     cells: NDArray[np.int32]  # area n is n + 1, and rows run north
     slack: float = 0.75  # makes one line of a staircase of cells, and leaves a notch of one cell alone
     areas: list[Area] = field(default_factory=list)
-    things: list[tuple[int, int, int, int]] = field(default_factory=list)  # type, x, y, angle
+    things: list[tuple[int, ...]] = field(default_factory=list)  # type, x, y, angle
     decor: list[dict[str, Any]] = field(default_factory=list)  # edits
 
     def add(self, area: Area, where: Any) -> int:

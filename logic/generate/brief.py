@@ -119,7 +119,8 @@ _WORDS |= {
     for phrase in own
     if name != NO_LOOK and phrase not in _WORDS
 }
-_EMPTY = ", a an the with and of in at by to some it is that has make me level map place very room rooms monsters enemies locked"
+_EMPTY = """, a an the with and of in at by to some it is that has make me level map place very room rooms monsters
+enemies locked door"""
 _ANY = "monsters?|enemies|enemy"
 
 
@@ -154,11 +155,11 @@ def read_brief(sentence: str) -> Brief:
             looks += [_WORDS[word]["look"]] if "look" in _WORDS[word] else []
             said = _WORDS[word] | said if "is_maze" in _WORDS[word] or word.startswith("arena") else said | _WORDS[word]
     wanted = said | wanted | {"look": ", ".join(dict.fromkeys(looks))}
-    if unknown := [word for word in text.split() if word not in _EMPTY.split() and word != "door"]:
+    if unknown := [word for word in text.split() if word not in _EMPTY.split()]:
         if len(wanted) == 1 and not looks:
             raise UserError(f'Nothing in "{sentence}" describes a level. Try "a dark maze with two keys".')
         warnings.warn(f"These words mean nothing to the level generator: {', '.join(unknown)}.", stacklevel=2)
-    weather = {"sky": 0.6} if {"rain", "snow", "sunlight"} & set(looks) else {}
+    weather: dict[str, Any] = {"sky": 0.6} if {"rain", "snow", "sunlight"} & set(looks) else {}
     return replace(Brief(), **(weather | wanted))
 
 

@@ -16,7 +16,8 @@ from logic.generate.layout import Layout
 from logic.world.art import SKY_FLAT
 from logic.world.errors import UserError
 
-Mask, Labels = NDArray[np.bool_], NDArray[np.int32]
+Mask = NDArray[np.bool_]
+Labels = NDArray[np.int32]
 _SIDE, _BORDER = 144, 16  # cells: along the drawing's longer side; around it
 _LEAST_STROKE = 0.08  # of the longest. Shorter ones are lettering, furniture or dust.
 _CORES = (11, 7, 4)  # cells from any wall. The first is half of the widest doorway, and the last of the narrowest room.
@@ -41,7 +42,7 @@ def find_rooms(ink: Mask) -> Labels:
             f"{len(rooms)} rooms were found in it. A plan needs from 1 to {MOST_ROOMS}, with walls all round."
         )
     rooms.sort(key=lambda room: (round(np.argwhere(room)[:, 0].min() / 16), np.argwhere(room)[:, 1].min()))
-    cells = sum(number * room for number, room in enumerate(rooms, 1)).astype(np.int32)  # type: ignore[attr-defined]
+    cells = np.sum([number * room for number, room in enumerate(rooms, 1)], 0, np.int32)
     return _connect(cells)[::-1].copy()
 
 

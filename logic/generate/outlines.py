@@ -27,7 +27,8 @@ def outlines(cells: NDArray[np.int32], rank: Callable[[int], tuple], slack: floa
     for first in sorted(edges, key=lambda ends: (degrees[ends[0]] == 2, ends)):
         if first in edges:
             chain, sides = list(first), edges.pop(first)
-            while degrees[chain[-1]] == 2 and edges.pop((chain[-1], onward[chain[-1]]), None):
+            while degrees[chain[-1]] == 2 and (step := (chain[-1], onward[chain[-1]])) in edges:
+                del edges[step]
                 chain.append(onward[chain[-1]])
             yield from ((start, end, *sides) for start, end in pairwise(_straighten(chain, slack)))
 

@@ -50,7 +50,8 @@ class Reporter:
         return WorldState(
             *(world.level, world.tic, world.clock, world.outcome, _player(world), actors, sectors),
             *(tuple(world.switches), events, world.kills, world.items, world.secrets),
-            *(world.variables, world.terrain.flats, self._scales, world.terrain.walls, self._tints, world.decor),
+            *(world.variables, world.terrain.flats, self._scales, world.terrain.walls),
+            *(self._tints, world.decor),
         )
 
 

@@ -1,5 +1,7 @@
 """Changes to the rules that edits make in play: new kinds, and the player's speed."""
 
+from typing import Any
+
 from logic.native.world import World
 from logic.rules.kinds import Kind
 from logic.rules.schema import PLAYER_KIND
@@ -33,7 +35,9 @@ def define(world: World, edit: Edit) -> None:
         # An attack's frames stay, since others may lead to them, but they become a walk.
         walk = like.animations.get("chase") or like.animations["idle"]
         changes["animations"] = like.animations | {each: walk for each in _ATTACKS if each in like.animations}
-    keys = {key: getattr(like, key) for key in Kind.model_fields} | changes | {"name": name, "number": None}
+    keys: dict[str, Any] = (
+        {key: getattr(like, key) for key in Kind.model_fields} | changes | {"name": name, "number": None}
+    )
     world.rules = world.rules.model_copy(update={"actors": world.rules.actors | {name: Kind.model_construct(**keys)}})
     world.variants[name] = edit
 

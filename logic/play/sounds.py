@@ -2,6 +2,7 @@
 
 import math
 import re
+import struct
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from logic.world.wad import WadStack, bundled_file
 
 _FULL_WITHIN, _SILENT_BEYOND = 160.0, 1200.0  # map units
 _WIDEST_PAN = 0.75  # the far ear still hears something
+_DOOM_HEADER, _DOOM_FORMAT = struct.Struct("<HHI"), 3  # format, rate, samples
 _SHOTS = {
     "pistol": "DSPISTOL",
     "chaingun": "DSPISTOL",
@@ -48,6 +50,8 @@ class Listener:
     def hear(self, state: WorldState) -> list[Sound]:
         """The sounds that begin this tic. A state that does not follow the last one begins none."""
         before, self._before = self._before, state
+        if before is state:
+            return []
         if before is None or before.level is not state.level or state.tic != before.tic + 1:
             self._awake, self._moving = set(), np.zeros((2, len(state.sectors)))
             return []
@@ -131,6 +135,12 @@ class Listener:
         """Where a sound has variants, each actor keeps to one."""
         lumps = self._lumps.get(kind.properties.get(cue, ""), [""])
         return lumps[actor["id"] % len(lumps)]
+
+
+def read_samples(lump: bytes) -> tuple[int, bytes] | None:
+    """The rate and the unsigned bytes of a sound in Doom's own format. None for any other lump."""
+    kind, rate, _ = _DOOM_HEADER.unpack_from(lump) if len(lump) > _DOOM_HEADER.size else (0, 0, 0)
+    return (rate, lump[_DOOM_HEADER.size :]) if kind == _DOOM_FORMAT and rate else None
 
 
 def place_sound(lump: str, x: float, y: float, state: WorldState) -> Sound:

@@ -1,11 +1,12 @@
 """Which switches are pressed. ViZDoom does not say, so the use key is followed to the wall that it reaches."""
 
+from logic.world.level import LOCKED_LINES
 from logic.world.rays import USE_RANGE, crossings
 from logic.world.state import WorldState
 
 _SPRINGS_BACK_AFTER = 35
 _NEVER = -1
-_LOCKS = {99: "blue", 133: "blue", 134: "red", 135: "red", 136: "yellow", 137: "yellow"}
+_LOCKS = {special: colour for colour, specials in LOCKED_LINES.items() for special in specials}
 
 
 def press(switches: dict[int, int], before: WorldState, angle: float, clock: int) -> None:

@@ -17,21 +17,24 @@ _GO = r"(?:go|walk|run|move|head|get|travel|navigate|proceed|make your way|take 
 _WAYS = {"forward": 0, "forwards": 0, "ahead": 0, "straight": 0, "left": 90, "right": -90}
 _WAYS |= dict.fromkeys(("back", "backward", "backwards"), 180)
 _COMPASS = {"east": 0, "north": 90, "west": 180, "south": 270}
-_AMOUNT = r"(?: (?:by |for |about |a )*\d+(?:\.\d+)?(?: (?:of )?(?:degrees?|units?|steps?|paces?|seconds?|s|times?|shots?))?)?"
+_UNITS = "degrees?|units?|steps?|paces?|seconds?|s|times?|shots?"
+_AMOUNT = rf"(?: (?:by |for |about |a )*\d+(?:\.\d+)?(?: (?:of )?(?:{_UNITS}))?)?"
 _FORMS = {
     "exit": rf"(?:(?:find|reach|use|take|{_GO}(?: over)? (?:to|for)) {_THE})?(?:exit|way out)(?: the (?:level|map))?"
     r"|(?:finish|complete|leave|escape|beat|get out of)(?: (?:the|this) (?:level|map)| here)?|get out",
     "turn": rf"(?:turn|rotate|spin|look|face)(?: yourself)?{_AMOUNT}(?: to)?(?: (?:the|your))?"
     rf"(?: (?:left|right|around|round|back|behind you|other way|{'|'.join(_COMPASS)}))?{_AMOUNT}|about (?:face|turn)",
-    "walk": rf"(?:{_GO}|step|strafe|sidestep|take){_AMOUNT}(?: to)?(?: (?:the|your))?(?: (?:{'|'.join(_WAYS)}))+{_AMOUNT}"
-    rf"|back (?:up|off){_AMOUNT}",
+    "walk": rf"(?:{_GO}|step|strafe|sidestep|take){_AMOUNT}(?: to)?(?: (?:the|your))?"
+    rf"(?: (?:{'|'.join(_WAYS)}))+{_AMOUNT}|back (?:up|off){_AMOUNT}",
     "wait": rf"(?:wait|pause|stand still|stay|hold still)(?: here)?{_AMOUNT}",
     "fire": rf"(?:fire|shoot)(?: {_THE}(?:gun|weapon|shot))?{_AMOUNT}",
-    "open": rf"(?:open|unlock|open up) {_THE}(?:locked )?(?:(?:{'|'.join(KEY_COLOURS)}) )?(?:locked |key )?(?:door|gate)",
+    "open": rf"(?:open|unlock|open up) {_THE}(?:locked )?(?:(?:{'|'.join(KEY_COLOURS)}) )?"
+    r"(?:locked |key )?(?:door|gate)",
     "press": rf"(?:press|push|flip|hit|use|activate|throw) {_THE}(?:switch|button|lever)",
     "wield": rf"(?:switch to|change to|select|equip|wield|draw|take out|pull out|use|ready) {_THE}(?P<what>.+)",
     "face": rf"(?:face|look at|turn to|turn towards?|aim at) {_THE}(?P<what>.+)",
-    "kill": rf"(?:kill|shoot|attack|destroy|fight|slay|hunt|hunt down|blow up|take down|defeat) (?:\d+ )?{_THE}(?P<what>.+)",
+    "kill": rf"(?:kill|shoot|attack|destroy|fight|slay|hunt|hunt down|blow up|take down|defeat) "
+    rf"(?:\d+ )?{_THE}(?P<what>.+)",
     "go": rf"(?:{_GO}(?: over| up)? (?:to|towards?|near)|approach|reach|stand (?:by|next to|near)) {_THE}(?P<what>.+)",
     "take": rf"(?:pick up|pickup|get|grab|take|collect|fetch|find|retrieve) (?:\d+ )?{_THE}(?P<what>.+)",
 }

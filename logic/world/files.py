@@ -1,26 +1,29 @@
 """What all files that users keep have in common: a format version, and a write that cannot be torn."""
 
+import lzma
 import os
+import struct
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from logic.world.errors import UserError
 
+# What comes of unpacking a damaged zip, and of using values that a damaged file held.
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, MemoryError)
+WRONG_VALUES = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, struct.error)
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a temporary name to write to, which becomes `path` only if the block finishes."""
-    if path.is_dir():
-        raise UserError(f"{path}: is a folder, not a file.")
-    # The suffix stays last because video and image writers choose their format by it.
-    temporary = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
-    try:
-        temporary.touch()
-    except OSError as error:
-        raise UserError(f"{path}: cannot be written: {error.strerror}.") from error
+    temporary = _touch_beside(path)
     try:
         yield temporary
+        with temporary.open("r+b") as file:
+            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
@@ -48,3 +51,21 @@ def check_version(path: Path, found: int, known: int) -> None:
         raise UserError(
             f"{path}: has format version {found}, and this release reads up to {known}. Upgrade to open it."
         )
+
+
+def check_writable(path: Path) -> Path:
+    """For a file that is written only at the end of a long task."""
+    _touch_beside(path).unlink()
+    return path
+
+
+def _touch_beside(path: Path) -> Path:
+    if path.is_dir():
+        raise UserError(f"{path}: is a folder, not a file.")
+    # The suffix stays last because video and image writers choose their format by it.
+    temporary = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    try:
+        temporary.touch()
+    except OSError as error:
+        raise UserError(f"{path}: cannot be written: {error.strerror}.") from error
+    return temporary

@@ -18,6 +18,7 @@ from logic.world.limits import MOST_LINES, MOST_SECTORS, MOST_TEXTMAP_BYTES, MOS
 from logic.world.wad import Wad, WadStack
 
 PLAYER_START, _DEATHMATCH_START = 1, 11
+LOCKED_LINES = {"blue": (26, 32, 99, 133), "yellow": (27, 34, 136, 137), "red": (28, 33, 134, 135)}  # Doom's specials
 DECOR_LUMP = "HYBDECOR"  # JSON: for each map, the edits that give it its look, materials and lights
 LINE = np.dtype(
     [

@@ -15,7 +15,7 @@ Colour = tuple[int, int, int]
 SWATCH = 64  # a picture's side, in texels
 # Each substance: the texture of Freedoom whose pattern it starts from, and other words for it.
 SUBSTANCES = {
-    "marble": ("MARBLE3", ""),
+    "marble": ("DEM1_5", ""),
     "brick": ("BRICK11", "bricks brickwork masonry"),
     "stone": ("STONE2", "stones granite slate"),
     "cobbles": ("FLAT5_7", "cobble cobblestone cobblestones cobbled pebbles"),
@@ -43,7 +43,7 @@ SUBSTANCES = {
 }
 SUBSTANCE_WORDS = {word: name for name, (_, others) in SUBSTANCES.items() for word in (name, *others.split())}
 SHADE_WORDS = {"dark": 0.55, "deep": 0.7, "dull": 0.8, "light": 1.35, "pale": 1.5, "bright": 1.4}
-_OWN_COLOURS = {"ice": (170, 190, 235), "sand": (190, 155, 105), "rust": (125, 65, 30)}
+_OWN_COLOURS = {"ice": (170, 190, 255), "moss": (60, 110, 40), "sand": (190, 155, 105), "rust": (125, 65, 30)}
 _OTHER_COLOURS = {"golden": "gold", "bronze": "#a06a30", "copper": "#b06030", "scarlet": "red", "amber": "orange"}
 _PICTURE, _LONGEST_PICTURE = "data:image/png;base64,", 32_768
 _FILLERS = ("a", "an", "and", "of", "with")

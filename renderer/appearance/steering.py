@@ -28,7 +28,9 @@ def steered_tile(model: Model, text: str, is_flat: bool) -> NDArray[np.uint8]:
         raise UserError("This model has no dreamer, so it cannot make materials. Train one with --dream-steps.")
     material, random = read_material(text), np.random.default_rng(zlib.crc32(text.encode()))
     picture = _example(model.embedding, material) if material.picture is None else material.picture
-    pattern, mood = split_tiles(torch.tensor(picture).permute(2, 0, 1)[None] / 255, torch.tensor([float(is_flat)]))
+    pattern, mood = split_tiles(
+        torch.tensor(_wrapping(picture)).permute(2, 0, 1)[None] / 255, torch.tensor([float(is_flat)])
+    )
     if material.colour:
         mood[0, :3] = 4 * (torch.tensor(material.colour) * _DYE + 20) / 255
         pattern = pattern.mean(1, keepdim=True) * mood[0, :3, None, None] / mood[0, :3].square().mean().sqrt()
@@ -38,6 +40,18 @@ def steered_tile(model: Model, text: str, is_flat: bool) -> NDArray[np.uint8]:
     mood, noise, pattern = (each.to(dreamer.device) for each in (mood, noise, pattern))
     tile = dreamer.sample(mood, noise, int(random.integers(2**63)), pattern, _FREEDOM)[0].permute(1, 2, 0).cpu().numpy()
     return nearest_codes(tile * 255 + random.normal(0, _DITHER / 3, tile.shape), model.embedding.colours[0])
+
+
+def _wrapping(picture: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """Where opposite edges do not meet, they fade into the picture's middle."""
+    faded = picture.astype(np.float32)
+    for _ in ("rows", "columns"):
+        steps = abs(faded - np.roll(faded, 1, 0)).mean((1, 2))
+        if steps[0] > np.percentile(steps, 90):
+            kept = np.minimum(np.minimum(np.arange(TILE), np.arange(TILE)[::-1]) / (TILE / 6), 1)[:, None, None]
+            faded = faded * kept + np.roll(faded, TILE // 2, 0) * (1 - kept)
+        faded = faded.swapaxes(0, 1)
+    return faded.astype(np.float32)
 
 
 def _example(embedding: TexelEmbedding, material: Material) -> NDArray[np.uint8]:

@@ -28,7 +28,7 @@ AROUND = 3  # what that path hands to each pixel
 
 
 class LookBranch(ModelMixin, ConfigMixin):
-    """Heads turn a caption's or a picture's embedding into a code: each look's strength. The code modulates the rest."""
+    """Heads turn a caption's or a picture's embedding into each look's strength, and that code modulates the rest."""
 
     @register_to_config
     def __init__(self, width: int = 32, hidden: int = 128, format_version: int = FORMAT_VERSION) -> None:

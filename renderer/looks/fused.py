@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from renderer.looks.hints import COLOUR, HINTS, LAMPLIGHT, MIRRORED, TINT
 from renderer.model.fused.tile import LANES, Floats, multiply, panels
-from renderer.threads import follow_torch
+from renderer.threads import follow_torch, signed
 
 _f = np.float32
 _ROWS = 8  # that share one set of scratch arrays
@@ -27,7 +27,7 @@ def _draw(
     out: NDArray[np.uint8], hints: NDArray[np.uint8], around: Floats, first: Floats, second: Floats, last: Floats
 ) -> None:
     for band in prange(len(out) // _ROWS):
-        _draw_band(out, hints, around, np.intp(band) * _ROWS, first, second, last)
+        _draw_band(out, hints, around, signed(band) * _ROWS, first, second, last)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from PIL import Image
 
 from logic.world.camera import VIEW_HEIGHT, WIDTH
@@ -53,7 +52,7 @@ class Stylist:
         return styled
 
     def strengths_of_pictures(self, pictures: list[Image.Image]) -> dict[str, float]:
-        small: NDArray[np.uint8] = np.stack([each.resize(PICTURE_SHAPE, Image.Resampling.BOX) for each in pictures])
+        small = np.array([each.resize(PICTURE_SHAPE, Image.Resampling.BOX) for each in pictures])
         return _clear_answers(self.branch.code_of_picture(embed_pictures(small).to(self._device)).mean(0))
 
     def _strengths(self, look: str) -> dict[str, float]:

@@ -24,9 +24,14 @@ from training.evaluation.suites import (
     dreams,
     elsewhere,
     endurance,
+    files,
+    instructions,
     learning,
+    levels,
+    looks,
     minute,
     objects,
+    prompts,
     revisit,
     rules,
     stress,
@@ -48,8 +53,20 @@ _RUNS = {
     "rules": rules.run,
     "agent": agent.run,
     "agreement": agreement.run,
+    "looks": looks.run,
+    "levels": levels.run,
+    "instructions": instructions.run,
+    "prompts": prompts.run,
+    "files": files.run,
 }
-_OWN_EPISODES = {"dreams": ("tiles",), "learning": ("new art",), "rules": rules.EPISODES, "agreement": agreement.MAPS}
+_OWN_EPISODES: dict[str, Sequence[str]] = {
+    "dreams": ("tiles",),
+    "learning": ("new art",),
+    "rules": rules.EPISODES,
+    "agreement": agreement.MAPS,
+}
+_OWN_EPISODES |= {"levels": levels.SENTENCES, "prompts": ("prompts",), "files": files.KINDS}
+_NEED_ENCODER = ("looks", "prompts")
 SUITES = (*minute.JUDGES, *_RUNS)
 
 
@@ -91,7 +108,8 @@ def evaluate(
     resume: bool = False,
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The report, and its clips. Each finished episode is kept in `parts`, from where `resume` takes it again."""
-    suites, maps = choose(suites, SUITES, "suite"), choose(maps, HELD_OUT_MAPS, "held-out map")
+    usual = [suite for suite in SUITES if suite not in _NEED_ENCODER or features.is_installed()]
+    suites, maps = choose(suites or usual, SUITES, "suite"), choose(maps, HELD_OUT_MAPS, "held-out map")
     sigmas_for(rig.steps)
     model = Model.load(rig.model, rig.device)
     if rig.features and {"quality", "dreams"} & set(suites):

@@ -8,7 +8,7 @@ from typing import Any
 from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_GUIDE
 from training.evaluation.scores import Summary
 from training.evaluation.settings import DEFAULT, DREAMED, SETTINGS
-from training.evaluation.suites import agent, agreement, rules
+from training.evaluation.suites import agent, agreement, files, instructions, levels, looks, prompts, rules
 from training.evaluation.suites.control import CONTROL
 from training.evaluation.suites.counters import COUNTERS
 from training.evaluation.suites.dreams import DREAMS
@@ -109,10 +109,22 @@ def check_targets(summary: Summary) -> list[dict[str, Any]]:
     check("agreement: dB between the rasterisers", "<=", 0.5, lambda: abs(lead(table, moderngl, agreement.NUMBA)))
     check("agreement: CUDA against the CPU", ">=", 45, mean, table, agreement.ON_CUDA, "psnr against numba on the CPU")
 
+    check("prompts: right, %", ">=", 90, mean, prompts.PROMPTS, prompts.ALL, "% right")
+    what = "prompts: impossible ones that change the state, %"
+    check(what, "<=", 0, mean, prompts.PROMPTS, prompts.IMPOSSIBLE, "% that change the state")
+    for name in looks.CAPTIONS:
+        check(f"looks: {name}, dB", ">=", 26, mean, looks.TABLE, name, looks.CAPTIONED)
+        check(f"looks: {name} over no branch, dB", ">=", 4, change, looks.TABLE, name, looks.CAPTIONED, looks.PLAIN)
+    for measure, bound in ((levels.CHECKED, 100), (levels.LOADED, 100), (levels.FINISHED, 90)):
+        check(f"levels: {measure}", ">=", bound, mean, levels.LEVELS, levels.ALL, measure)
+    for measure in (instructions.CALM, instructions.HOSTILE):
+        check(f"instructions: {measure}", ">=", 85, mean, instructions.INSTRUCTIONS, instructions.ALL, measure)
+
     def worst(table: str, measure: str, test: str) -> float:
         return (max if test == "<=" else min)(row[measure]["mean"] for row in summary[table].values())
 
     for table, measure, test, bound in (
+        (files.FILES, files.FAULTS, "<=", 0),
         (rules.MOVING, "units apart", "<=", 2),
         *((table, "tics apart", "<=", 1) for table in rules.TIMED),
         *((table, "% apart", "<=", 10) for table in (rules.TAKEN, rules.SHOTS)),

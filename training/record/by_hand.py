@@ -23,6 +23,7 @@ def record_by_hand(out: Path, wad: Path | None, iwad: Path | None, maps: Sequenc
             path = out / f"{game.state.map.lower()}-human-{time.time_ns()}.h5"
             about: dict[str, str | int] = {"policy": "human", "seed": game.engine.seed, "skill": game.engine.skill}
             frames += write_episode(path, game.wads, about, _life(game, window))
+            window.linger()
             if game.state.outcome:
                 place = (place + (game.state.outcome == "exited")) % len(maps)
                 game.restart(maps[place])
@@ -36,8 +37,7 @@ def _life(game: Game, window: Window) -> Iterator[Tic]:
         while (action := window.next_action()) is not None:
             if game.engine is not engine:
                 return
-            game.step(action)
-            window.show()
+            window.play(action, may_skip=False)
             if game.state.outcome:
                 return
             yield action, game.state, game.reference_frame()

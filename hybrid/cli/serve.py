@@ -1,0 +1,72 @@
+"""The `serve` subcommand."""
+
+import warnings
+from typing import Annotated
+
+from typer import Option
+
+from hybrid.cli.options import (
+    Device,
+    Dream,
+    Engine,
+    Grounding,
+    Iwad,
+    Map,
+    ModelFolder,
+    Rasterizer,
+    Rules,
+    Seed,
+    Skill,
+    Steps,
+    Wads,
+)
+
+
+def serve(
+    map: Map = None,
+    wad: Wads = None,
+    iwad: Iwad = None,
+    engine: Engine = None,
+    rules: Rules = None,
+    skill: Skill = 3,
+    seed: Seed = 0,
+    model: ModelFolder = None,
+    grounding: Grounding = "materials",
+    steps: Steps = 1,
+    dream: Dream = None,
+    device: Device = "auto",
+    rasterizer: Rasterizer = "auto",
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8666,
+    players: Annotated[int, Option(min=1, max=64, help="The most tabs at once. Each has a game of its own.")] = 4,
+    origins: Annotated[list[str] | None, Option("--origin", help="Also allow this, such as a proxy's.")] = None,
+) -> None:
+    """Play in a browser. It prints a link, whose token is the only key to it."""
+    from hybrid.game import Game
+    from hybrid.server import app
+
+    def start() -> Game:
+        return Game(
+            map,
+            wad,
+            iwad,
+            engine,
+            rules,
+            skill,
+            seed,
+            model,
+            grounding,
+            steps,
+            True,
+            True,
+            dream,
+            device,
+            1.0,
+            rasterizer,
+        )
+
+    if host not in ("127.0.0.1", "localhost", "::1"):
+        warnings.warn("Other machines can reach this, and nothing is encrypted. An ssh tunnel is safer.", stacklevel=1)
+    app.serve(
+        app.Server(start, players, tuple(origins or ())), host, port, lambda link: print(f"Open {link}", flush=True)
+    )

@@ -1,0 +1,1 @@
+"""`serve`: the game in a browser."""

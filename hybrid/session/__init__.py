@@ -1,0 +1,1 @@
+"""The game around the level, which the window and the browser share."""

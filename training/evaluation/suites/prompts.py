@@ -1,0 +1,117 @@
+"""`prompts`: model-labelled requests, each judged by the state that it leaves."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from hybrid import engines
+from hybrid.game import Game
+from hybrid.worlds import generated_file
+from logic.native.doors import find_doors
+from logic.native.editing import Editor
+from logic.native.terrain import turn_between
+from logic.world.action import Action
+from logic.world.errors import UserError
+from logic.world.looks import read_mixture
+from logic.world.materials import colour_named, read_material
+from logic.world.state import WorldState
+from training.evaluation.scores import Scores
+from training.evaluation.settings import Rig
+
+PROMPTS, ALL, POSSIBLE, IMPOSSIBLE = "prompts", "all", "possible", "impossible"
+CASES = Path(__file__).parents[1] / "cases" / "prompts.jsonl"
+_SCENE = "an indoor flat base arena with three keys, 3 imps, 2 demons and 3 zombies"
+_ROOM_MIDDLE, _ROOM_SIZE = 480, 960  # map units, in an arena
+_BEARINGS = {"front": 0, "left": 90, "behind": 180, "right": -90}
+_DOOR_TICS = 40
+
+
+def run(rig: Rig, episode: str, cases: Path = CASES) -> Scores:
+    scores, lines = Scores(episode), cases.read_text(encoding="utf-8").splitlines()
+    with open_scene(rig) as game:
+        start = game.snapshot()
+        for case in map(json.loads, lines[:: round(1 / rig.share)]):
+            game.restore(start)
+            is_right, is_unchanged = judge(game, case)
+            for row in (ALL, POSSIBLE if case["expect"] else IMPOSSIBLE):
+                scores.add(PROMPTS, row, "% right", 100 * is_right)
+            if not case["expect"]:
+                scores.add(PROMPTS, IMPOSSIBLE, "% that change the state", 100 * (not is_unchanged))
+    return scores
+
+
+def open_scene(rig: Rig) -> Game:
+    game = Game(wad=generated_file(_SCENE, 0, 1), engine="native", model=rig.model, device=rig.device)
+    middle = [place // _ROOM_SIZE * _ROOM_SIZE + _ROOM_MIDDLE for place in (game.state.player.x, game.state.player.y)]
+    values = {"position": middle, "health": 60, "weapons.shotgun": True, "ammo.shells": 8}
+    game.edit(*({"set": f"player.{path}", "to": value} for path, value in values.items()))
+    return game
+
+
+def judge(game: Game, case: dict[str, Any]) -> tuple[bool, bool]:
+    """Whether it was done right, and whether the state stayed as it was."""
+    before, world = game.state, engines.export(game.engine)
+    values = {
+        path: _value(game, path) for check in case["expect"] if (path := check.get("rises") or check.get("falls"))
+    }
+    try:
+        game.prompt(case["text"])
+        is_refused = False
+    except UserError:
+        is_refused = True
+    is_unchanged = engines.export(game.engine) == world
+    if is_refused or not case["expect"]:
+        return is_refused and is_unchanged and not case["expect"], is_unchanged
+    return all(_holds(game, before, values, check) for check in case["expect"]), is_unchanged
+
+
+def _value(game: Game, expression: str) -> float:
+    light = f"sectors.{game.state.player.sector}.light"
+    return Editor(engines.editable(game.engine).world).evaluate(light if expression == "light" else expression)
+
+
+def _holds(game: Game, before: WorldState, values: dict[str, float], check: dict[str, Any]) -> bool:
+    decor, colour = game.state.decor, colour_named(check.get("colour", check.get("lamp", "")))
+    match check:
+        case {"true": expression}:
+            return bool(_value(game, expression))
+        case {"rises": path}:
+            return _value(game, path) > values[path]
+        case {"falls": path}:
+            return _value(game, path) < values[path]
+        case {"look": name}:
+            strengths = read_mixture(decor.look) or {}
+            return strengths.get(name, 0) >= max([0.5, *(each - 0.25 for each in strengths.values())])
+        case {"camera": name}:
+            return decor.camera == name
+        case {"lamp": _}:
+            return any(colour_named(light.colour) == colour for light in decor.lights)
+        case {"material": surfaces}:
+            given = read_material(text) if (text := dict(decor.materials).get(surfaces)) else None
+            return bool(
+                given and given.substance == check.get("substance", given.substance) and colour in (None, given.colour)
+            )
+        case {"opened": lock}:
+            for _ in range(_DOOR_TICS):
+                game.skip(Action())
+            return any(door.is_open for door in find_doors(engines.editable(game.engine).world, lock))
+    return _has_spawned(game, before, check)
+
+
+def _has_spawned(game: Game, before: WorldState, check: dict[str, Any]) -> bool:
+    world, player, old = engines.editable(game.engine).world, before.player, set(before.actors.columns["id"])
+    base, found = world.kind(check["spawned"]), 0
+    for actor in (actor for actor in game.state.actors if actor.id not in old):
+        kind, variant = world.kind(actor.kind), world.variants.get(actor.kind)
+        bearing = turn_between(player.angle, math.degrees(math.atan2(actor.y - player.y, actor.x - player.x)))
+        found += (
+            (variant.like if variant else actor.kind) == base.name
+            and abs(turn_between(bearing, _BEARINGS.get(check.get("where", ""), bearing))) <= 50
+            and (kind.scale > base.scale, kind.scale < base.scale)
+            == (check.get("size") == "larger", check.get("size") == "smaller")
+            and (kind.speed > base.speed, kind.speed < base.speed)
+            == (check.get("speed") == "faster", check.get("speed") == "slower")
+            and colour_named(kind.tint) == colour_named(check.get("tint", ""))
+        )
+    return found == check["count"]
