@@ -15,7 +15,7 @@ from logic.world.errors import UserError
 from logic.world.materials import colour_named
 
 Edits = list[dict[str, Any]]
-MOST_SPAWNED = 50
+MOST_SPAWNED, LAMP = 50, "techlamp"
 _ANY_MONSTER = {"monster", "monsters", "enemy", "enemies", "creatures", "foes", "baddies", "everything", "everyone"}
 _USUAL_MONSTER = "doomimp"
 _CROWDS = {
@@ -35,12 +35,12 @@ _DISTANCES = {"close": 72, "next": 64, "beside": 64, "here": 64, "feet": 48, "ne
 _TRAITS: dict[str, tuple[str, Any]] = {
     word: change
     for words, change in {
-        "giant huge enormous massive colossal gigantic towering": ("scale", 2.0),
+        "giant huge enormous massive colossal gigantic towering humongous jumbo mega titanic": ("scale", 2.0),
         "big large bigger larger tall oversized": ("scale", 1.5),
         "small little smaller short": ("scale", 0.6),
-        "tiny miniature mini baby dwarf shrink": ("scale", 0.4),
-        "slow sluggish slower slowly lazy lumbering": ("speed", 0.4),
-        "fast quick speedy faster quickly swift nimble": ("speed", 2.0),
+        "tiny teeny wee itty bitty microscopic midget miniature mini baby dwarf shrink": ("scale", 0.4),
+        "slow sluggish slower slowly lazy lumbering crawling plodding": ("speed", 0.4),
+        "fast quick speedy faster quickly swift nimble zippy hyper turbo": ("speed", 2.0),
         "frozen motionless stationary immobile freeze": ("speed", 0.0),
         "tough strong armored tougher stronger sturdy tanky elite": ("health", 3.0),
         "weak fragile feeble weaker frail": ("health", 0.25),
@@ -66,6 +66,8 @@ def spawn(request: Request) -> Edits | None:
     is_known = (request.kinds[name].monster and _DEFINITE.search(text[: found.start()]) for name, found in named)
     if any(is_known) and not request.take({"spawn", "summon", "add", "create", "conjure"}):
         return None
+    if [name for name, _ in named] == [LAMP] and request.colour():
+        return None  # what is wanted of a coloured lamp is its light
     ends = [found.end() for _, found in named[:-1]]
     parts = [text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True)]
     way, taken, edits = request.direction(), list[Spot](), list[dict[str, Any]]()
@@ -82,6 +84,8 @@ def vary(request: Request) -> Edits | None:
     """Each is replaced, where it stands, by a variant of its kind."""
     if re.search(r"(?:^|\s)(?:an?|\d+|some) (?!bit|little bit|lot)", request.text):
         return None  # which asks for new ones
+    if "my" in request.words:
+        return None  # what the player holds is no actor
     if not _traits(request) or (things := _chosen(request)) is None:
         return None
     edits: Edits = []

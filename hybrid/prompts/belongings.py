@@ -33,7 +33,7 @@ def take(request: Request) -> Edits | None:
     paths = [f"weapons.{gift.weapon}" for gift in gifts if gift.weapon] + [
         f"keys.{gift.key}" for gift in gifts if gift.key
     ]
-    if request.take({"weapons", "guns", "disarm"}):
+    if request.take({"weapons", "guns"}) or "disarm" in request.words:
         paths += [f"weapons.{name}" for name in request.game.state.player.weapons if name != "fist"]
     paths += [f"keys.{key}" for key in KEYS if request.take({"keys"})]
     ammo = [_AMMO_WORDS[word] for word in request.take(_AMMO_WORDS)] or AMMO * bool(request.take({"ammo"}))

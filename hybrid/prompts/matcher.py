@@ -10,16 +10,24 @@ from typing import Any
 from torch import Tensor
 
 from logic.words.looks import NO_LOOK, PHRASES
+from logic.world.materials import SUBSTANCE_WORDS, colour_named
 from renderer.pretrained import embed_texts
 
 IMPOSSIBLE = "impossible"
-_EMPTY = """a an the some me my i we us you it its is are be am to of in on at for with and or that this those these
-them please now just can could would will like want need id ill lets let so make set have get there here all very really
-bit kindly hey ok okay thanks right also should into as from up around over out little whole entire completely
-everything everywhere level map game room place area side again one which who but go time current currently im
-love wish were was got do does give gimme us lets ive have having how about maybe perhaps think possible possibly mind
-pls plz thank yo hi alright oh well actually quickly immediately instantly asap right quite pretty rather much more too
-try say id wanna gonna going be been its thats theres our your their some any something sort kind by time then"""
+_EMPTY = """
+a an the some me my i we us you it its is are be am to of in on at for with and or that this those these them please
+now just can could would will like want need id ill lets let so make set have get there here all very really bit
+kindly hey ok okay thanks right also should into as from up around over out little whole entire completely
+everything everywhere level map game room place area side again one which who but go time current currently im love
+wish were was got do does give gimme ive having how about maybe perhaps think possible possibly mind pls plz thank
+yo hi alright oh well actually quickly immediately instantly asap quite pretty rather much more too try say wanna
+gonna going been thats theres our your their any something sort kind by then may might must shall lemme gotta needs
+wanted wants use couldya ya u ur youd youll him her his he they em such kinda sorta totally seriously literally
+honestly basically absolutely definitely simply only even still already instead anymore today tonight soon quick
+real super nice cool awesome good great fun proper decent lovely fine sweet lol lmao haha yeah yes yep um uh hmm ugh
+ouch ow wow whoa man dude bro buddy mate sir computer cheers ty thx sorry favor bother enough chance way able see
+seeing look looks find finding turn turned made making gets getting put while moment second sec things stuff lot
+lots plenty bunch whatever anyway though ahead help"""
 _POLITENESS = re.compile(
     r"^(?:(?:hey|ok|okay|please|now|(?:can|could|would|will) you|lets|i think) )+| (?:please|for me|now|thanks)$"
 )
@@ -39,7 +47,7 @@ class Intent:
 
 def likely_intents(skeleton: str) -> list[Intent]:
     """The likeliest first, as far as the first that is impossible."""
-    embedding, words = _embed(_POLITENESS.sub("", skeleton)), set(skeleton.split()) - EMPTY_WORDS
+    embedding, words = _embed(_plain(_POLITENESS.sub("", skeleton))), set(_plain(skeleton).split()) - EMPTY_WORDS
     likeness = {intent.name: float((intent.examples @ embedding).max()) for intent in _intents()}
 
     def score(intent: Intent) -> float:
@@ -68,11 +76,18 @@ def _intents() -> list[Intent]:
         Intent(
             name,
             own.get("edits", []),
-            embed_texts(own["examples"]),
+            embed_texts([*map(_plain, own["examples"])]),
             frozenset(_words([*own["examples"], own.get("words", "")])),
         )
         for name, own in table.items()
     ]
+
+
+def _plain(text: str) -> str:
+    """One colour stands for all, and one substance."""
+    return " ".join(
+        "brick" if word in SUBSTANCE_WORDS else "red" if colour_named(word) else word for word in text.split()
+    )
 
 
 def _words(examples: list[str]) -> list[str]:

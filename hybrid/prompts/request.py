@@ -65,8 +65,7 @@ class Request:
 
     def direction(self) -> float | None:
         """In degrees from straight ahead. NaN is all round, and None wherever there is room."""
-        if self.take(_SURROUNDING):
-            return np.nan
+        is_all_round = self.take(_SURROUNDING)
         # In "right behind me", "right" is no direction.
         places = sorted(self.take(_PLACES), key=lambda word: word == "right")
-        return _PLACES[places[0]] if places else None
+        return _PLACES[places[0]] if places else np.nan if is_all_round else None

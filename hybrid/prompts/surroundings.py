@@ -2,7 +2,7 @@
 
 import math
 
-from hybrid.prompts.actors import Edits
+from hybrid.prompts.actors import LAMP, Edits
 from hybrid.prompts.request import Request
 from logic.native.doors import Door, find_doors
 from logic.native.terrain import heading
@@ -121,14 +121,15 @@ def clear_materials(request: Request) -> Edits | None:
 
 
 def light(request: Request) -> Edits | None:
-    if not request.take({"light", "glow", "spotlight", "lantern"}):
+    names = [name for name, _ in request.named()]
+    if names != [LAMP] and (names or not request.take({"light", "glow", "spotlight", "lantern", "bulb"})):
         return None
     state, player, way = request.game.state, request.game.state.player, request.direction()
     angle = player.angle + (0 if way is None or math.isnan(way) else way)
     free, _ = walk(state.level.lines, state.sectors.columns, player.x, player.y, angle, 2 * _LIGHT_AHEAD)
     far, (east, north) = 0 if request.take({"here", "above", "over"}) else free / 2, heading(angle)
-    names = {each.name for each in state.decor.lights}
-    name = next(f"light {number}" for number in range(1, len(names) + 2) if f"light {number}" not in names)
+    used = {each.name for each in state.decor.lights}
+    name = next(f"light {number}" for number in range(1, len(used) + 2) if f"light {number}" not in used)
     place = {
         "x": round(player.x + far * east),
         "y": round(player.y + far * north),

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from hybrid.prompts import actors, belongings, surroundings
 from hybrid.prompts.actors import Edits
 from hybrid.prompts.art_direction import direct_art, look_like
+from hybrid.prompts.asides import without_asides
 from hybrid.prompts.footage import Source, read_pictures
 from hybrid.prompts.matcher import EMPTY_WORDS, likely_intents, unexplained
 from hybrid.prompts.request import Request
@@ -44,6 +45,10 @@ _VERBS = (
 )
 _NEW_CLAUSE = re.compile(rf"(?: ,| and)* then | (?:, and|,|and|but) (?=(?:also )?(?:{'|'.join(_VERBS.split())})\b)")
 _JOINT = re.compile(r" (?:, and|,|and|with|plus) ")
+_NEED_A_VERB = ("remove", "kill", "take", "open_door", "close_door")  # for these, naming a thing is not enough
+_QUESTION = re.compile(
+    r"(?:how|what|whats|where|wheres|who|why|which|is|are|am|does|did|do i|have i)\b(?! about| it possible)"
+)
 _DENIALS = {"dont", "not", "never", "except", "unless", "if", "when", "whenever", "until", "without"}
 _HINT = 'Try "put three imps behind me", "open the red door", "fog" or "green marble walls".'
 
@@ -56,20 +61,35 @@ def understand(game: "Game", text: str | None, picture: Source | None = None) ->
     if picture is not None:
         return _from_picture(game, text, picture)
     tidied = tidy(text, "A prompt")
-    if denials := sorted(_DENIALS & set(tidied.split())):
-        raise UserError(f'A prompt says what is to happen now, so it cannot have "{denials[0]}". Rules have triggers.')
     if len(_JOINT.findall(tidied)) + tidied.count(" then ") >= _MOST_CLAUSES:
         raise UserError(f"A prompt has at most {_MOST_CLAUSES} parts.")
-    edits = [edit for clause in _NEW_CLAUSE.split(tidied) for edit in _longest_first(game, clause)]
-    if not edits:
-        raise UserError(f'"{tidied}" asks for nothing. {_HINT}')
-    return edits
+    try:
+        return _all_clauses(game, tidied)
+    except _NotUnderstood:
+        if (plain := without_asides(tidied, Request(game, tidied).kinds)) and plain != tidied:
+            return _all_clauses(game, plain)
+        raise
 
 
 def describe(edits: Edits, most: int = 6) -> list[str]:
     """A line for each, for a console."""
     lines = [re.sub(r'"data:image[^"]*"', '"(the picture)"', json.dumps(edit)) for edit in edits[:most]]
     return lines + [f"and {len(edits) - most} more"] * (len(edits) > most)
+
+
+def _all_clauses(game: "Game", text: str) -> Edits:
+    if denials := sorted(_DENIALS & set(text.split())):
+        raise _NotUnderstood(f'A prompt says what is to happen now, so it cannot have "{denials[0]}".')
+    try:
+        edits = [edit for clause in _NEW_CLAUSE.split(text) for edit in _longest_first(game, clause)]
+    except _NotUnderstood as error:
+        try:
+            edits = _clause(game, text)  # as in "unlock and open the door"
+        except _NotUnderstood:
+            raise error from None
+    if not edits:
+        raise _NotUnderstood(f'"{text}" asks for nothing. {_HINT}')
+    return edits
 
 
 def _longest_first(game: "Game", text: str) -> Edits:
@@ -86,6 +106,8 @@ def _longest_first(game: "Game", text: str) -> Edits:
 def _clause(game: "Game", text: str) -> Edits:
     if set(text.replace(",", " ").split()) <= EMPTY_WORDS:
         return []
+    if _QUESTION.match(text):
+        raise _NotUnderstood(f'"{text}" is a question, and a prompt only makes changes. {_HINT}')
     skeleton, strange = Request(game, text).skeleton(), list[str]()
     for intent in likely_intents(skeleton):
         request, refusal, edits = Request(game, text), None, None
@@ -95,6 +117,8 @@ def _clause(game: "Game", text: str) -> Edits:
             refusal = error
         left = [word for word in request.skeleton().split() if word not in request.used]
         unknown = unexplained(intent, left) + [word for word in left if word in ("monster", "item", "object")]
+        if (intent.edits or intent.name in _NEED_A_VERB) and set(left) <= EMPTY_WORDS:
+            continue
         if refusal and not unknown:
             raise refusal
         if edits and not unknown:

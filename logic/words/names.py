@@ -79,6 +79,7 @@ _NUMBERS |= {word: 10 * number for number, word in enumerate(_TENS, 2)}
 _GROUPS = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 1_000_000}
 _AMOUNTS = {"couple": 2, "pair": 2, "single": 1, "few": 3, "trio": 3, "several": 4, "twice": 2, "thrice": 3, "once": 1}
 _SPELLINGS = {"armour": "armor", "colour": "color", "gray": "grey", "ammunition": "ammo", "hp": "health"}
+_SPELLINGS |= {"grav": "gravity", "invuln": "invulnerability", "invis": "invisible", "n": "and", "w": "with"}
 
 
 def spoken(kind: str) -> str:
@@ -91,10 +92,12 @@ def tidy(text: object, what: str) -> str:
         raise UserError(f"{what} must be some words, not {text!r:.40}.")
     if len(text) > LONGEST_TEXT:
         raise UserError(f"{what} has at most {LONGEST_TEXT} characters, and this has {len(text):,}.")
-    text = re.sub(r"(?<=\d),(?=\d{3})|['’]", "", text.lower())
-    words = re.findall(r"(?<!\w)-?\d+(?:\.\d+)?(?!\w)|#?\w+|[,;.!?\n]", re.sub(r"(?<=\d)(?=(?:hp|x|s)\b)", " ", text))
+    text = re.sub(
+        r"(?<=\d),(?=\d{3})|['’]", "", text.lower().replace("&", " and ").replace(" + ", " and ").replace(" - ", ", ")
+    )
+    words = re.findall(r"(?<!\w)-?\d+(?:\.\d+)?(?!\w)|#?\w+|[,;:.!?\n—]", re.sub(r"(?<=\d)(?=(?:hp|x|s)\b)", " ", text))
     tidied: list[str] = []
-    for word in ("," if word in ",;.!?\n" else _SPELLINGS.get(word, word) for word in words):
+    for word in ("," if word in ",;:.!?\n—" else _SPELLINGS.get(word, word) for word in words):
         before = int(tidied[-1]) if tidied and tidied[-1].isdecimal() else None
         if word in _GROUPS:
             tidied[len(tidied) - (before is not None) :] = [str((before or 1) * _GROUPS[word])]

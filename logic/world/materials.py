@@ -46,6 +46,7 @@ SHADE_WORDS = {"dark": 0.55, "deep": 0.7, "dull": 0.8, "light": 1.35, "pale": 1.
 _OWN_COLOURS = {"ice": (170, 190, 255), "moss": (60, 110, 40), "sand": (190, 155, 105), "rust": (125, 65, 30)}
 _OTHER_COLOURS = {"golden": "gold", "bronze": "#a06a30", "copper": "#b06030", "scarlet": "red", "amber": "orange"}
 _PICTURE, _LONGEST_PICTURE = "data:image/png;base64,", 32_768
+_NO_COLOURS = ("snow",)  # CSS has it, and here it is weather
 _FILLERS = ("a", "an", "and", "of", "with")
 
 
@@ -60,7 +61,7 @@ class Material:
 def colour_named(name: str) -> Colour | None:
     """A colour of CSS, by its name or as #rrggbb."""
     name = _OTHER_COLOURS.get(name := name.strip().lower(), name)
-    if name not in ImageColor.colormap and not re.fullmatch("#[0-9a-f]{6}", name):
+    if name in _NO_COLOURS or not (name in ImageColor.colormap or re.fullmatch("#[0-9a-f]{6}", name)):
         return None
     red, green, blue, *_ = ImageColor.getrgb(name)
     return red, green, blue
