@@ -21,11 +21,16 @@ from logic.world.decor import is_decor
 from logic.world.edits import Edit
 from logic.world.errors import UserError
 from logic.world.level import Level
+from logic.world.soundness import check_sound
 from logic.world.state import Player
 from logic.world.wad import WadStack
 
 Engine = NativeEngine | VizdoomEngine
 VIZDOOM = "vizdoom"
+
+
+class NotEditable(UserError):
+    """The engine is ViZDoom, and the edit is to more than the picture."""
 
 
 def choose_rules(engine: str | None, rules: str | Path | RulesFile | None) -> RulesFile | None:
@@ -78,9 +83,11 @@ def saved_rules(world: dict[str, Any]) -> RulesFile | None:
 
 
 def restore(wads: WadStack, art: Art, level: Level, world: dict[str, Any], progress: Progress = iter) -> Engine:
-    if saved_rules(world):
-        return NativeEngine.restored(art, level, world)
-    return restore_engine(wads, art, world, progress)
+    is_native = saved_rules(world)
+    engine = NativeEngine.restored(art, level, world) if is_native else restore_engine(wads, art, world, progress)
+    with closed_on_error(engine):
+        check_sound(engine.state)
+    return engine
 
 
 def show_replay(tics: range) -> Iterable[int]:
@@ -89,7 +96,7 @@ def show_replay(tics: range) -> Iterable[int]:
 
 def editable(engine: Engine) -> NativeEngine:
     if not isinstance(engine, NativeEngine):
-        raise UserError('The world of "vizdoom" cannot be edited. Start the game with the engine "native".')
+        raise NotEditable('The world of "vizdoom" cannot be edited. Start the game with the engine "native".')
     return engine
 
 

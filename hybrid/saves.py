@@ -11,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from logic.world.errors import UserError
-from logic.world.files import WRONG_VALUES, ZIP_FAULTS, check_version, replacing
+from logic.world.files import ARRAY_FAULTS, WRONG_VALUES, ZIP_FAULTS, check_version, replacing
 from logic.world.limits import MOST_BYTES, check_size
 
 FORMAT_VERSION = 2
@@ -72,8 +72,8 @@ def check_unpacked_size(name: Path, archive: zipfile.ZipFile | None) -> None:
 def reading_archive(name: Path, what: str) -> Iterator[None]:
     try:
         yield
-    except (*ZIP_FAULTS, *WRONG_VALUES) as error:
-        raise UserError(f"{name}: is not {what}, or is cut off or damaged ({error!s:.100}).") from error
+    except (*ZIP_FAULTS, *ARRAY_FAULTS, *WRONG_VALUES) as error:
+        raise UserError(f"{name}: is not {what}, or is damaged or cut off ({error!s:.100}).") from error
 
 
 @contextmanager

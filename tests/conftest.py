@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from hybrid.game import Game
+from hybrid.worlds import generate
 from logic.native.engine import NativeEngine
 from logic.rules.loader import RulesFile
 from logic.tracker.engine import VizdoomEngine
+from logic.world.action import Action
 from logic.world.art import Art
 from logic.world.level import read_level
 from logic.world.wad import WadStack
@@ -88,3 +91,29 @@ def command(tmp_path):
 
     run.folder = folder
     return run
+
+
+@pytest.fixture(scope="session")
+def arena(tmp_path_factory):
+    """A native game in the middle of a bare, closed room, with a door behind each key. Tests play its forks."""
+    wad = generate(tmp_path_factory.mktemp("arena") / "arena.wad", "an empty indoor flat base arena with three keys")
+    with Game(wad=wad, engine="native") as game:
+        middle = [place // 960 * 960 + 480 for place in (game.state.player.x, game.state.player.y)]
+        game.edit({"set": "player.position", "to": middle})
+        for _ in range(20):  # until the weapon is up
+            game.skip(Action())
+        yield game
+
+
+@pytest.fixture
+def game(arena):
+    with arena.fork() as game:
+        yield game
+
+
+@pytest.fixture
+def own_home(tmp_path, monkeypatch):
+    """Saves and settings that no other test sees."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    return tmp_path / "data" / "hybrid-doom"

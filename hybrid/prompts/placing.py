@@ -23,7 +23,7 @@ def find_spot(
         for far in range(nearest, max(_FARTHEST, int(distance) + 1), _STEP)
         for off in range(-widest, widest + 1, 5)
     ]
-    for far, off in sorted(choices, key=lambda each: abs(each[0] - distance) + 4 * abs(each[1])):
+    for far, off in sorted(choices, key=lambda each: 2 * abs(each[0] - distance) + 4 * abs(each[1])):
         east, north = heading(player.angle + (way or 0) + off)
         x, y = round(player.x + far * east), round(player.y + far * north)
         if any(max(abs(x - other[0]), abs(y - other[1])) < radius + other[2] + _GAP for other in taken):

@@ -36,7 +36,9 @@ class Receipt(Record):
 
 
 class Command(Record):
-    type: Literal["prompt", "map", "skill", "grounding", "camera", "dream", "automap", "pause", "save", "load", "next"]
+    type: Literal[
+        "prompt", "map", "skill", "engine", "grounding", "camera", "dream", "automap", "pause", "save", "load", "next"
+    ]
     text: Annotated[str, Field(max_length=LONGEST_TEXT)] = ""
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 from PIL import Image
 
+from hybrid.engines import VIZDOOM
 from hybrid.game import Game
 from hybrid.server.protocol import Command, Input
 from hybrid.session.session import CONSOLE_HELP, Session, new_dream
 from hybrid.session.tally import tally
+from logic.native.engine import NATIVE
 from logic.play.sounds import Listener
 from logic.world.action import Action
 from logic.world.errors import UserError
@@ -86,6 +88,10 @@ class Seat:
                     session.restart(text)
                 case "skill":
                     session.restart(skill=int(text) if text.isdecimal() else 0)
+                case "engine" if game.rules and game.rules.text:
+                    raise UserError("This game's rules need the native engine.")
+                case "engine":
+                    session.restart(engine=text)
                 case "next":
                     session.go_on()
                 case "grounding":
@@ -106,6 +112,7 @@ class Seat:
         choices = {
             "map": state.map,
             "skill": str(game.engine.skill),
+            "engine": NATIVE if game.rules else VIZDOOM,
             "grounding": game.grounding,
             "camera": game.camera,
         }

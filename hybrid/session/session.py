@@ -151,6 +151,8 @@ class Session:
                     return list(CONSOLE_HELP)
                 case _:
                     answer = describe(self.game.prompt(line))
+        except engines.NotEditable:
+            return ["Under ViZDoom, prompts change only the picture. Start a new game with the engine set to native."]
         except UserError as error:
             return [str(error)]
         self.game.redraw()

@@ -1,5 +1,6 @@
 """A list to choose from with keys, the mouse or a gamepad."""
 
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ BACK = ("escape", "pad b", "pad start", "mouse right")
 ACCEPT = ("return", "kp_enter", "space", "pad a", "mouse left")
 _MOVES = {"up": -1, "w": -1, "pad dpad_up": -1, "wheel up": -1, "down": 1, "s": 1, "pad dpad_down": 1, "wheel down": 1}
 _TURNS = {"left": -1, "a": -1, "pad dpad_left": -1, "right": 1, "d": 1, "pad dpad_right": 1}
-_MOST_SHOWN = 11
+_MOST_SHOWN, _WIDEST = 11, 32  # items; letters of a value
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,13 @@ class Menu:
         """`items` is asked each time, since their values change."""
         self.title, self.items, self._footnote, self.place = title, items, footnote, 0
         self._shown: dict[int, pygame.Rect] = {}
+        self._pointer: tuple[int, int] | None = None
 
-    def point(self, position: tuple[int, int]) -> None:
-        self.place = next((place for place, rect in self._shown.items() if rect.collidepoint(position)), self.place)
+    def point(self, position: tuple[int, int], is_click: bool) -> None:
+        """Freeing the mouse reports a move that no hand made, so the first place only counts with a click."""
+        if is_click or self._pointer not in (None, position):
+            self.place = next((place for place, rect in self._shown.items() if rect.collidepoint(position)), self.place)
+        self._pointer = position
 
     def press(self, name: str) -> None:
         items = self.items()
@@ -48,7 +53,7 @@ class Menu:
         self._shown = {}
         for place, item in list(enumerate(items))[first : first + _MOST_SHOWN]:
             down, colour = 0.23 + 0.06 * (place - first), CHOSEN if place == self.place else INK
-            value = f"<  {item.value}  >" if item.turn else item.value
+            value = f"<  {item.value}  >" if item.turn else textwrap.shorten(item.value, _WIDEST, placeholder=" ...")
             rect = (
                 screen.write_row(item.name, value, down, 1.4, colour)
                 if value

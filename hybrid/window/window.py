@@ -59,6 +59,8 @@ class Window:
         self._picture = pygame.Surface((4, 3))
         controller.init()
         self._screen.set_fullscreen(self.settings.fullscreen and is_steered)
+        self._screen.write("Starting. The first launch takes about a minute.", 0.46, 1.4, DIM)
+        pygame.display.flip()
         self.console.show(False)
         game.progress, game.replaying = (
             partial(self._show_progress, "Dreaming"),
@@ -114,6 +116,7 @@ class Window:
 
     def open_menu(self) -> None:
         self.menus = self.menus or [main_menu(self, False)]
+        self._notices = deque((each for each in self._notices if each[1] == math.inf), _MOST_NOTICES)
 
     def resume(self) -> None:
         if self._is_title:
@@ -194,8 +197,11 @@ class Window:
             self._type(event)
         elif self.menus:
             self._browse(event, name)
-        elif name in ("escape", "pad start") or (event.type == pygame.WINDOWFOCUSLOST and self._is_steered):
+        elif name in ("escape", "pad start"):
             self.open_menu()
+        elif event.type == pygame.WINDOWFOCUSLOST:
+            if self._is_steered and not pygame.key.get_focused():  # going fullscreen loses it only for a moment
+                self.open_menu()
         elif not self._is_rewinding:
             deeds = self._controls.deeds_of(name)
             self._may_go_on |= name in ACCEPT or "use" in deeds
@@ -210,7 +216,7 @@ class Window:
 
     def _browse(self, event: pygame.Event, name: str) -> None:
         if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN) and not self.rebinding:
-            self.menus[-1].point(event.pos)
+            self.menus[-1].point(event.pos, event.type == pygame.MOUSEBUTTONDOWN)
         if self.rebinding and name:
             deed, self.rebinding = self.rebinding, ""
             if name not in ("escape", "pad start"):

@@ -3,6 +3,7 @@
 import lzma
 import os
 import struct
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -12,7 +13,8 @@ from pathlib import Path
 from logic.world.errors import UserError
 
 # What comes of unpacking a damaged zip, and of using values that a damaged file held.
-ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, MemoryError)
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError, RuntimeError, MemoryError)
+ARRAY_FAULTS = (tokenize.TokenError, SyntaxError)  # numpy parses an array's header as Python
 WRONG_VALUES = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, struct.error)
 
 

@@ -2,10 +2,10 @@
 
 import io
 import zipfile
-import zlib
 from pathlib import Path, PurePosixPath
 
 from logic.world.errors import UserError
+from logic.world.files import ZIP_FAULTS
 from logic.world.limits import MOST_BYTES, MOST_LUMPS, check_size
 
 _MARKERS = {"flats": "F", "sprites": "S", "textures": "TX"}
@@ -22,7 +22,7 @@ def read_pk3(path: Path, data: bytes) -> tuple[Lumps, dict[PurePosixPath, bytes]
             check_size(path, "files", len(entries), MOST_LUMPS)
             check_size(path, "bytes when unpacked", sum(each.file_size for each in entries), MOST_BYTES)
             files = {PurePosixPath(_lowered(each)): archive.read(each) for each in entries}
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except ZIP_FAULTS as error:
         raise UserError(f"{path}: this PK3 cannot be unpacked: {error}.") from error
     # macOS adds a hidden twin of each file that it zips.
     files = {name: held for name, held in files.items() if not name.name.startswith(".")}

@@ -9,6 +9,8 @@ from typing import Self
 import torch
 from diffusers import ConfigMixin, ModelMixin
 from diffusers.configuration_utils import register_to_config
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -98,9 +100,13 @@ class LookBranch(ModelMixin, ConfigMixin):
         """The model's own, or else the shipped one, which serves any denoiser: it reads only frames and guides."""
         folder = (model if model and (model / LOOK_BRANCH).exists() else SHIPPED) / LOOK_BRANCH
         try:
-            check_version(folder, json.loads((folder / "config.json").read_bytes())["format_version"], FORMAT_VERSION)
-            return cls.from_pretrained(folder, low_cpu_mem_usage=False).requires_grad_(False).to(device)
-        except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+            config = json.loads((folder / "config.json").read_bytes())
+            check_version(folder, config["format_version"], FORMAT_VERSION)
+            branch = cls(config["width"], config["hidden"])
+            # diffusers' own loading would make up any weights that are missing.
+            branch.load_state_dict(load_file(folder / "diffusion_pytorch_model.safetensors"))
+            return branch.requires_grad_(False).eval().to(device)
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise UserError(f"{folder}: is damaged ({error!s:.200}). Copy or train it again.") from error
 
 

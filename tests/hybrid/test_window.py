@@ -72,7 +72,7 @@ def test_the_real_window_answers_real_keys(display, tmp_path, home):
         for key, title in (("g", "at geometry"), ("n", "geometry, dream"), ("F9", "at materials")):
             xdotool("key", key)
             wait_until(lambda title=title: title in xdotool("getwindowname", window))
-        xdotool("key", "Escape")
+        xdotool("key", "Escape", "Up", "Return")
         assert player.wait(60) == 0 and trace.exists()
     finally:
         player.terminate()

@@ -3,7 +3,8 @@
 import json
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import astuple
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -17,8 +18,9 @@ from logic.world.action import Action
 from logic.world.art import Art
 from logic.world.camera import HEIGHT, WIDTH
 from logic.world.errors import UserError
-from logic.world.files import check_version
+from logic.world.files import WRONG_VALUES, check_version
 from logic.world.level import read_level
+from logic.world.soundness import check_sound
 from logic.world.state import ACTOR, Actor, Player, Sector, Table, WorldState
 from logic.world.wad import WadStack, bundled_file
 from training.record.patient_file import new_hdf5
@@ -26,6 +28,7 @@ from training.record.patient_file import new_hdf5
 FORMAT_VERSION = 2  # which allows a recording without states
 _WITH_STATES = 1  # those are still written as this, so that earlier releases read them
 _MOST_OPEN = 16  # an open file costs memory and a descriptor, and a set may have thousands
+_FAULTS = (OSError, RuntimeError, MemoryError, *WRONG_VALUES)
 _STATE_DATASETS = ("states", "sectors", "actors", "actor_starts")
 _ACTION = np.dtype(
     [(name, "f8") for name in ("forward", "strafe", "turn")]
@@ -95,9 +98,10 @@ class Episode:
                 self._identities = json.loads(file.attrs["wads"]) if self.has_states else []
                 shapes = {name: file[name].shape for name in ("frames", "actions", *_STATE_DATASETS * self.has_states)}
                 fields = file["actions"].dtype.names
-        except (OSError, KeyError) as error:
+            self._length = shapes["actions"][0]
+            self._identities = [{name: str(each[name]) for name in ("path", "sha256")} for each in self._identities]
+        except _FAULTS as error:
             raise UserError(f"{path}: is not a whole recording: {error}") from error
-        self._length = shapes["actions"][0]
         if fields != _ACTION.names:
             raise UserError(f"{path}: its actions must be records of {', '.join(_ACTION.names or ())}.")
         if shapes["frames"] != (needed := (self._length, HEIGHT, WIDTH, 3)):
@@ -131,21 +135,32 @@ class Episode:
 
     def read(self, name: str, rows: int | slice = slice(None)) -> Any:
         """Rows of a dataset, as they are stored."""
-        try:
+        with self._reading(name):
             return _datasets(self, os.getpid())[name][rows]
-        except OSError as error:
-            raise UserError(f"{self.path}: its {name} cannot be read: {error}") from error
 
     def frame(self, index: int) -> NDArray[np.uint8]:
         return self.read("frames", index)
 
     def action(self, index: int) -> Action:
-        return Action(*self.read("actions", index).item())
+        with self._reading("actions"):
+            return Action(*self.read("actions", index).item())
 
     def players(self) -> list[Player]:
-        return [Player.from_dict(json.loads(text)["player"]) for text in self.read("states")]
+        with self._reading("states"):
+            return [Player.from_dict(json.loads(text)["player"]) for text in self.read("states")]
 
     def state(self, index: int) -> WorldState:
+        with self._reading("states"):
+            return check_sound(self._state(index))
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except _FAULTS as error:
+            raise UserError(f"{self.path}: its {name} cannot be read: {error}") from error
+
+    def _state(self, index: int) -> WorldState:
         known = json.loads(self.read("states", index))
         actors = self.read("actors", slice(*self.read("actor_starts", slice(index, index + 2)))).astype(
             ACTOR, copy=False

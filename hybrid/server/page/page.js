@@ -4,6 +4,7 @@ import { playSound, startSound } from "./sound.js";
 
 const LEVELS = ["history", "state", "geometry", "materials"];
 const CAMERAS = ["first", "third", "isometric"];
+const CHOICES = ["map", "skill", "engine", "camera"];
 const DEGREES_A_COUNT = 0.15, MOUSE_EVERY = 12, NEWS_FOR = 3500; // milliseconds
 const $ = (id) => document.getElementById(id);
 const view = $("view"), pen = view.getContext("2d", { alpha: false });
@@ -94,7 +95,7 @@ function showReport(report) {
   if (!report.state) return;
   const { choices, rows } = report.state;
   list("state", rows);
-  for (const name of ["map", "skill", "camera"]) if (document.activeElement !== $(name)) $(name).value = choices[name];
+  for (const name of CHOICES) if (document.activeElement !== $(name)) $(name).value = choices[name];
   if (document.activeElement !== $("grounding")) $("grounding").value = LEVELS.indexOf(choices.grounding);
   $("level").textContent = choices.grounding;
   ending = report.state.ending;
@@ -112,8 +113,9 @@ socket.onclose = ({ reason }) => {
 };
 
 fill("skill", ["1", "2", "3", "4", "5"]);
+fill("engine", ["vizdoom", "native"]);
 fill("camera", CAMERAS);
-for (const name of ["map", "skill", "camera"]) $(name).onchange = () => command(name, $(name).value);
+for (const name of CHOICES) $(name).onchange = () => command(name, $(name).value);
 for (const button of document.querySelectorAll("[data-type]")) {
   button.onclick = () => command(button.dataset.type, button.dataset.text);
 }
