@@ -9,16 +9,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from hybrid import engines
-from hybrid.learned import all_learned, how_to_learn, unlearned_in
 from hybrid.prompts.footage import Source, last_frames
 from hybrid.prompts.understanding import understand
-from hybrid.rasterizers import open_rasterizer
+from hybrid.readying import open_pipeline, prepare_for, warn_of_gaps
 from hybrid.saves import Snapshot, blaming, read_save, write_save
 from logic.native.engine import NativeEngine
 from logic.plan.follower import follow
 from logic.rules.loader import RulesFile
 from logic.world.action import Action
-from logic.world.art import Art
 from logic.world.decor import Decor, is_decor, is_level_wide
 from logic.world.edits import Edit, read_edit
 from logic.world.errors import UserError
@@ -34,21 +32,10 @@ from renderer.conditions.history import Frame
 from renderer.model.folder import Model
 from renderer.model.guidance import GuidanceLike
 from renderer.model.sampler import Sampler
-from renderer.pipeline import Drawing, Pipeline
+from renderer.pipeline import Drawing
 from renderer.stream import Stream
 
 _MOST_UNDOINGS = 20
-
-
-def _pipeline(model: Model, wads: WadStack, steps: int, guidance: GuidanceLike, rasterizer: str) -> Pipeline:
-    art = Art(wads)
-    learned = all_learned(model.embedding, wads, art)
-    return Pipeline(model, art, steps, learned=learned, guidance=guidance, rasterizer=open_rasterizer(rasterizer, art))
-
-
-def _prepare_for(pipeline: Pipeline, engine: engines.Engine, edits: Sequence[Edit]) -> None:
-    if wanted := [edit for edit in edits if is_decor(edit) and edit.set]:
-        pipeline.prepare_for(Decor().after(wanted, engine.level.sizes))
 
 
 def _as_edits(wishes: Mapping[str, str]) -> list[Edit]:
@@ -86,7 +73,7 @@ class Game:
         self._model_folder = str(Path(model).expanduser().absolute()) if model else None
         loaded = Model.load(model, device)
         steps = int(steps) if isinstance(steps, Integral) else steps
-        self.pipeline = _pipeline(loaded, self.wads, steps, guidance, rasterizer)
+        self.pipeline = open_pipeline(loaded, self.wads, steps, guidance, rasterizer)
         self.progress: Progress = show_progress  # is shown the tiles that have to be dreamed
         self.replaying: Callable[[range], Iterable[int]] = engines.show_replay  # and this, the tics of a ViZDoom save
         self.drawing: Drawing | None = None  # the latest frame, with the guide and conditions that it came from
@@ -115,7 +102,7 @@ class Game:
     def edit(self, *edits: Mapping[str, Any]) -> None:
         """Makes all of them or none. `state` has them at once, and the next frame shows them."""
         given = [read_edit(each) for edit in edits for each in (edit if isinstance(edit, list | tuple) else [edit])]
-        _prepare_for(self.pipeline, self.engine, given)
+        prepare_for(self.pipeline, self.engine, given)
         engines.edit(self.engine, given)
         self._wishes = self._wishes | {str(edit.set): edit.to for edit in given if is_level_wide(edit)}
         if not all(edit.set == "look" or edit.light is not None for edit in given):
@@ -285,7 +272,7 @@ class Game:
             level = read_level(wads, level.name)
         if [wad.besides_maps for wad in wads.wads] != [wad.besides_maps for wad in self.wads.wads]:
             steps, guidance = len(pipeline.sampler.sigmas) - 1, pipeline.sampler.guidance
-            pipeline = _pipeline(pipeline.model, wads, steps, guidance, pipeline.rasterizer.name)
+            pipeline = open_pipeline(pipeline.model, wads, steps, guidance, pipeline.rasterizer.name)
         names, ids = self.pipeline.art.names, pipeline.art.ids
         rerolls = {ids[names[material]]: seed for material, seed in self._rerolls.items() if names[material] in ids}
         engine = engines.start_again(old, wads, pipeline.art, level, rules)
@@ -396,17 +383,12 @@ class Game:
 
     def _begin(self, engine: engines.Engine) -> None:
         pipeline, before, level = self.pipeline, self._stream, engine.level
-        if missing := pipeline.art.missing_from(level):
-            warnings.warn(f"{level.name} uses textures that no WAD has: {', '.join(missing)}.", stacklevel=1)
-        if unlearned := unlearned_in(pipeline.art, level, pipeline.appearance.known):
-            warnings.warn(how_to_learn(self.wads, unlearned), stacklevel=1)
-        if level.undrawn and not isinstance(engine, NativeEngine):  # which names them itself
-            warnings.warn(f"{level.name} has what is not drawn: {', '.join(level.undrawn)}.", stacklevel=1)
+        warn_of_gaps(pipeline, self.wads, engine)
         stream = pipeline.open_stream(before.grounding, engine.seed, before.recovers, before.memory is not None)
         with engines.closed_on_error(engine):
             engine.redecorate(engine.state.decor.after(_as_edits(self._wishes), level.sizes))
             for edit in engines.triggered_edits(engine):
-                _prepare_for(pipeline, engine, [edit])
+                prepare_for(pipeline, engine, [edit])
             self._cover(stream, engine.state, self._dream, self._rerolls)
         self._go_on_with(engine, stream)
         self._undoings = ()

@@ -63,19 +63,19 @@ def generated_file(sentence: str, seed: int, levels: int, folder: Path | None = 
 def rooms_in(plan: Source) -> NDArray[np.int32]:
     """A grid of room numbers, with 0 for wall and outside."""
     picture = read_picture(plan)
-    with warnings.catch_warnings(action="ignore"):  # of detectors that are not used here
+    name = plan if isinstance(plan, str | Path) else "The plan"
+    if max(picture.size) > _MOST_OBLONG * min(picture.size):
+        raise UserError(f"{name}: is more than {_MOST_OBLONG} times as long as it is wide.")
+    with warnings.catch_warnings(action="ignore"):  # of detectors that are not used here, and of a blank's empty mean
         detector = require("controlnet_aux").LineartStandardDetector()
+        lines = np.asarray(detector(_on_light_ground(picture), detect_resolution=_DETECTED_AT))
 
     from logic.generate.floor_plan import find_rooms
 
     try:
-        if max(picture.size) > _MOST_OBLONG * min(picture.size):
-            raise UserError(f"It is more than {_MOST_OBLONG} times as long as it is wide.")
-        return find_rooms(
-            np.asarray(detector(_on_light_ground(picture), detect_resolution=_DETECTED_AT))[..., 0] > _INK
-        )
+        return find_rooms(lines[..., 0] > _INK)
     except UserError as error:
-        raise UserError(f"{plan if isinstance(plan, str | Path) else 'The plan'}: {error}") from None
+        raise UserError(f"{name}: {error}") from None
 
 
 def _on_light_ground(picture: Image.Image) -> Image.Image:

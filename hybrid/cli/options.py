@@ -41,5 +41,5 @@ def wants_features(features: bool | None) -> bool:
     from training.evaluation.features import is_installed
 
     if features and not is_installed():
-        raise UserError("Feature distances need an extra. Install it with: pip install 'hybrid-doom[features]'")
+        raise UserError('Feature distances need an extra. Install it with: pip install "hybrid-doom[features]"')
     return is_installed() if features is None else features

@@ -7,8 +7,8 @@ from logic.words.names import find_kinds
 
 _REASON = re.compile(r" (?:so that|so (?=i |we |they |it |the |nothing |nobody |no 1 )|because|cause|cuz|since)\b[^,]*")
 _REMARK = re.compile(
-    r"(?:im|i am|i feel|i hate|i love|i miss|ive|i have|i keep|i (?:dont|cant|cannot|do not)|cant|cannot|its|it is|this|"
-    r"thats|these|those|my \w+ (?:is|are|hurts?)|there(?:s| is| are) (?:too|no)|too|way too|so|the \w+ the|"
+    r"(?:im|i am|i feel|i hate|i love|i miss|ive|i have|i keep|i (?:dont|cant|cannot|do not)|cant|cannot|its|it is|"
+    r"this|thats|these|those|my \w+ (?:is|are|hurts?)|there(?:s| is| are) (?:too|no)|too|way too|so|the \w+ the|"
     r"(?:the )?\w+ (?:is|are)|who)\b"
 )
 _PRONOUN = re.compile(r"\b(?:them|em|it|him|those|1)\b(?! \w+s\b)")

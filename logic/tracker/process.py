@@ -46,7 +46,7 @@ class Process:
     ) -> None:
         """With a `demo` it plays that, whatever actions it is given."""
         self.game = game = vizdoom.DoomGame()
-        scratch = tempfile.TemporaryDirectory(prefix="hybrid-doom-")
+        scratch = tempfile.TemporaryDirectory(prefix="hybrid-doom-", ignore_cleanup_errors=True)  # Windows locks
         self.close = weakref.finalize(self, _stop, game, scratch)
         game.set_doom_game_path(str(wads.iwad.path.absolute()))
         game.add_game_args(" ".join(["-file", *stage(Path(scratch.name), wads, map_name, start)]))

@@ -16,7 +16,7 @@ EXTRAS = {
 
 
 def how_to_install(package: str) -> str:
-    return f"Install it with: pip install 'hybrid-doom[{EXTRAS[package]}]'"
+    return f'Install it with: pip install "hybrid-doom[{EXTRAS[package]}]"'  # Windows has no single quotes
 
 
 def require(package: str) -> Any:

@@ -3,7 +3,9 @@
 import numpy as np
 
 from logic.world.edits import FARTHEST
-from logic.world.state import SECTOR, Style, WorldState
+from logic.world.state import AMMO, KEYS, SECTOR, WEAPON_SLOTS, Style, WorldState
+
+_BELONGINGS = {*KEYS, *WEAPON_SLOTS}
 
 
 def check_sound(state: WorldState) -> WorldState:
@@ -20,6 +22,8 @@ def check_sound(state: WorldState) -> WorldState:
     for what, (numbers, count) in indices.items():
         if len(numbers) and not (np.array(numbers).dtype.kind in "iu" and 0 <= min(numbers) <= max(numbers) < count):
             raise ValueError(f"it names {what} that there is not")
+    if not ({*player.ammo} == {*player.max_ammo} == {*AMMO} and {*player.keys, *player.weapons} <= _BELONGINGS):
+        raise ValueError("its player has what no game has")
     own = [player.x, player.y, player.z, player.eye_z, player.angle, pose.x, pose.y, pose.light, state.clock]
     columns = [*(actors[name] for name in ("x", "y", "z", "angle")), *(sectors[name] for name in SECTOR.names or ())]
     if not (np.abs(np.concatenate([own, *columns])) <= FARTHEST).all():

@@ -21,6 +21,7 @@ from renderer.pretrained import embed_pictures, embed_texts
 
 PICTURE_SHAPE = WIDTH // 2, VIEW_HEIGHT // 2  # at which a picture is embedded
 _FAINTEST = 0.25  # a head's answer below this is taken for doubt, not for a wish
+_SURE, _ALIKE = 0.6, 0.45
 
 
 def has_style(state: WorldState) -> bool:
@@ -62,7 +63,11 @@ class Stylist:
             embedding = embed_texts([look]).to(self._device)
         except UserError as error:
             raise UserError(f"{look!r:.60} is a caption, and not one of: {', '.join(LOOKS)}. {error}") from error
-        if not (strengths := _clear_answers(self.branch.read_text(embedding)[0])):
+        strengths = _clear_answers(self.branch.read_text(embedding)[0])
+        # Nonsense gets a faint answer too, and unlike "a little fog" it is like no look's name.
+        if max(strengths.values(), default=0) < _SURE and (embed_texts(LOOKS) @ embedding.cpu().T).max() < _ALIKE:
+            strengths = {}
+        if not strengths:
             raise UserError(f"{look!r:.60} is like none of the looks, which are: {', '.join(LOOKS)}.")
         return strengths
 

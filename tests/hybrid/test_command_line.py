@@ -80,3 +80,25 @@ def test_bench_accounts_for_a_frame_by_stage(command):
     assert list(fight["stage_ms"]) == ["engine", "guide", "conditions", "model", "repair and memory"]
     assert sum(fight["stage_ms"].values()) <= 1000 / fight["frames_per_second"]
     assert 0.1 < report["model_gmac"] < 1
+
+
+def test_help_has_examples_and_loads_nothing_slow(command, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    done = command("--help")
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "hybrid-doom play --dream 7" in done.stdout
+    assert "typer" in loaded and loaded.isdisjoint(["torch", "numba", "pygame", "vizdoom"])
+
+
+def test_a_generated_level_is_played_by_the_agent_and_its_demo_is_the_same_run(command):
+    assert command("generate", "a.wad", "a tiny empty base").returncode == 0
+    assert "is there already" in command("generate", "a.wad").stderr
+    command("play", "--wad", "a.wad", "--instruct", "turn left", "--record-demo", "a.demo", "--trace", "first.jsonl")
+    command("play", "--demo", "a.demo", "--trace", "again.jsonl")
+    first, again = ((command.folder / name).read_text() for name in ("first.jsonl", "again.jsonl"))
+    assert first == again and first.count("\n") == 10
+
+
+def test_record_plays_generated_levels(command):
+    command("record", "out", "--generate", "tiny", "--levels", 2, "--episodes", 1, "--tics", 3, "--no-gallery")
+    assert sorted(path.suffix for path in (command.folder / "out").iterdir()) == [".h5", ".h5", ".wad"]

@@ -90,3 +90,8 @@ def test_a_fork_has_its_own_future_and_outlives_its_parent(room, engine):
     with twin:
         assert np.array_equal([twin.step(action) for action in fire][-1], frame) and twin.state.to_json() == state
     assert psnr(turned, frame) < 25
+
+
+def test_each_episode_is_on_one_of_the_generated_levels():
+    with gymnasium.make("HybridDoom-v0", generate="a tiny maze", levels=3, engine="native") as env:
+        assert {env.reset(seed=seed)[1]["state"]["map"] for seed in range(12)} == {"MAP01", "MAP02", "MAP03"}

@@ -139,7 +139,7 @@ def test_what_is_transparent_becomes_paper():
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(UserError, match=r"pip install 'hybrid-doom\[prompts\]'"):
+    with pytest.raises(UserError, match=r'pip install "hybrid-doom\[prompts\]"'):
         require("transformers")
 
 

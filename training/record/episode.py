@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple
 from functools import cache, cached_property, lru_cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import h5py
@@ -173,14 +173,8 @@ class Episode:
 
     def _locate(self, recorded: Path) -> Path:
         """Recordings travel, so a WAD is also looked for beside them and in the vizdoom package."""
-        return next(
-            (
-                path
-                for path in (self.path.with_name(recorded.name), recorded, bundled_file(recorded.name))
-                if path.exists()
-            ),
-            recorded,
-        )
+        name = PureWindowsPath(recorded).name  # which knows both systems' separators
+        return next(filter(Path.exists, (self.path.with_name(name), recorded, bundled_file(name))), recorded)
 
 
 def open_episodes(folder: Path) -> list[Episode]:
