@@ -39,7 +39,7 @@ def draw_tutorial(folder: Path) -> None:
     things = [thing("bluecard", 416), thing("shotgun", 128, 32), thing("shellbox", 160, -48)]
     vault = write_map(folder / "vault.wad", replace(BARE, rooms=rooms, things=things))
     (rules := folder / "vault.toml").write_text(
-        re.findall(r"```toml\n(.*?)```", (DOCS / "tutorial.md").read_text(), re.S)[0]
+        re.findall(r"```toml\n(.*?)```", (DOCS / "reference" / "tutorial.md").read_text(), re.S)[0]
     )
     frames = {}
     for caption, wad in (("The bare map", bare), ("Furnished", vault)):

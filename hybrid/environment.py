@@ -1,4 +1,4 @@
-"""`HybridDoom-v0`: a `Game` as a Gymnasium environment. docs/agents.md describes it."""
+"""`HybridDoom-v0`: a `Game` as a Gymnasium environment. docs/reference/agents.md describes it."""
 
 import json
 from collections.abc import Mapping

@@ -43,7 +43,7 @@ def _as_edits(wishes: Mapping[str, str]) -> list[Edit]:
 
 
 class Game:
-    """One level of Doom, a tic at a time. docs/api.md describes each argument."""
+    """One level of Doom, a tic at a time. docs/reference/api.md describes each argument."""
 
     def __init__(
         self,

@@ -137,7 +137,8 @@ def _bring(request: Request, name: str, count: int, way: float | None, distance:
         for each in ways:
             tries = [each, None] if len(set(ways)) > 1 else [each]  # a ring closes up where a wall is in its way
             found = (
-                find_spot(request.world, state, size, one, distance * max(scale, 1), taken + spots) for one in tries
+                find_spot(request.world, state, size, one, distance + size[0] - kind.radius, taken + spots)
+                for one in tries
             )
             if not (spot := next(filter(None, found), None)):
                 break

@@ -2,7 +2,7 @@
 
 import math
 
-from logic.native.terrain import heading
+from logic.native.terrain import heading, turn_between
 from logic.native.world import World
 from logic.world.rays import in_sight
 from logic.world.state import WorldState
@@ -10,6 +10,7 @@ from logic.world.state import WorldState
 Spot = tuple[float, float, float]  # x, y and radius
 _GAP, _FARTHEST, _STEP = 4.0, 720, 24
 _WIDEST = 75  # degrees off the way that was asked for
+_HIDDEN = 120  # what it costs to stand in line with another, in map units off the distance
 
 
 def find_spot(
@@ -23,7 +24,13 @@ def find_spot(
         for far in range(nearest, max(_FARTHEST, int(distance) + 1), _STEP)
         for off in range(-widest, widest + 1, 5)
     ]
-    for far, off in sorted(choices, key=lambda each: 2 * abs(each[0] - distance) + 4 * abs(each[1])):
+    others = [turn_between(player.angle + (way or 0), facing_player(state, x, y) + 180) for x, y, _ in taken]
+
+    def cost(far: int, off: int) -> float:
+        is_hidden = any(abs(off - other) < math.degrees(2 * radius / far) for other in others)
+        return abs(far - distance) + 4 * abs(off) + _HIDDEN * is_hidden
+
+    for far, off in sorted(choices, key=lambda each: cost(*each)):
         east, north = heading(player.angle + (way or 0) + off)
         x, y = round(player.x + far * east), round(player.y + far * north)
         if any(max(abs(x - other[0]), abs(y - other[1])) < radius + other[2] + _GAP for other in taken):

@@ -42,7 +42,7 @@ def find_rooms(ink: Mask) -> Labels:
             f"{len(rooms)} rooms were found in it. A plan needs from 1 to {MOST_ROOMS}, with walls all round."
         )
     rooms.sort(key=lambda room: (round(np.argwhere(room)[:, 0].min() / 16), np.argwhere(room)[:, 1].min()))
-    cells = np.sum([number * room for number, room in enumerate(rooms, 1)], 0, np.int32)
+    cells = np.select(rooms, [*range(1, len(rooms) + 1)]).astype(np.int32)
     return _connect(cells)[::-1].copy()
 
 

@@ -1,4 +1,4 @@
-"""What a rules file may say of an actor, an item's gift, or a weapon. docs/rules.md explains each key."""
+"""What a rules file may say of an actor, an item's gift, or a weapon. docs/reference/rules.md explains each key."""
 
 from functools import cached_property
 from typing import Annotated, ClassVar, Self

@@ -1,4 +1,4 @@
-"""The whole of a game's rules. The figures are in defaults/, and docs/rules.md explains them."""
+"""The whole of a game's rules. The figures are in defaults/, and docs/reference/rules.md explains them."""
 
 import re
 from functools import cached_property

@@ -42,7 +42,7 @@ _NAMES = {
     "clipbox": "box of bullets, boxes of bullets, ammo box",
     "shell": "pack of shells",
     "shellbox": "box of shells, boxes of shells, shell box",
-    "rocketammo": "single rocket",
+    "rocketammo": "rocket round",
     "rocketbox": "box of rockets, boxes of rockets, rocket box",
     "cell": "energy cell",
     "cellpack": "cell pack, energy pack",

@@ -183,7 +183,7 @@ class Player:
 
 @dataclass(frozen=True)
 class Event:
-    """Something that happened in one tic. docs/rules.md lists the types, and the fields that each has."""
+    """Something that happened in one tic. docs/reference/rules.md lists the types, and the fields that each has."""
 
     type: str
     kind: str | None = None  # of the actor or weapon

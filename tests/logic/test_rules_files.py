@@ -56,7 +56,7 @@ def test_a_huge_file_is_refused(tmp_path):
 
 
 def test_the_manual_has_a_word_on_every_key_of_a_kind_and_an_effect(request):
-    manual = "".join(path.read_text() for path in (request.config.rootpath / "docs").glob("*.md"))
+    manual = "".join(path.read_text() for path in (request.config.rootpath / "docs").rglob("*.md"))
     rules = load_rules(RulesFile())
     for record in (rules.actors["demon"], rules.actors["clip"].gives, rules.weapons["fist"], rules.effects["door"]):
         keys = set(type(record).model_fields) - {"name"}

@@ -1,1 +1,1 @@
-"""`eval`: measures the picture on the held-out maps. docs/evaluation.md describes each suite."""
+"""`eval`: measures the picture on the held-out maps. docs/results.md describes each suite."""

@@ -1,4 +1,4 @@
-"""Someone else's world model, as one more row beside ours. docs/agents.md has the protocol."""
+"""Someone else's world model, as one more row beside ours. docs/reference/agents.md has the protocol."""
 
 import pkgutil
 import runpy

@@ -17,7 +17,7 @@ CLASSES = {
     "box": (0, 255, 20),
     "person": (150, 5, 61),
 }
-_NEAREST = 24.0  # map units: the depth that is white, and the weapon's
+_NEAREST = 48.0  # map units: the depth that is white, and the weapon's
 _STEP = 0.1  # the share by which depth must jump to be an edge
 
 

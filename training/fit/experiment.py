@@ -1,4 +1,4 @@
-"""All that a training run can be told, from presets and a TOML file. docs/training.md has the keys."""
+"""All that a training run can be told, from presets and a TOML file. docs/reference/training.md has the keys."""
 
 import tomllib
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ Stages = Annotated[list[PositiveInt], Field(min_length=1, max_length=3)]  # 60 r
 
 
 class Experiment(BaseModel):
-    """docs/training.md describes each key."""
+    """docs/reference/training.md describes each key."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
