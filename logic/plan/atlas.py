@@ -47,7 +47,8 @@ class Atlas:
             *(sector_goal(grid, sector.index) for sector in world.terrain.sectors if _is_last(world, sector.special)),
         ]
         cells = len(grid.sector_of)
-        self._ledger = Ledger(self._tolls(), np.full(cells, np.inf, np.float32), np.full(cells, np.inf, np.float32))
+        self.tolls = self._tolls()
+        self._ledger = Ledger(self.tolls, np.full(cells, np.inf, np.float32), np.full(cells, np.inf, np.float32))
         self._node_of = np.full(cells, -1, np.int32)  # in the latest flood
         self._latest = np.empty(0, np.int64)
         self.effort = 0  # cells flooded: a clock that is the same on every machine
@@ -74,7 +75,7 @@ class Atlas:
         most_cost: float = math.inf,
         errands: NDArray[np.float64] = NO_ERRANDS,
     ) -> Flooded:
-        grid, planes = self.grid, self._planes(situation)
+        grid, planes = self.grid, self.planes(situation)
         rooms = measure_rooms(grid.patches, planes)
         level = grid.lattice, grid.patches, grid.wires, grid.segments, answers, planes, rooms
         nodes, crossings = flood(*level, self.body, self._ledger, errands, cell, cost, most_cost)
@@ -119,7 +120,7 @@ class Atlas:
             works = (low < head) & (feet < high + self.body.height)
         return int(works.argmax()) if works.any() else -1
 
-    def _planes(self, situation: Situation) -> NDArray[np.float64]:
+    def planes(self, situation: Situation) -> NDArray[np.float64]:
         """(sectors and obstacles, 2, 7). An obstacle is a floor that stands on its sector's, or hangs as a ceiling."""
         planes = np.empty((*situation.heights.shape, 1 + len(Motion._fields)))
         planes[:] = (0, *Motion(0, 0))

@@ -8,6 +8,7 @@ import numpy as np
 
 from logic.native.doors import find_doors
 from logic.native.terrain import heading, turn_between
+from logic.native.world import World
 from logic.plan.goals import Goal, boss_goal, item_goal
 from logic.plan.shadow import Shadow
 from logic.plan.steering import thrust_for
@@ -30,12 +31,12 @@ _PATIENCE = 105  # tics for a weapon to rise or fire, or an item to be taken
 def follow(text: str, art: Art, rules: Rules, read: Callable[[], WorldState]) -> Iterator[Action]:
     """Play each action before asking for the next. What is not understood is refused at once."""
     steps = read_instruction(text, rules.actors)
-    return _Follower(Shadow(art, rules, read()), read).run(steps)
+    return _Follower(Shadow(art, rules, read()), read, {kind for step in steps for kind in step.kinds}).run(steps)
 
 
 class _Follower:
-    def __init__(self, shadow: Shadow, read: Callable[[], WorldState]) -> None:
-        self._shadow, self._read, self._traveller = shadow, read, Traveller(shadow, read)
+    def __init__(self, shadow: Shadow, read: Callable[[], WorldState], named: set[str]) -> None:
+        self._shadow, self._read, self._traveller = shadow, read, Traveller(shadow, read, named)
 
     def run(self, steps: list[Step]) -> Iterator[Action]:
         for step in steps:
@@ -135,7 +136,7 @@ class _Follower:
         goals = [
             goal
             for goal in self._traveller.atlas.line_goals.values()
-            if goal.deed == "use" and goal.index not in before
+            if goal.deed == "use" and goal.index not in before and not _is_exit(self._shadow.world, goal)
         ]
         goals = [
             goal for goal in goals if any(name[:2] == "SW" for name in level.walls[level.lines["front"][goal.index]])
@@ -207,6 +208,10 @@ class _Follower:
     def _brake(self) -> Iterator[Action]:
         for _ in range(12):
             yield Action(*thrust_for(self._shadow.world, (0, 0), 0), run=True)
+
+
+def _is_exit(world: World, goal: Goal) -> bool:
+    return world.effects[world.specials[goal.index].does].type.endswith("exit")
 
 
 def _turning(degrees: float) -> Iterator[Action]:

@@ -16,6 +16,7 @@ from logic.plan.grid import WALLED, Grid
 Deed = Literal["use", "walk", "shot", "take", "kill", "enter"]
 _FROM_ENDS = 4  # of a line: where a hand is put at the nearest
 _SPARE_REACH = 1
+_GRAZING = 8  # map units before a line, within which a press may slip past it
 _RAYS, _RAY_STEP, _FARTHEST_SHOT = 128, 16, 2048
 _FUSS = 4  # cost for each unit between a hand and its goal, so that a route goes right up to it
 
@@ -41,7 +42,10 @@ def line_goal(world: World, grid: Grid, line: Line) -> Goal:
     x, y = line.x + line.dx / 2, line.y + line.dy / 2
     if special and special.by == "use":
         cells, aims = _within_reach(world, grid, line)
-        return _placed(grid, Goal("use", line.index, x, y), cells, aims, _FUSS)
+        goal = _placed(grid, Goal("use", line.index, x, y), cells, aims, _FUSS)
+        ahead = (grid.places(cells) - (line.x, line.y)) @ (line.dy, -line.dx) / np.hypot(line.dx, line.dy)
+        goal.fuss += _FUSS * world.rules.player.use_range * (ahead < _GRAZING)
+        return goal
     if special and special.by == "shot":
         cells = _in_view(world, grid, x, y, line)
         return _placed(grid, Goal("shot", line.index, x, y), cells, np.tile((x, y), (len(cells), 1)), 1)

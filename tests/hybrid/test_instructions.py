@@ -45,3 +45,12 @@ def test_the_suite_judges_by_the_state(game):
     task = Task("turn", "turn left", (lambda state: round(state.player.angle - angle) % 360 == 90,))
     assert carry_out(task, game.engine, game.pipeline.art)
     assert not carry_out(replace(task, text="turn around"), game.engine, game.pipeline.art)
+
+
+def test_it_outlives_an_ambush_and_takes_the_gun_that_is_dropped(game):
+    player = game.state.player
+    foes = {"shotgunguy": (250, 0), "doomimp": (0, 300), "demon": (-300, 0), "explosivebarrel": (0, -250)}
+    game.edit(*({"spawn": kind, "x": player.x + x, "y": player.y + y} for kind, (x, y) in foes.items()))
+    game.edit({"remove": "shotgun"})
+    obey(game, "kill the demon, then go to the barrel")
+    assert game.state.kills == 3 and game.state.player.health > 50 and "shotgun" in game.state.player.weapons
