@@ -105,6 +105,8 @@ class Window:
 
     def linger(self) -> None:
         """At a death or an exit: until the player goes on, or has rewound or loaded."""
+        if not self._game.state.outcome:
+            return
         since = time.monotonic()
         while self._is_steered and self._game.state.outcome and self._wait():
             if not self._is_held_up():

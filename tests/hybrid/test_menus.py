@@ -1,6 +1,7 @@
 """The window's menus, settings and captures, driven by events on a display that is not there."""
 
 import io
+import itertools
 import struct
 from contextlib import closing
 
@@ -11,6 +12,7 @@ import pytest
 from PIL import Image
 
 from hybrid import Action, UserError
+from hybrid.playing import _steered
 from hybrid.window.controls import Controls
 from hybrid.window.jukebox import Jukebox
 from hybrid.window.settings import read_settings
@@ -68,6 +70,29 @@ def test_a_screenshot_a_clip_and_a_demo_go_to_the_data_folder(window, own_home):
     window.captures.finish()
     assert Image.open(next(own_home.glob("screenshot-*.png"))).size == (960, 720) and any(own_home.glob("*.demo"))
     assert imageio_ffmpeg.count_frames_and_secs(next(own_home.glob("clip-*.mp4")))[0] == 2
+
+
+def test_a_key_that_is_held_goes_on_working(window):
+    pygame.event.post(pygame.Event(pygame.KEYDOWN, scancode=pygame.KSCAN_W, key=0))
+    window.resume()
+    assert [action.forward for action in itertools.islice(_steered(window), 3)] == [1, 1, 1]
+
+
+def test_loading_under_vizdoom_shows_its_progress(window, monkeypatch):
+    shares = []
+    monkeypatch.setattr("hybrid.window.window._PROGRESS_EVERY", 0)
+    monkeypatch.setattr("hybrid.window.screen.Screen.progress", lambda _, title, share: shares.append((title, share)))
+    window.session.restart(engine="vizdoom")
+    for keys in ("return", "", "", "", "f5 f9"):
+        press(window, keys)
+    assert shares[-2:] == [("Replaying", 0.5), ("Replaying", 0.75)]
+
+
+def test_a_picture_that_is_dropped_restyles_the_level(window, tmp_path):
+    Image.new("RGB", (64, 64), "red").save(tmp_path / "red.png")
+    pygame.event.post(pygame.Event(pygame.DROPFILE, file=str(tmp_path / "red.png")))
+    press(window, "return")
+    assert len(window.session.game.state.decor.materials) == 3
 
 
 def test_a_gamepad_moves_turns_and_fires():
