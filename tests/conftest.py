@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -17,6 +15,7 @@ from logic.world.level import read_level
 from logic.world.wad import WadStack
 from renderer.model.folder import Model
 from renderer.pipeline import Pipeline
+from tests.launcher import launch
 from tests.rooms import write_rooms
 from tests.worlds import HALL
 from training.evaluation.rules.arenas import pack_arenas
@@ -86,8 +85,7 @@ def command(tmp_path):
     folder.mkdir()
 
     def run(*arguments):
-        line = [sys.executable, "-m", "hybrid", *map(str, arguments)]
-        return subprocess.run(line, cwd=folder, capture_output=True, text=True, timeout=600)
+        return launch([*map(str, arguments)], folder)
 
     run.folder = folder
     return run

@@ -82,9 +82,10 @@ def test_bench_accounts_for_a_frame_by_stage(command):
     assert 0.1 < report["model_gmac"] < 1
 
 
-def test_help_has_examples_and_loads_nothing_slow(command, monkeypatch):
-    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    done = command("--help")
+def test_help_has_examples_and_loads_nothing_slow():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "hybrid", "--help"], capture_output=True, text=True
+    )
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "hybrid-doom play --dream 7" in done.stdout
     assert "typer" in loaded and loaded.isdisjoint(["torch", "numba", "pygame", "vizdoom"])

@@ -1,5 +1,6 @@
 import math
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from PIL import Image
 
 from hybrid import Action, Game, UserError, engines
 from hybrid.outputs import video_file
-from hybrid.prompts.footage import read_picture
+from hybrid.prompts.footage import last_frames, read_picture
 from logic.native.doors import find_doors
 from logic.world.extras import require
 from tests.worlds import of_kind
@@ -124,6 +125,14 @@ def test_a_screenshot_starts_the_history(game):
     game.grounding, red = "history", np.full((480, 640, 3), (160, 0, 0), np.uint8)
     game.start_from(red)
     assert np.abs(game.step(Action())[:208].mean((0, 1)) - (160, 0, 0)).max() < 60
+
+
+def test_the_end_of_a_clip_or_a_recording_is_the_history(tmp_path):
+    with video_file(tmp_path / "clip.mp4") as film:
+        for grey in (0, 100, 200):
+            film(np.full((240, 320, 3), grey, np.uint8))
+    assert [frame.mean() for frame, _ in last_frames(tmp_path / "clip.mp4", 2)] == pytest.approx([100, 200], abs=3)
+    assert last_frames(Path(__file__).parents[1] / "stored/format-1.h5", 2)[0][1] == Action(turn=40)
 
 
 def test_a_file_that_is_no_picture_is_named(game, tmp_path):
