@@ -1,5 +1,6 @@
 """From the ink of a floor plan to closed rooms. A gap in a wall is a doorway, and one in an outer wall is shut."""
 
+import warnings
 from dataclasses import replace
 from random import Random
 
@@ -48,6 +49,8 @@ def find_rooms(ink: Mask) -> Labels:
 
 def lay_out_plan(cells: Labels, brief: Brief, theme: Theme, random: Random) -> Layout:
     """The start is in the first room, and the exit in the one farthest from it."""
+    if brief.keys or brief.rooms:
+        warnings.warn("A floor plan's rooms are as they are drawn, and have no doors or keys.", stacklevel=1)
     blueprint, labels = Blueprint(cells.copy(), slack=1.0), list(range(1, cells.max() + 1))
     for label in labels:
         is_outdoors = random.random() < brief.sky

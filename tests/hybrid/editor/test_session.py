@@ -7,6 +7,7 @@ from hybrid.editor.dreaming import dream_at, new_dream, rerolled, with_pin
 from hybrid.editor.saving import Saver
 from hybrid.editor.selection import Selection, delete, move, place_thing, revised
 from hybrid.editor.session import Session
+from hybrid.worlds import generate
 from logic.mapfile.changes import Address
 from logic.world.pictures import read_pictures
 from logic.world.wad import WadStack, bundled_file
@@ -178,3 +179,11 @@ def test_saving_refuses_what_would_lose_a_file(open_game, tmp_path):
     assert saver.would_replace(path) and saver.is_saved
     path.unlink()
     assert not saver.is_saved
+
+
+def test_a_generated_level_keeps_its_look_through_the_editor(open_game, tmp_path):
+    session = Session(open_game(generate(tmp_path / "foggy.wad", "tiny and foggy")))
+    set_value(session, LIGHT, 99)
+    Saver(session).save(tmp_path / "edited.wad")
+    state = open_game(tmp_path / "edited.wad").state
+    assert (state.look, state.sectors[0].light) == ("fog", 99)
