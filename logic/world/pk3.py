@@ -9,7 +9,7 @@ from logic.world.files import ZIP_FAULTS
 from logic.world.limits import MOST_BYTES, MOST_LUMPS, check_size
 
 _MARKERS = {"flats": "F", "sprites": "S", "textures": "TX"}
-_FOLDERS = ("", "graphics", "patches", "sounds", *_MARKERS)
+_FOLDERS = ("", "graphics", "music", "patches", "sounds", *_MARKERS)
 
 Lumps = list[tuple[str, bytes]]
 

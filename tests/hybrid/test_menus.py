@@ -3,6 +3,7 @@
 import io
 import itertools
 import struct
+import zipfile
 from contextlib import closing
 
 import imageio_ffmpeg
@@ -123,6 +124,12 @@ def test_dooms_own_music_format_keeps_its_notes_and_time(tmp_path):
     tune = read_tune(WadStack(write_rooms(tmp_path / "a.wad", lumps=[("D_STALKS", lump)])), tunes_for("MAP02"))
     (note,) = pretty_midi.PrettyMIDI(io.BytesIO(tune)).instruments[0].notes
     assert (note.pitch, note.velocity, note.end) == (60, 100, pytest.approx(0.5))
+
+
+def test_a_pk3_brings_its_own_music(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.pk3", "w") as archive:
+        archive.writestr("Music/d_runnin.ogg", b"OggS")
+    assert read_tune(WadStack(tmp_path / "a.pk3"), tunes_for("MAP01")) == b"OggS"
 
 
 def test_a_maps_tune_plays(wads):
