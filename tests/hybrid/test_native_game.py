@@ -17,10 +17,16 @@ def room(tmp_path):
     return write_rooms(tmp_path / "room.wad", room_text([(IMP, -200, 90)]))
 
 
+def engine_processes():
+    return {child for child in psutil.Process().children() if "vizdoom" in child.name()}
+
+
 def test_both_engines_give_the_same_picture_and_only_one_a_process():
+    others = engine_processes()  # of games that other tests share
     with Game(engine="native") as ours:
-        assert not [child for child in psutil.Process().children() if "vizdoom" in child.name()]
+        assert not engine_processes() - others
         with Game() as theirs:
+            assert len(engine_processes() - others) == 1
             frames = [[game.step(Action(forward=1, turn=1)) for _ in range(12)][-1] for game in (ours, theirs)]
     assert psnr(*frames) > 30
 
