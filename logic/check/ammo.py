@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from logic.native.things import Thing
 from logic.native.weapons import ammo_of
 from logic.native.world import World
-from logic.rules.dice import Dice
+from logic.rules.dice import mean_roll
 from logic.rules.kinds import Weapon
 from logic.world.state import AMMO
 
@@ -51,9 +51,5 @@ def weigh_ammo(world: World, lost_items: Collection[Thing]) -> Balance:
 def _per_round(world: World, weapon: Weapon) -> float:
     """A missile counts for one target: its hit, and its blast at full strength."""
     missile = world.kind(weapon.missile) if weapon.missile else None
-    each = _mean(weapon.damage or missile.damage) + missile.blast_damage if missile else _mean(weapon.damage)
+    each = mean_roll(weapon.damage or missile.damage) + missile.blast_damage if missile else mean_roll(weapon.damage)
     return each * weapon.bullets / max(weapon.ammo_per_shot, 1)
-
-
-def _mean(dice: Dice | None) -> float:
-    return max(dice.factor * dice.count * (dice.sides + 1) / 2 + dice.bonus, 0) if dice else 0.0

@@ -3,10 +3,12 @@
 import itertools
 from collections import Counter
 
-from logic.plan.threats import RANGE, Foe, hit_chance, mean
+from logic.native.weapons import ammo_of
+from logic.plan.threats import RANGE, Foe, hit_chance
 from logic.rules.animations import Frame
+from logic.rules.dice import mean_roll
 from logic.rules.schema import Rules
-from logic.world.state import SLOT_AMMO, WEAPON_SLOTS, Player
+from logic.world.state import WEAPON_SLOTS, Player
 
 _SLEEPER_WITHIN, _DODGED_BEYOND, _ARMS_LENGTH = 700.0, 450.0, 72.0
 _PATIENCE = 900  # tics for one foe. After that it is taken to be out of harm's way.
@@ -29,15 +31,14 @@ class Defence:
             within = (RANGE if foe.is_awake else _SLEEPER_WITHIN) if menace.bullets else _DODGED_BEYOND
             is_worth_it = tics < _LONGEST_FIGHT and foe.gap < within
             is_worth_it = (is_worth_it or foe.gap < _ARMS_LENGTH) and self._tics[foe.id] < _PATIENCE
-            if not (foe.is_exposed and rate and (is_worth_it or foe.id == quarry)):
+            if not (rate and (is_worth_it or foe.id == quarry)):
                 return 0
             harm = 0.5 + float(menace.shot_damage(foe.gap)) + (menace.bite + menace.thrown) * min(96 / foe.gap, 1) ** 2
             return harm / (tics + 20) * (_LOYALTY if foe.id == self._chosen else 1)
 
-        urgencies = {foe.id: urgency(foe) for foe in foes if foe.is_exposed and foe.gap}
-        if not (
-            foe := max((foe for foe in foes if urgencies.get(foe.id)), key=lambda f: urgencies[f.id], default=None)
-        ):
+        weighed = [(urgency(foe), foe) for foe in foes if foe.is_exposed and foe.gap]
+        most, foe = max(weighed, key=lambda each: each[0], default=(0, None))
+        if not (most and foe):
             return None
         self._chosen = foe.id
         self._tics[foe.id] += 1
@@ -67,18 +68,18 @@ class Defence:
         """The damage a tic that each weapon would do to it."""
         rates = {"fist": 0.0}
         for weapon in filter(None, map(self._rules.weapons.get, player.weapons)):
-            ammo = SLOT_AMMO.get(WEAPON_SLOTS[weapon.name])
+            ammo = ammo_of(weapon.name)
             if ammo and player.ammo[ammo] < weapon.ammo_per_shot:
                 continue
             if weapon.missile:
                 missile = self._rules.actors[weapon.missile]
                 # A blast can hurt its owner, and the BFG's ammo is better spent.
                 is_usable = not missile.blast_radius and weapon.ammo_per_shot == 1
-                damage = mean(missile.damage) * is_usable * min(_MISSILES_HIT_WITHIN / foe.gap, 1)
+                damage = mean_roll(missile.damage) * is_usable * min(_MISSILES_HIT_WITHIN / foe.gap, 1)
             else:
                 chance = float(hit_chance(weapon.spread, foe.kind.radius, foe.gap))
                 chance = max(chance, 0.75 * weapon.first_shot_true) * (foe.gap < weapon.range + foe.kind.radius - 8)
-                damage = weapon.bullets * mean(weapon.damage) * chance
+                damage = weapon.bullets * mean_roll(weapon.damage) * chance
                 damage *= weapon.berserk_factor if player.powers.get("berserk") else 1
             rates[weapon.name] = damage * self._shots_a_tic[weapon.name]
         return rates

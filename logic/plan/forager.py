@@ -5,13 +5,14 @@ from collections.abc import Collection
 
 import numpy as np
 
+from logic.native.weapons import ammo_of
 from logic.plan.atlas import Atlas
 from logic.plan.goals import Goal, item_goal
 from logic.plan.shadow import Shadow
 from logic.plan.situation import situation_in
 from logic.plan.sweep import Leg, Sweep
 from logic.rules.kinds import Gift
-from logic.world.state import SLOT_AMMO, WEAPON_SLOTS, Player, WorldState
+from logic.world.state import Player, WorldState
 
 _MOST_TRIES, _MOST_ITEMS = 12, 16  # stints for one item; that are weighed at once
 _PLENTY = {"bullets": 100, "shells": 24, "rockets": 0, "cells": 100}
@@ -64,7 +65,7 @@ def _detour(gift: Gift, player: Player) -> float:
     healed = max(min(gift.health, gift.most_health - player.health), 0)
     worth += healed * (15 + max(100 - player.health, 0) * 1.5) * (2 * healed > gift.health)
     worth += 16 * max(min(gift.armor, gift.most_armor - player.armor), 0) * (player.armor < gift.most_armor / 2)
-    used = {SLOT_AMMO.get(WEAPON_SLOTS[name]) for name in player.weapons}
+    used = {ammo_of(name) for name in player.weapons}
     for ammo, count in gift.ammo.items():
         if ammo in used and player.ammo[ammo] < _PLENTY[ammo]:
             worth += min(count / _PLENTY[ammo], 0.5) * 5000 * (1.1 - player.ammo[ammo] / _PLENTY[ammo])

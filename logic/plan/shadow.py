@@ -70,6 +70,7 @@ class Shadow:
         self._place, body.angle, body.health = (player.x, player.y), player.angle, 100
         world.marine.keys, world.marine.ammo["bullets"], world.outcome, world.events = list(player.keys), 50, None, []
         world.changed.clear()
-        world.spent_lines -= {
-            line for line in world.spent_lines - {*state.switches} if world.specials[line].by == "use"
+        # A press that worked here may have missed in the game.
+        world.spent_lines = {
+            line for line in world.spent_lines if line in state.switches or world.specials[line].by != "use"
         }

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from logic.rules.dice import Dice
+from logic.rules.dice import mean_roll
 from logic.rules.kinds import Kind
 from logic.rules.schema import Rules
 from logic.world.rays import in_sight
@@ -18,10 +18,6 @@ _BODY = 16.0  # the player's radius
 _BURST = 4  # shots that a monster which keeps firing is taken to get off
 _LEEWAY = 200.0  # around the player, in which other places are looked from
 _STEEPEST = 0.6
-
-
-def mean(dice: Dice | None) -> float:
-    return dice.factor * dice.count * (dice.sides + 1) / 2 + dice.bonus if dice else 0.0
 
 
 @dataclass(frozen=True)
@@ -38,10 +34,10 @@ class Menace:
     def of(kind: Kind, rules: Rules) -> "Menace":
         attacks = [own for own in kind.frames.values() if any(frame.deed in ("face", "persist") for frame in own)]
         deeds = {frame.deed for own in kind.frames.values() for frame in own}
-        bullets = kind.bullets * mean(kind.damage) * (_BURST if "persist" in deeds else 1) * ("shoot" in deeds)
-        bullets += (mean(kind.damage) + kind.blast_damage) * ("burn" in deeds)  # which no one can step aside from
-        bite = mean(kind.melee_damage) or mean(kind.damage) * ("charge" in deeds)
-        thrown = mean(rules.actors[kind.missile].damage) if kind.missile else 0
+        bullets = kind.bullets * mean_roll(kind.damage) * (_BURST if "persist" in deeds else 1) * ("shoot" in deeds)
+        bullets += (mean_roll(kind.damage) + kind.blast_damage) * ("burn" in deeds)  # which no one can step aside from
+        bite = mean_roll(kind.melee_damage) or mean_roll(kind.damage) * ("charge" in deeds)
+        thrown = mean_roll(rules.actors[kind.missile].damage) if kind.missile else 0
         telltales = frozenset(frame.sprite.encode() for own in attacks for frame in own)
         return Menace(bullets, kind.spread, bite, thrown, telltales)
 
@@ -96,7 +92,7 @@ class Lookout:
             self._places[id], (old_x, old_y) = (x, y), before.get(id, (x, y))
             if is_missile[row]:
                 if (x, y) != (old_x, old_y) and z - player.z < 2 * CHEST + gaps[row] / 2:
-                    harm = mean(kind.damage) + kind.blast_damage
+                    harm = mean_roll(kind.damage) + kind.blast_damage
                     self.missiles.append((x, y, x - old_x, y - old_y, 1.4 * (kind.radius + _BODY), harm))
                 continue
             menace = self._menaces.get(kind.name) or self._menaces.setdefault(kind.name, Menace.of(kind, self._rules))

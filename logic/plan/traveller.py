@@ -72,6 +72,8 @@ class Traveller:
         """Until a fight leads it off the path, or the `item` that the leg is for has gone."""
         world, trail, has_fought = self._shadow.world, Trail(places_of(self.atlas, leg)), False
         body, deed, origin = world.player, leg.goal.deed, (world.player.x, world.player.y)
+        # A likeness is never in the world, so its absence there shows nothing.
+        is_likeness = not leg.goal.is_line and (item is not None or leg.goal in self.atlas.machinery.targets)
         trail.gap(*origin)
         for _ in range(_STINT):
             has_fought |= yield from self._fight(quarry)
@@ -91,8 +93,7 @@ class Traveller:
             else:
                 attack = is_aimed and is_there and deed != "use"
                 yield Action(*thrust_for(world, velocity, turn), turn, attack, use, True)
-            is_likeness = item is not None or leg.goal in self.atlas.machinery.targets  # never in the world
-            if use or ((leg.goal.is_line or not is_likeness) and has_ended(world, leg.goal, start)):
+            if use or (not is_likeness and has_ended(world, leg.goal, start)):
                 return
         if math.dist(origin, (body.x, body.y)) < _STUCK and not (world.movers or has_fought):
             yield from [Action(self._random.uniform(-1, 1), self._random.choice([-1, 1]))] * _SHUFFLE

@@ -38,4 +38,8 @@ class Dice:
         return dice
 
 
+def mean_roll(dice: Dice | None) -> float:
+    return max(dice.factor * dice.count * (dice.sides + 1) / 2 + dice.bonus, 0) if dice else 0.0
+
+
 Roll = Annotated[Dice, PlainValidator(Dice.read)]
