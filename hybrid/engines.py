@@ -47,6 +47,15 @@ def choose_rules(engine: str | None, rules: str | Path | RulesFile | None) -> Ru
     return file
 
 
+def name_for(rules: RulesFile | None) -> str:
+    return NATIVE if rules else VIZDOOM
+
+
+def needs_native(rules: RulesFile | None) -> bool:
+    """A designer's own rules would be lost under ViZDoom."""
+    return bool(rules and rules.text)
+
+
 def start(
     wads: WadStack, art: Art, level: Level, skill: int, seed: int, rules: RulesFile | None, carried: Player | None
 ) -> Engine:

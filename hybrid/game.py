@@ -266,7 +266,7 @@ class Game:
         old, level, pipeline = self.engine, self.state.level, self.pipeline
         if rules is None and self._rules:
             rules = RulesFile.read(self._rules.path) if self._rules.path else self._rules
-        rules = engines.choose_rules(engines.NATIVE if self._rules else engines.VIZDOOM, rules)
+        rules = engines.choose_rules(engines.name_for(self._rules), rules)
         wads = wads or WadStack(self.wads.files[1:], self.wads.files[0])
         if [wad.lumps for wad in wads.wads] != [wad.lumps for wad in self.wads.wads]:
             level = read_level(wads, level.name)

@@ -6,12 +6,11 @@ from typing import Any
 
 from PIL import Image
 
-from hybrid.engines import VIZDOOM
+from hybrid import engines
 from hybrid.game import Game
 from hybrid.server.protocol import Command, Input
 from hybrid.session.session import CONSOLE_HELP, Session, new_dream
 from hybrid.session.tally import tally
-from logic.native.engine import NATIVE
 from logic.play.sounds import Listener
 from logic.world.action import Action
 from logic.world.errors import UserError
@@ -33,8 +32,7 @@ class Seat:
         self._is_paused, self._is_stale, self._ticks = True, True, 0
 
     def greeting(self) -> dict[str, Any]:
-        maps = dict.fromkeys(name for wad in reversed(self._game.wads.wads) for name in wad.maps)
-        return {"maps": list(maps), "answer": CONSOLE_HELP}
+        return {"maps": self._game.wads.map_names, "answer": CONSOLE_HELP}
 
     def tick(self, given: Input, commands: list[Command], draws: bool) -> Tick:
         """Without `draws` the game goes on, and its frame is dropped."""
@@ -88,7 +86,7 @@ class Seat:
                     session.restart(text)
                 case "skill":
                     session.restart(skill=int(text) if text.isdecimal() else 0)
-                case "engine" if game.rules and game.rules.text:
+                case "engine" if engines.needs_native(game.rules):
                     raise UserError("This game's rules need the native engine.")
                 case "engine":
                     session.restart(engine=text)
@@ -112,7 +110,7 @@ class Seat:
         choices = {
             "map": state.map,
             "skill": str(game.engine.skill),
-            "engine": NATIVE if game.rules else VIZDOOM,
+            "engine": engines.name_for(game.rules),
             "grounding": game.grounding,
             "camera": game.camera,
         }

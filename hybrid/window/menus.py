@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from hybrid.engines import VIZDOOM
+from hybrid.engines import VIZDOOM, name_for, needs_native
 from hybrid.session.session import AUTO, QUICK, SLOTS, new_dream, when_saved
 from hybrid.window.menu import Item, Menu
 from hybrid.window.settings import settings_path
@@ -43,15 +43,14 @@ def main_menu(window: "Window", is_title: bool) -> Menu:
 
 def _new_game(window: "Window") -> Menu:
     game = window.session.game
-    maps = list(dict.fromkeys(name for wad in reversed(game.wads.wads) for name in wad.maps))
     chosen = {
         "Map": game.state.map,
         "Skill": _SKILLS[game.engine.skill - 1],
         "Dream": "off" if game.dream is None else "on",
+        "Engine": _ENGINES[name_for(game.rules)],
     }
-    chosen["Engine"] = _ENGINES[NATIVE if game.rules else VIZDOOM]
-    choices: dict[str, Sequence[str]] = {"Map": maps, "Skill": _SKILLS, "Dream": ("off", "on")}
-    if not (game.rules and game.rules.text):  # a designer's rules need the native engine
+    choices: dict[str, Sequence[str]] = {"Map": game.wads.map_names, "Skill": _SKILLS, "Dream": ("off", "on")}
+    if not needs_native(game.rules):
         choices["Engine"] = list(_ENGINES.values())
 
     def turn(name: str, way: int) -> None:

@@ -139,6 +139,11 @@ class WadStack:
             str(path) for path in paths[1:]
         ]
 
+    @property
+    def map_names(self) -> list[str]:
+        """The last add-on's come first."""
+        return list(dict.fromkeys(name for wad in reversed(self.wads) for name in wad.maps))
+
     def find_map(self, name: str | None) -> tuple[str, Wad]:
         """A map's proper name and the file that holds it. None is the add-ons' first map, or else the IWAD's."""
         if name is None:
@@ -146,8 +151,8 @@ class WadStack:
         for wad in reversed(self.wads):
             if (proper := str(name).strip().upper()) in wad.maps:
                 return proper, wad
-        names = dict.fromkeys(each for wad in reversed(self.wads) for each in wad.maps)
-        raise UserError(f"{self.files[-1].name}: there is no map {name!r}. The maps are: {', '.join(names) or 'none'}.")
+        names = ", ".join(self.map_names) or "none"
+        raise UserError(f"{self.files[-1].name}: there is no map {name!r}. The maps are: {names}.")
 
     def map_after(self, name: str, secret: bool = False) -> str:
         """Where a map's exit leads. After the add-ons' last map, or the IWAD's, play starts over at their first."""
