@@ -28,6 +28,7 @@ from hybrid.editor.selection import THE_PLAYER, delete, exists, nudge, type_name
 from hybrid.editor.session import Session
 from hybrid.editor.view import draw_view
 from hybrid.game import Game
+from hybrid.warm_up import warm_up
 from hybrid.window.controls import Controls
 from logic.world.action import TICS_PER_SECOND
 from logic.world.errors import UserError
@@ -54,8 +55,7 @@ class Editor:
         self._warned: set[str] = set()
         game.progress = self._show_dreaming
         self._make_widgets()
-        # Scrubbing makes enough garbage to set off full collections, and walking torch's objects takes 0.3 s.
-        gc.freeze()
+        warm_up(game.state)
 
     def run(self) -> None:
         """Until the window is closed. If anything else ends it, unsaved changes go to a file of their own."""

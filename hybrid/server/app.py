@@ -16,6 +16,7 @@ from hybrid.game import Game
 from hybrid.server.connection import Connection
 from hybrid.server.protocol import LARGEST_MESSAGE
 from hybrid.server.seat import Seat
+from hybrid.warm_up import warm_up
 from logic.play.sounds import read_samples
 from logic.world.errors import UserError
 
@@ -50,6 +51,7 @@ class Server:
         self._game = await self._work(self._start)
         try:
             await self._work(self._game.redraw)  # the first frame compiles
+            await self._work(warm_up, self._game.state)
             await runner.setup()
             try:
                 await web.TCPSite(runner, host, port).start()

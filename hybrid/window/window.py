@@ -1,5 +1,6 @@
 """The window that a game is played in."""
 
+import gc
 import math
 import sys
 import time
@@ -16,6 +17,7 @@ from hybrid.prompts.understanding import describe
 from hybrid.reloading import Reloader
 from hybrid.session.session import Session
 from hybrid.session.tally import tally
+from hybrid.warm_up import warm_up
 from hybrid.window import commands
 from hybrid.window.captures import Captures
 from hybrid.window.console import Console
@@ -61,6 +63,7 @@ class Window:
         self._screen.set_fullscreen(self.settings.fullscreen and is_steered)
         self._screen.write("Starting. The first launch takes about a minute.", 0.46, 1.4, DIM)
         pygame.display.flip()
+        warm_up(game.state)
         self.console.show(False)
         game.progress, game.replaying = (
             partial(self._show_progress, "Dreaming"),
@@ -152,6 +155,7 @@ class Window:
         self.captures.finish()
         if self.closed and self._game.state.tic:  # so that a look at the title leaves the last game alone
             self.session.autosave()
+        gc.unfreeze()
         font.cache_clear()
         pygame.quit()
 

@@ -105,7 +105,8 @@ class ActorTracker:
 
     def _match_silhouettes(self, seen: Observation, camera: Camera) -> None:
         rows = dict(zip(self.estimates["engine_id"].tolist(), range(len(self.estimates)), strict=True))
-        art = self._art
+        if not score_frames.signatures:  # it compiles now, and not in play when a monster first comes into view
+            self._score(seen, 0, camera, (0.0, 0.0, 0.0, 0.0), np.zeros(0, np.int64))
         for value, engine_id in seen.labels.tolist():
             row = rows.get(engine_id)
             if row is None or len(steps := self._possible_steps(row)) < 2:
@@ -113,13 +114,16 @@ class ActorTracker:
             actor, current = self.actors[row], self.estimates["step"][row]
             # Of frames that fit equally well, the estimate wins, and then the one that follows it.
             steps = np.concatenate([[current, self._bestiary.next[current]], steps])
-            pose = (actor["x"], actor["y"], actor["z"], actor["angle"])
-            scores = score_frames(
-                seen.silhouettes, value, camera, pose, self._frames[steps], art.views, art.shapes, art.opaque
-            )
+            scores = self._score(seen, value, camera, (actor["x"], actor["y"], actor["z"], actor["angle"]), steps)
             scores[steps == HIDDEN] = -np.inf
             if (best := steps[scores.argmax()]) != current:
                 self._go_to(row, best)
+
+    def _score(
+        self, seen: Observation, value: int, camera: Camera, pose: tuple[float, float, float, float], steps: NDArray
+    ) -> NDArray[np.float64]:
+        art, frames = self._art, self._frames[steps]
+        return score_frames(seen.silhouettes, value, camera, pose, frames, art.views, art.shapes, art.opaque)
 
     def _possible_steps(self, row: int) -> NDArray[np.int64]:
         key = (self.actors["kind"][row], bool(self.actors["alive"][row]))
