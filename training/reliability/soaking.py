@@ -119,7 +119,10 @@ class _Player:
 
     def _rewind(self) -> None:
         self._press("rewind", pygame.KEYDOWN)
-        threading.Timer(1, self._press, ("rewind", pygame.KEYUP)).start()
+        letting_go = threading.Timer(1, self._press, ("rewind", pygame.KEYUP))
+        letting_go.start()
+        self.play(1)  # which waits for as long as the key is held
+        letting_go.join()
 
     def _restyle(self) -> None:
         look, substance = self._random.choice([*LOOKS, "", ""]), self._random.choice([*SUBSTANCES, ""])
