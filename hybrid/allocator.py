@@ -4,7 +4,8 @@ import ctypes
 import sys
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # mallopt's names for them
-_LARGE, _SPARE = 4 << 20, 32 << 20  # bytes; a frame's own arrays are smaller, or they would cost page faults each time
+_LARGE = 4 << 20  # bytes; a frame's own arrays are smaller, or they would cost page faults each time
+_SPARE = 32 << 20  # kept free at the heap's end, for the same reason: glibc stops tuning this once _LARGE is set
 
 
 def give_back_large_blocks() -> None:

@@ -8,7 +8,7 @@ from logic.world.state import WorldState
 
 
 def warm_up(state: WorldState) -> None:
-    """The garbage collector leaves alone all that exists by now, until `gc.unfreeze`."""
+    """The garbage collector leaves alone all that exists by now, until `gc.unfreeze`. The allocator stays set."""
     player = state.player
     crossings(state.level.lines, player.x, player.y, player.angle, USE_RANGE)  # or the first "use" compiles, for 4 s
     give_back_large_blocks()
