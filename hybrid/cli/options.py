@@ -1,9 +1,10 @@
 """The flags that several subcommands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from logic.world.errors import UserError
 
@@ -24,12 +25,30 @@ Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
 Rasterizer = Annotated[str, Option(help="numba, moderngl, or auto for the quicker.")]
 Actions = Annotated[Path | None, Option(help="Play these actions: JSON Lines, an action a line.")]
 Workers = Annotated[int | None, Option(min=1, help="Processes. One for each core if not given.")]
+Force = Annotated[bool, Option("--force", help="Replace an output that is already there.")]
 AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 
 
 def split_names(given: list[str] | None) -> list[str]:
     """A flag may be repeated, or hold several names with commas or spaces between them."""
     return list(dict.fromkeys(name for each in given or () for name in each.replace(",", " ").split()))
+
+
+def given_flags(context: Context) -> dict[str, str]:
+    """The options that were typed, whatever their values: each parameter's name, and its flag."""
+    sources = {option: context.get_parameter_source(option.name or "") for option in context.command.params}
+    typed = [option for option, source in sources.items() if source and source.name == "COMMANDLINE"]
+    return {
+        str(option.name): (option.secondary_opts if context.params[str(option.name)] is False else option.opts)[0]
+        for option in typed
+    }
+
+
+def refuse_flags(context: Context, names: Iterable[str], reason: str) -> None:
+    """Every flag is obeyed or refused. This refuses those of the named parameters, with "--flag `reason`."."""
+    given = given_flags(context)
+    if flags := [given[name] for name in names if name in given]:
+        raise UserError(f"{flags[0]} {reason}.")
 
 
 def check_share(share: float) -> None:

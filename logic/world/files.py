@@ -2,6 +2,7 @@
 
 import lzma
 import os
+import shutil
 import struct
 import tokenize
 import zipfile
@@ -20,13 +21,18 @@ WRONG_VALUES = (LookupError, TypeError, ValueError, AttributeError, ArithmeticEr
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a temporary name to write to, which becomes `path` only if the block finishes."""
+    """Yields a temporary name to write to, which becomes `path` only if the block finishes.
+
+    A symbolic link stays a link to the new file, and a file that is replaced hands on its permissions.
+    """
     temporary = _touch_beside(path)
     try:
         yield temporary
         with temporary.open("r+b") as file:
             os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
-        temporary.replace(path)
+        if path.exists():
+            shutil.copymode(path, temporary)
+        temporary.replace(os.path.realpath(path))
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -62,10 +68,10 @@ def check_writable(path: Path) -> Path:
 
 
 def _touch_beside(path: Path) -> Path:
-    if path.is_dir():
-        raise UserError(f"{path}: is a folder, not a file.")
+    if path.exists() and not path.is_file():
+        raise UserError(f"{path}: is {'a folder' if path.is_dir() else 'a device or a pipe'}, not a file.")
     # The suffix stays last because video and image writers choose their format by it.
-    temporary = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    temporary = Path(os.path.realpath(path)).with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
     try:
         temporary.touch()
     except OSError as error:
