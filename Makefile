@@ -1,8 +1,8 @@
-PYTHON ?= python3
+# PYTHON=python3.12 chooses the interpreter. Without it, a sound .venv is kept, and a new one is made with python3.
 BIN := .venv/bin
 RUNS ?= runs
 
-.PHONY: play test test-plans check model
+.PHONY: play test test-plans check model always
 
 play: .venv/.play
 	$(BIN)/hybrid-doom play $(ARGS)
@@ -19,32 +19,32 @@ check: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Interrupt it at will: it goes on from what $(RUNS) holds.
+# Interrupt it at will: it goes on from what $(RUNS) holds. It is meant to replace the shipped weights, hence --force.
 model: .venv/.dev $(RUNS)/mixed/.agent
 	$(BIN)/hybrid-doom record $(RUNS)/recordings
 	$(BIN)/hybrid-doom train $(RUNS)/recordings $(RUNS)/first --checkpoints $(RUNS)/checkpoints $(ARGS)
 	$(BIN)/hybrid-doom record $(RUNS)/mixed --no-gallery
 	$(BIN)/hybrid-doom train $(RUNS)/mixed renderer/weights --preset second-stage --init $(RUNS)/first \
-		--checkpoints $(RUNS)/second $(ARGS)
-	$(BIN)/hybrid-doom train-looks $(RUNS)/recordings renderer/weights
+		--checkpoints $(RUNS)/second --force $(ARGS)
+	$(BIN)/hybrid-doom train-looks $(RUNS)/recordings renderer/weights --force
 
 $(RUNS)/mixed/.agent: | .venv/.dev
 	$(BIN)/hybrid-doom record $(RUNS)/mixed --policy ppo --train-steps 250000 --episodes 1 --no-gallery
 	touch $@
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
+# It is checked on every run, and changes only when the environment is made anew.
+.venv/pyvenv.cfg .venv-plans/pyvenv.cfg: always
+	@.ci/venv $(@D) $(PYTHON)
 
-.venv/.play: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.play: pyproject.toml constraints.txt .venv/pyvenv.cfg
 	$(BIN)/pip install -c constraints.txt -e '.[play]'
 	touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.dev: pyproject.toml constraints.txt .venv/pyvenv.cfg
 	$(BIN)/pip install -c constraints.txt -e '.[dev]'
 	touch $@ .venv/.play
 
 # controlnet-aux needs torchvision, which does not load beside the pinned CPU build of torch.
-.venv-plans/.plans: pyproject.toml
-	$(PYTHON) -m venv .venv-plans
+.venv-plans/.plans: pyproject.toml .venv-plans/pyvenv.cfg
 	.venv-plans/bin/pip install -e '.[plans]' pytest
 	touch $@

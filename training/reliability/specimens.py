@@ -10,7 +10,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-import tomli_w
+import tomlkit
 from PIL import Image
 
 from hybrid.game import Game
@@ -193,7 +193,7 @@ def _write_clip(path: Path) -> None:
 
 
 def _write_settings(path: Path) -> None:
-    path.write_text(tomli_w.dumps(Settings().model_dump()), encoding="utf-8")
+    path.write_text(tomlkit.dumps(Settings().model_dump()), encoding="utf-8")
 
 
 def _text(text: str) -> Callable[[Path], object]:
