@@ -1,6 +1,7 @@
 """`learn`: hangs a WAD's new pictures in a gallery, has ViZDoom draw it, and fits their texels to those frames."""
 
 import tempfile
+import warnings
 from pathlib import Path
 
 from logic.world.art import Art
@@ -21,4 +22,8 @@ def learn(wads: WadStack, known: TexelEmbedding, workers: int | None = None) -> 
     with tempfile.TemporaryDirectory(prefix="hybrid-doom-") as folder:
         record_gallery(Path(folder), wads, list(new.values()), workers)
         fitted = fit_more_texels(open_episodes(Path(folder)), known).by_hash()
+    if missed := len(new.keys() - fitted.keys()):
+        warnings.warn(
+            f"ViZDoom did not show {missed} of the {len(new)} new pictures, so those are not learned.", stacklevel=1
+        )
     return TexelEmbedding.of({identity: fitted[identity] for identity in new if identity in fitted}, known.colours)

@@ -6,12 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+from hybrid.cli.measure_flags import RATERS, SUITE_FLAGS, check_bench_flags, check_eval_flags
 from hybrid.cli.options import (
     AsJson,
     Device,
     Engine,
+    Force,
     Guidance,
     ModelFolder,
     Rasterizer,
@@ -21,16 +23,14 @@ from hybrid.cli.options import (
     split_names,
     wants_features,
 )
-from hybrid.home import in_data_folder
-from logic.world.files import make_folder
+from hybrid.home import data_folder, new_in_data_folder
+from logic.world.errors import UserError
 
-_SUITES = (
-    "quality, counters, revisit, endurance, stress, objects, control, dreams, elsewhere, learning, rules, agent, "
-    "agreement, looks, levels, instructions, prompts or files. All if none is given. Or raters alone, for a blind test."
-)
+_SUITES = f"{', '.join(SUITE_FLAGS)}. All if none is given. Or {RATERS} alone, for a blind test."
 
 
 def evaluate(
+    context: Context,
     suites: Annotated[list[str] | None, Argument(help=_SUITES)] = None,
     maps: Annotated[list[str] | None, Option("--map", help="Held-out maps. All five if not given.")] = None,
     settings: Annotated[
@@ -38,8 +38,8 @@ def evaluate(
     ] = None,
     share: Annotated[float, Option(help="Of each suite's full length, for a quick look.")] = 1.0,
     features: Annotated[bool | None, Option(help="Feature distances. On if the `features` extra is there.")] = None,
-    out: Annotated[Path | None, Option(help="The report's folder. In your data folder if not given.")] = None,
-    resume: Annotated[bool, Option(help="Keep the episodes that an earlier run into that folder finished.")] = False,
+    out: Annotated[Path | None, Option(help="The report's folder. A new one in your data folder if not given.")] = None,
+    resume: Annotated[bool, Option(help="Keep the episodes that a run into --out, or the last run, finished.")] = False,
     model: ModelFolder = None,
     steps: Steps = 1,
     device: Device = "auto",
@@ -52,39 +52,47 @@ def evaluate(
     world_model: Annotated[list[str] | None, Option(metavar="FILE.py:CLASS", help="Score this model too.")] = None,
     answers: Annotated[Path | None, Option(help="For `raters`: score these answers to the test in --out.")] = None,
     guidance: Guidance = "1",
+    force: Force = False,
 ) -> None:
     """Measure the picture and the native engine against ViZDoom, and write report.json and report.html."""
+    chosen = list(dict.fromkeys(name.lower() for name in split_names(suites)))
+    check_eval_flags(context, chosen)
     check_share(share)
+    out = out.expanduser() if out else None
+    if answers:
+        from training.evaluation import raters
+
+        scored = raters.score_answers(out or raters.find_test(data_folder(), answers), answers)
+        print(json.dumps(scored, indent=1) if as_json else raters.as_text(scored))
+        return
 
     from hybrid.engines import choose_rules
     from logic.native.engine import NATIVE
     from renderer.model.guidance import Guidance as Scales
-    from training.evaluation import report, runner
+    from training.evaluation import folder, raters, report, runner
     from training.evaluation.settings import Rig
+    from training.held_out import HELD_OUT_MAPS
 
     features = wants_features(features)
     rig = Rig(model, steps, device, runner.choose_settings(split_names(settings), world_model or ()), share, features)
     rig = replace(rig, rules=choose_rules(NATIVE, rules) if rules else None, wad=wad, iwad=iwad, agent=agent)
     rig = replace(rig, guidance=Scales.of(guidance))
-    out = make_folder(out or in_data_folder("evaluation"))
-    if [name.lower() for name in split_names(suites)] == ["raters"]:
-        from training.evaluation import raters
-        from training.held_out import HELD_OUT_MAPS
-
-        if answers:
-            scored = raters.score_answers(out, answers)
-            print(json.dumps(scored, indent=1) if as_json else raters.as_text(scored))
-        else:
-            page = raters.write_test(rig, runner.choose(split_names(maps), HELD_OUT_MAPS, "held-out map"), out)
-            print(f"Give people {page}, and keep {raters.KEY} from them. Score what they send with --answers FILE.")
+    if chosen == [RATERS]:
+        names = runner.choose(split_names(maps), HELD_OUT_MAPS, "held-out map")
+        page = raters.write_test(rig, names, out or new_in_data_folder(RATERS, ""), force)
+        print(f"Give people {page}, and keep {raters.KEY} from them. Score what they send with --answers FILE.")
         return
-    figures, clips = runner.evaluate(rig, split_names(suites), split_names(maps), workers, out / "episodes", resume)
-    page = report.write_report(out, figures, clips)
+    if not out:
+        earlier = data_folder().glob(f"evaluation*/{folder.EPISODES}") if resume else ()
+        last = max(earlier, key=lambda path: path.stat().st_mtime_ns, default=None)
+        out = last.parent if last else new_in_data_folder("evaluation", "")
+    figures = folder.evaluate_into(out, rig, chosen, split_names(maps), workers, resume, force)
     print(json.dumps(figures, indent=1) if as_json else report.as_text(figures))
-    print(f"Wrote {page} and report.json", file=sys.stderr)
+    print(f"Wrote {out / report.PAGE} and {report.FIGURES}", file=sys.stderr)
 
 
 def bench(
+    context: Context,
     maps: Annotated[list[str] | None, Option("--map", help="MAP01 and MAP12 if not given.")] = None,
     tics: Annotated[int, Option(min=1, help="Timed tics on each map.")] = 1050,
     model: ModelFolder = None,
@@ -103,9 +111,13 @@ def bench(
         bool, Option("--browser", help="Time `serve` in Chromium instead. It needs playwright.")
     ] = False,
     loading: Annotated[bool, Option("--loading", help="Time loading a save of 30 minutes instead.")] = False,
-    soak: Annotated[float | None, Option(min=0, metavar="MINUTES", help="Play unattended, and watch memory.")] = None,
+    soak: Annotated[float | None, Option(metavar="MINUTES", help="Play unattended, and watch memory.")] = None,
 ) -> None:
     """Time the whole loop in a fight, how its cost grows, and baselines. Run it on a quiet machine."""
+    check_bench_flags(context)
+    if soak is not None and not soak > 0:
+        raise UserError(f"--soak must be above 0 minutes, not {soak}.")
+
     from training import benchmark
 
     settings = {"model": model, "grounding": grounding, "steps": steps, "dream": dream, "device": device}

@@ -1,12 +1,17 @@
 """The subcommands that train: `train`, `distill` and `ablate`."""
 
 import json
+import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from hybrid.cli.options import AsJson, Device, Guidance, Workers, check_share, split_names, wants_features
+from hybrid.cli.options import AsJson, Device, Force, Guidance, Workers, check_share, split_names, wants_features
+from logic.world.errors import UserError
+
+if TYPE_CHECKING:
+    from renderer.model.folder import Model
 
 Recordings = Annotated[Path, Argument(help="A folder that `record` or `recordings import` made.")]
 Out = Annotated[Path, Argument(help="The model's folder.")]
@@ -30,16 +35,19 @@ def train(
     config: Config = None,
     init: Annotated[str | None, Option(metavar="MODEL", help="Start from this model's folder, or `shipped`.")] = None,
     validation: Validation = None,
+    force: Force = False,
 ) -> None:
     """Fit the texel embedding, and train the denoiser and the dreamer. Run it again to go on from a checkpoint."""
     from training.fit.experiment import read_experiment
 
     experiment = read_experiment(split_names(presets), config, init=init)
+    if "second-stage" in map(str.lower, split_names(presets)) and not experiment.init:
+        raise UserError("The preset second-stage goes on from a first stage's model. Name that with --init.")
 
     from training.fit import trainer
 
-    if trainer.train(recordings, out, steps, dream_steps, seed, device, checkpoints, experiment, validation).checksums:
-        print(f"Wrote {out}. Play it with: hybrid-doom play --model {out}")
+    given = steps, dream_steps, seed, device, checkpoints, experiment, validation
+    _say_what_was_done(trainer.train(recordings, out, *given, overwrite=force), out)
 
 
 def distill(
@@ -55,6 +63,7 @@ def distill(
     validation: Validation = None,
     device: Device = "auto",
     checkpoints: Checkpoints = None,
+    force: Force = False,
 ) -> None:
     """Train a student to draw in one step what a large, guided or many-step teacher draws."""
     from training.fit.experiment import read_experiment
@@ -64,8 +73,15 @@ def distill(
     from training.fit import trainer
 
     played = trainer.Teacher(teacher, teacher_steps, guidance)
-    if trainer.train(recordings, out, steps, 0, seed, device, checkpoints, experiment, validation, played).checksums:
-        print(f"Wrote {out}. Play it with: hybrid-doom play --model {out}")
+    given = steps, None, seed, device, checkpoints, experiment, validation, played
+    _say_what_was_done(trainer.train(recordings, out, *given, overwrite=force), out)
+
+
+def _say_what_was_done(model: "Model", out: Path) -> None:
+    if model.folder:
+        print(f"{out} holds this model already, so nothing was trained. Raise --steps to train it further.")
+    elif model.checksums:  # of the processes of a launch, only the first has saved it
+        print(f"Wrote {out}. Play it with: hybrid-doom play --model {shlex.quote(str(out))}")
 
 
 def train_looks(
@@ -76,12 +92,12 @@ def train_looks(
     moments: Annotated[int, Option(min=2, help="Recorded tics to learn from. Each takes 0.7 MB.")] = 1200,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same run.")] = 0,
     device: Device = "auto",
+    force: Force = False,
 ) -> None:
     """Train the side branch that draws weather, mood and lights, with the base model frozen."""
-    from logic.world.files import make_folder
     from training.looks import trainer
 
-    trainer.train_looks(recordings, make_folder(out), model, steps, moments, seed, device)
+    trainer.train_looks(recordings, out, model, steps, moments, seed, device, force)
     print(f"Wrote {out / 'looks'}")
 
 
@@ -98,6 +114,7 @@ def ablate(
     device: Device = "auto",
     workers: Workers = None,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Train a model for each ablation with equal steps, score them all, and print the table."""
     check_share(share)
@@ -108,5 +125,5 @@ def ablate(
 
     rig = Rig(device=device, share=share, features=wants_features(features))
     base = read_experiment((), config, steps=steps, seed=seed)
-    table = ablations.ablate(recordings, out, base, rig, split_names(rows), split_names(maps), workers)
+    table = ablations.ablate(recordings, out, base, rig, split_names(rows), split_names(maps), workers, force)
     print(json.dumps(table, indent=1) if as_json else ablations.as_text(table))

@@ -11,13 +11,15 @@ from safetensors.numpy import save_file
 
 from logic.world.errors import UserError
 from logic.world.files import check_version, replacing
+from logic.world.outputs import check_output_file
 from renderer.appearance.embedding import CODES, TexelEmbedding, nearest_codes
 
 FORMAT_VERSION = 1
 SUFFIX = ".learned"
 
 
-def write_add_on(path: Path, learned: TexelEmbedding) -> None:
+def write_add_on(path: Path, learned: TexelEmbedding, overwrite: bool = False) -> None:
+    path = check_output_file(path, overwrite)
     deflated = np.frombuffer(zlib.compress(learned.codes.tobytes(), 9), np.uint8)
     tables = {"hashes": learned.hashes, "sizes": learned.sizes, "codes": deflated, "codebook": learned.colours[0]}
     with replacing(path) as temporary:

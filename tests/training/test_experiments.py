@@ -57,9 +57,11 @@ def out(room, unbroken, tmp_path):
 
 @pytest.fixture
 def fit(room, out):
-    def fit(validation=None, teacher=None, **changes):
+    def fit(validation=None, teacher=None, overwrite=False, **changes):
         experiment = Experiment(**TINY | changes)
-        return train(room / "recordings", out, None, None, None, "cpu", None, experiment, validation, teacher)
+        return train(
+            room / "recordings", out, None, None, None, "cpu", None, experiment, validation, teacher, overwrite
+        )
 
     return fit
 
@@ -143,8 +145,9 @@ def test_workers_make_the_same_examples_however_many_they_are_and_wherever_the_r
     loss, left = denoising.frame_loss, iter(range(5))
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
         patch.setattr(denoising, "frame_loss", lambda *given: (next(left), loss(*given))[1])
-        fit(workers=1)
-    assert torch.equal(weights(fit(workers=2)), weights(whole)) and not torch.equal(weights(whole), weights(unbroken))
+        fit(workers=1, overwrite=True)
+    resumed = fit(workers=2, overwrite=True)
+    assert torch.equal(weights(resumed), weights(whole)) and not torch.equal(weights(whole), weights(unbroken))
 
 
 def test_the_saved_weights_are_the_moving_average(fit, room, unbroken):

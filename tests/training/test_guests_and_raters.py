@@ -45,17 +45,18 @@ def test_a_guest_that_breaks_the_protocol_is_named(tmp_path):
 
 
 def test_a_rater_who_sees_the_difference_scores_100_percent(tmp_path):
-    page = raters.write_test(Rig(settings=black(tmp_path), share=0.01), ["MAP02"], tmp_path).read_text()
+    out = tmp_path / "test"
+    page = raters.write_test(Rig(settings=black(tmp_path), share=0.01), ["MAP02"], out).read_text()
     clips = [Image.open(io.BytesIO(base64.b64decode(each))) for each in re.findall('base64,(.*?)"', page)]
     brightness = np.array([np.mean(clip.convert("L")) for clip in clips]).reshape(-1, 2)
     keen, contrary = ("".join(sides[side] for side in brightness.argmax(1)) for sides in ("LR", "RL"))
-    code = json.loads((tmp_path / raters.KEY).read_text())["code"]
+    code = json.loads((out / raters.KEY).read_text())["code"]
     for text, share in ((f"\ufeffhere: {code}-{keen.lower()}\r\n\r\n", 100), (f"{code}-{keen},{code}-{contrary}", 50)):
         (tmp_path / "answers.txt").write_text(text)
-        scored = raters.score_answers(tmp_path, tmp_path / "answers.txt")
+        scored = raters.score_answers(out, tmp_path / "answers.txt")
         assert [each["% right"] for each in scored["clips"].values()] == [share, share]
     (tmp_path / "answers.txt").write_text(f"{code}-L")
     with pytest.raises(UserError, match="not a whole answer"):
-        raters.score_answers(tmp_path, tmp_path / "answers.txt")
-    with pytest.raises(UserError, match="key to an earlier test"):
-        raters.write_test(Rig(), ["MAP02"], tmp_path)
+        raters.score_answers(out, tmp_path / "answers.txt")
+    with pytest.raises(UserError, match="already holds raters-key.json.*--force"):
+        raters.write_test(Rig(), ["MAP02"], out)

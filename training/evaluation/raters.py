@@ -15,7 +15,8 @@ from tqdm import tqdm
 
 from logic.world.action import TICS_PER_SECOND
 from logic.world.errors import UserError
-from logic.world.files import replacing
+from logic.world.files import make_folder, replacing
+from logic.world.outputs import check_output_folder
 from training.columns import in_columns
 from training.evaluation.clips import as_clip
 from training.evaluation.settings import Rig
@@ -27,10 +28,11 @@ _SECONDS = (1.6, 3.2)  # GameNGen's
 _PAIRS_A_MAP, _TICS_BETWEEN = 4, 200
 
 
-def write_test(rig: Rig, maps: Sequence[str], out: Path) -> Path:
+def write_test(rig: Rig, maps: Sequence[str], out: Path, overwrite: bool = False) -> Path:
     """Of the last of the rig's settings. Returns the page, which holds nothing that tells the sides apart."""
-    if (out / KEY).exists():
-        raise UserError(f"{out / KEY}: holds the key to an earlier test. Choose another folder with --out.")
+    check_output_folder(out, overwrite, replaces=[PAGE, KEY])
+    rig.open()  # so that a mistake leaves no folder behind
+    make_folder(out)
     pairs = [pair for name in tqdm(maps, "playing") for pair in _pairs(rig, name)]
     random, code = secrets.SystemRandom(), secrets.token_hex(3)
     random.shuffle(pairs)
@@ -38,26 +40,32 @@ def write_test(rig: Rig, maps: Sequence[str], out: Path) -> Path:
     clips = [(real, ours) if side == "L" else (ours, real) for (_, real, ours), side in zip(pairs, sides, strict=True)]
     page = jinja2.Environment(autoescape=True).from_string(_TEMPLATE.read_text(encoding="utf-8"))
     key = {"code": code, "real": "".join(sides), "seconds": [seconds for seconds, _, _ in pairs]}
-    for name, text in ((PAGE, page.render(code=code, clips=clips)), (KEY, json.dumps(key))):
-        with replacing(out / name) as temporary:
-            temporary.write_text(text, encoding="utf-8")
+    # Both are written before either is put in place, since a page is of no use with another test's key.
+    with replacing(out / PAGE) as new_page, replacing(out / KEY) as new_key:
+        new_page.write_text(page.render(code=code, clips=clips), encoding="utf-8")
+        new_key.write_text(json.dumps(key), encoding="utf-8")
     return out / PAGE
+
+
+def find_test(folder: Path, answers: Path) -> Path:
+    """The folder, among those in `folder`, of the test that `answers` answer."""
+    code, _ = _read_answers(answers)[0]
+    for key in folder.glob(f"*/{KEY}"):
+        if f'"{code}"'.encode() in key.read_bytes():
+            return key.parent
+    raise UserError(f"{answers}: answers test {code}, which is not in {folder}. Name its folder with --out.")
 
 
 def score_answers(out: Path, answers: Path) -> dict[str, Any]:
     """`answers` has the line that the page gave each rater. Any other text in it is passed over."""
     try:
-        key, text = json.loads((out / KEY).read_bytes()), answers.read_text(encoding="utf-8-sig", errors="replace")
+        key = json.loads((out / KEY).read_bytes())
         code, real, lengths = key["code"], key["real"], key["seconds"]
     except OSError as error:
         raise UserError(f"{error.filename}: {error.strerror}.") from error
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{out / KEY}: is damaged.") from error
-    given = [
-        (own.lower(), sides.upper()) for own, sides in re.findall(r"\b([0-9a-f]{6})-([LR]+)\b", text, re.IGNORECASE)
-    ]
-    if not given:
-        raise UserError(f"{answers}: holds no answers, which look like {code}-LRRL.")
+    given = _read_answers(answers)
     for own, sides in given:
         if own != code or len(sides) != len(real):
             raise UserError(
@@ -76,6 +84,17 @@ def as_text(scored: dict[str, Any]) -> str:
     rows = [[length, *(f"{value:.0f}" for value in figures.values())] for length, figures in scored["clips"].items()]
     table = in_columns([["clips of", *next(iter(scored["clips"].values()))], *rows])
     return f"{table}\n\nRaters: {scored['raters']}. Guessing gives 50%. The interval takes answers to be independent."
+
+
+def _read_answers(path: Path) -> list[tuple[str, str]]:
+    """Each rater's code of the test, and sides."""
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}.") from error
+    if not (given := re.findall(r"\b([0-9a-f]{6})-([LR]+)\b", text, re.IGNORECASE)):
+        raise UserError(f"{path}: holds no answers, which look like 3fa9c1-LRRL.")
+    return [(code.lower(), sides.upper()) for code, sides in given]
 
 
 def _pairs(rig: Rig, map_name: str) -> Iterator[tuple[float, str, str]]:

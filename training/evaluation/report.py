@@ -14,7 +14,8 @@ from logic.world.files import replacing
 from training.columns import in_columns
 
 Table = dict[str, dict[str, dict[str, Any]]]  # row, measure: its figures
-_TEMPLATE = Path(__file__).with_name("report.html")
+FIGURES, PAGE = "report.json", "report.html"
+_TEMPLATE = Path(__file__).with_name(PAGE)
 
 
 def as_text(report: dict[str, Any]) -> str:
@@ -24,15 +25,13 @@ def as_text(report: dict[str, Any]) -> str:
     return "\n\n".join(blocks)
 
 
-def write_report(folder: Path, report: dict[str, Any], clips: dict[str, str]) -> Path:
-    """Returns the page."""
+def write_report(folder: Path, report: dict[str, Any], clips: dict[str, str]) -> None:
     charts = {title: _charts(table) for title, table in report["tables"].items()}
     template = jinja2.Environment(autoescape=True).from_string(_TEMPLATE.read_text(encoding="utf-8"))
     page = template.render(about=report["about"], grids=_grids(report), charts=charts, clips=clips)
-    for name, text in (("report.json", json.dumps(report, indent=1)), ("report.html", page)):
+    for name, text in ((FIGURES, json.dumps(report, indent=1)), (PAGE, page)):
         with replacing(folder / name) as temporary:
             temporary.write_text(text, encoding="utf-8")
-    return folder / "report.html"
 
 
 def _grids(report: dict[str, Any]) -> dict[str, list[list[str]]]:

@@ -2,17 +2,22 @@
 
 import json
 import re
-import zlib
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from logic.world.errors import UserError
 from logic.world.files import make_folder, replacing
+from logic.world.wad import WadStack
 from renderer.conditions.grounding import Grounding
 from renderer.model.folder import Model
+from renderer.model.layout import LOOK_BRANCH
 from renderer.model.sampler import sigmas_for
+from training.digests import digest_files, digest_of
 from training.evaluation import features
 from training.evaluation.guests import find_guest
 from training.evaluation.scores import Scores, summarise
@@ -75,9 +80,14 @@ class _Job:
     suites: tuple[str, ...]
     episode: str
     rig: Rig
-    model: str  # its identity
-    parts: Path | None
+    path: Path | None  # where its scores are kept, under a name that stands for all that they depend on
     resume: bool
+
+
+@dataclass(frozen=True)
+class Plan:
+    about: dict[str, Any]
+    jobs: list[_Job]
 
 
 def choose(asked: Sequence[str], known: Sequence[str], what: str) -> list[str]:
@@ -95,7 +105,7 @@ def choose_settings(asked: Sequence[str], guests: Sequence[str] = ()) -> tuple[S
         find_guest(guest)
     return (
         *(each for each in SETTINGS if each.name in names),
-        *(Setting(Grounding.HISTORY, guest=each) for each in guests),
+        *(Setting(Grounding.HISTORY, guest=each) for each in dict.fromkeys(guests)),
     )
 
 
@@ -108,32 +118,71 @@ def evaluate(
     resume: bool = False,
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The report, and its clips. Each finished episode is kept in `parts`, from where `resume` takes it again."""
-    usual = [suite for suite in SUITES if suite not in _NEED_ENCODER or features.is_installed()]
-    suites, maps = choose(suites or usual, SUITES, "suite"), choose(maps, HELD_OUT_MAPS, "held-out map")
+    return run(plan(rig, suites, maps, parts, resume), workers)
+
+
+def plan(rig: Rig, suites: Sequence[str], maps: Sequence[str], parts: Path | None, resume: bool) -> Plan:
+    """Checks all that a run is given, and writes nothing."""
+    asked, suites, maps = bool(suites), choose(suites, SUITES, "suite"), choose(maps, HELD_OUT_MAPS, "held-out map")
     sigmas_for(rig.steps)
     model = Model.load(rig.model, rig.device)
+    needs = {} if features.is_installed() else dict.fromkeys(_NEED_ENCODER, 'the extra "hybrid-doom[prompts]"')
+    needs |= {} if model.dreamer else {"dreams": "a model that has a dreamer"}
+    for suite in (suite for suite in suites if suite in needs):
+        if asked:
+            raise UserError(f"The suite {suite} needs {needs[suite]}.")
+        warnings.warn(f"The suite {suite} is left out. It needs {needs[suite]}.", stacklevel=1)
+    suites = [suite for suite in suites if suite not in needs]
     if rig.features and {"quality", "dreams"} & set(suites):
         features.load_network()
-    if parts:
-        make_folder(parts)
-    plans = _plan(rig, [suite for suite in suites if suite != "dreams" or model.dreamer], maps)
-    episodes = run_all(_run, [_Job(*plan, model.identity, parts, resume) for plan in plans], "evaluating", workers)
-    summary = summarise(episodes)
+    inputs, jobs = _digest_inputs(rig, model) if parts else None, []
+    for group, episode, own in _episodes(rig, suites, maps):
+        name = re.sub(r"\W+", "-", " ".join([*group, episode]))
+        path = parts / f"{name}-{digest_of([inputs, episode, repr(own)])}.json" if parts else None
+        # Nothing tells whether a guest's weights are what they were.
+        jobs.append(_Job(group, episode, own, path, resume and not any(each.guest for each in own.settings)))
     about = {"model": model.identity, "steps": rig.steps, "maps": maps, "suites": suites, "share": rig.share}
-    about["feature_model"] = features.MODEL if rig.features else None
-    report = {"about": about, "targets": check_targets(summary), "tables": summary}
+    about |= {"guidance": asdict(rig.guidance), "feature_model": features.MODEL if rig.features else None}
+    return Plan(about, jobs)
+
+
+def run(planned: Plan, workers: int | None) -> tuple[dict[str, Any], dict[str, str]]:
+    for folder in {job.path.parent for job in planned.jobs if job.path}:
+        make_folder(folder)
+    episodes = run_all(_run, planned.jobs, "evaluating", workers)
+    summary = summarise(episodes)
+    report = {"about": planned.about, "targets": check_targets(summary), "tables": summary}
     return report, {title: clip for scores in episodes for title, clip in scores.clips.items()}
 
 
-def _plan(rig: Rig, suites: list[str], maps: list[str]) -> list[tuple[tuple[str, ...], str, Rig]]:
+def _digest_inputs(rig: Rig, model: Model) -> str:
+    """The contents of what `rig` only names."""
+    looks = sorted((model.folder / LOOK_BRANCH).glob("[!.]*")) if model.folder else []
+    wads = list(WadStack(rig.wad, rig.iwad).checksums) if rig.wad or rig.iwad else []
+    given = digest_files([*looks, *filter(None, [rig.agent])])
+    return digest_of([model.identity, str(model.denoiser.device), given, wads, _digest_program()])
+
+
+@cache
+def _digest_program() -> str:
+    """Scores also depend on our code, and on the rules, cases and weights that ship with it."""
+    root = Path(__file__).parents[2]
+    paths = (
+        path for package in ("hybrid", "logic", "renderer", "training") for path in (root / package).rglob("[!.]*")
+    )
+    return digest_files(sorted(path for path in paths if path.is_file() and path.parent.name != "__pycache__"))
+
+
+def _episodes(rig: Rig, suites: list[str], maps: list[str]) -> list[tuple[tuple[str, ...], str, Rig]]:
     given, rig = rig, replace(rig, wad=None, iwad=None)
     watching = tuple(suite for suite in suites if suite in minute.JUDGES)
     plans = [(watching, name, rig) for name in maps if watching]
     for suite in (suite for suite in suites if suite in _RUNS):
         if suite == "endurance":
-            # Of each level's settings the last, which has the most turned on.
-            fullest = {setting.guest or setting.grounding: setting for setting in rig.settings}
-            plans += [((suite,), endurance.MAP, replace(rig, settings=(each,))) for each in fullest.values()]
+            settings = rig.settings
+            if settings == SETTINGS:  # none was asked for, so each level's last, which has the most turned on
+                settings = tuple({setting.grounding: setting for setting in settings}.values())
+            plans += [((suite,), endurance.MAP, replace(rig, settings=(each,))) for each in settings]
         elif suite == "elsewhere":
             own, names = elsewhere.plan(given)
             plans += [((suite,), name, own) for name in names]
@@ -143,11 +192,10 @@ def _plan(rig: Rig, suites: list[str], maps: list[str]) -> list[tuple[tuple[str,
 
 
 def _run(job: _Job) -> Scores:
-    recipe = zlib.crc32(repr((job.model, job.rig)).encode())
-    name = re.sub(r"\W+", "-", " ".join([*job.suites, job.episode]))
-    path = job.parts / f"{name}-{recipe:08x}.json" if job.parts else None
+    path = job.path
     if path and job.resume and path.exists():
-        return Scores(**json.loads(path.read_bytes()))
+        with suppress(ValueError, TypeError):  # a damaged episode is played again
+            return Scores(**json.loads(path.read_bytes()))
     if job.suites[0] in minute.JUDGES:
         scores = minute.run(job.rig, job.episode, job.suites)
     else:

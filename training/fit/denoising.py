@@ -19,6 +19,7 @@ from training.fit.footage import Footage
 from training.fit.frames import frame_loss
 from training.fit.loop import Run, optimise
 from training.fit.pool import Pool
+from training.fit.resuming import CURVES, DENOISER_CHECKPOINT
 from training.fit.validation import validate
 
 
@@ -41,7 +42,7 @@ def fit_denoiser(
     def losses(done: int) -> Callable[[], torch.Tensor]:
         nonlocal board
         if team.is_main_process:
-            board = stack.enter_context(SummaryWriter(checkpoints / "tensorboard", purge_step=done + 1, flush_secs=10))
+            board = stack.enter_context(SummaryWriter(checkpoints / CURVES, purge_step=done + 1, flush_secs=10))
         return map(loss_at, itertools.count(done)).__next__
 
     def loss_at(step: int) -> torch.Tensor:
@@ -64,7 +65,7 @@ def fit_denoiser(
     run = Run(recipe, copies, after_step, experiment.checkpoint_seconds, team.num_processes > 1)
     with ExitStack() as stack:
         stack.callback(pool.close)
-        path = checkpoints / "denoiser.safetensors"
+        path = checkpoints / DENOISER_CHECKPOINT
         return average, optimise(denoiser, losses, experiment.steps, experiment.rate, path, run)
 
 

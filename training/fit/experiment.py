@@ -82,6 +82,10 @@ class Experiment(BaseModel):
         """What must stay the same for a run to go on from its checkpoint."""
         return self.model_dump(exclude=_NOT_OF_THE_RECIPE) | {"workers": self.workers > 0}
 
+    def asks_for(self, key: str) -> bool:
+        """True if `key` was set, by a preset, a file or a flag, and not to zero."""
+        return key in self.model_fields_set and bool(getattr(self, key))
+
     def changed(self, /, **changes: Any) -> "Experiment":
         try:
             return Experiment(**self.model_dump(exclude_unset=True) | changes)

@@ -18,6 +18,7 @@ from tqdm import tqdm
 
 from logic.world.errors import UserError
 from logic.world.files import replacing
+from training.fit.resuming import Goal, steps_done
 
 _WARM_UP_STEPS = 100
 
@@ -48,7 +49,8 @@ def optimise(
     run = run or Run()
     leads = not run.is_shared or PartialState().is_main_process
     optimiser = torch.optim.AdamW(network.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
-    done, seconds = _resume(network, optimiser, run, checkpoint) if checkpoint.exists() else (0, 0.0)
+    done = steps_done(checkpoint, Goal(run.recipe, steps))
+    seconds = _resume(network, optimiser, run, checkpoint) if done else 0.0
     if run.is_shared and reduce(torch.tensor(float(done)).to(PartialState().device), "mean").item() != done:
         raise UserError(f"{checkpoint}: differs from machine to machine. Give them all the same checkpoints folder.")
     if done >= steps:
@@ -96,24 +98,19 @@ def _save(
         save_file(packed, temporary, {"progress": json.dumps(progress), "recipe": json.dumps(run.recipe)})
 
 
-def _resume(network: nn.Module, optimiser: torch.optim.Optimizer, run: Run, path: Path) -> tuple[int, float]:
+def _resume(network: nn.Module, optimiser: torch.optim.Optimizer, run: Run, path: Path) -> float:
+    """Returns the seconds that the checkpoint took."""
     try:
         tensors = load_file(path)
         with safe_open(path, "pt") as file:
-            step, seconds = json.loads(file.metadata()["progress"])
-            recipe = json.loads(file.metadata().get("recipe", "{}"))
-        for key, value in run.recipe.items():
-            if recipe.get(key, value) != value:
-                raise UserError(
-                    f"{path}: was trained with {key} = {recipe[key]}, not {value}. Delete it to start again."
-                )
+            _, seconds = json.loads(file.metadata()["progress"])
         weights = {name: tensor for name, tensor in tensors.items() if "/" not in name}
         network.load_state_dict(weights)
         for role, twin in run.copies.items():
             twin.load_state_dict({name: tensors.get(f"{name}/{role}", own) for name, own in weights.items()})
     except (SafetensorError, RuntimeError, KeyError, TypeError) as error:
         raise UserError(
-            f"{path}: this checkpoint is damaged, or is another network's. Delete it to start again."
+            f"{path}: this checkpoint is damaged, or is another network's. Choose another folder."
         ) from error
     for name, parameter in network.named_parameters():
         if f"{name}/step" in tensors:
@@ -122,4 +119,4 @@ def _resume(network: nn.Module, optimiser: torch.optim.Optimizer, run: Run, path
                 key: torch.empty_like(parameter).copy_(tensors[f"{name}/{key}"]) for key in ("exp_avg", "exp_avg_sq")
             }
             optimiser.state[parameter] = moments | {"step": tensors[f"{name}/step"].to(parameter.device)}
-    return step, seconds
+    return seconds

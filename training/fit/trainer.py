@@ -1,10 +1,13 @@
 """`train` and `distill`: from recordings to a model folder."""
 
+import inspect
 import itertools
 import os
 import platform
 import time
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -15,18 +18,29 @@ from accelerate import PartialState
 
 from logic.world.errors import UserError
 from logic.world.files import make_folder
+from logic.world.outputs import remove_outputs
 from renderer.appearance.embedding import TexelEmbedding
+from renderer.conditions.grounding import Grounding
 from renderer.model.denoiser import Denoiser
 from renderer.model.dreamer import Dreamer
 from renderer.model.folder import Model, choose_device
 from renderer.model.guidance import GuidanceLike
-from renderer.model.layout import SHIPPED, TEXELS
-from renderer.model.own_network import allow_network
+from renderer.model.layout import MANIFEST, SHIPPED, TEXELS
+from renderer.model.own_network import allow_network, network_class
 from renderer.model.sampler import Sampler
+from training.digests import digest_files, digest_of
 from training.fit.denoising import Lessons, fit_denoiser
 from training.fit.experiment import Experiment
 from training.fit.footage import Footage
 from training.fit.loop import Run, optimise
+from training.fit.resuming import (
+    DREAMER_CHECKPOINT,
+    FITTED_TEXELS,
+    Goal,
+    check_folders,
+    digest_recordings,
+    digest_texels,
+)
 from training.fit.texels import fit_more_texels, fit_texels
 from training.fit.tiles import TileLoss, learned_textures
 from training.held_out import held_out_geometry
@@ -56,14 +70,23 @@ def train(
     experiment: Experiment | None = None,
     validation: Path | None = None,
     teacher: Teacher | None = None,
+    overwrite: bool = False,
 ) -> Model:
-    """Goes on from whatever `checkpoints` holds, which is by default a folder inside `out`.
+    """Goes on from this run's own checkpoints in `checkpoints`, which is by default a folder inside `out`.
 
+    Another run's checkpoints or model are replaced only with `overwrite`, and the model only once the new one is ready.
+    If `out` holds this very model already, that is loaded and returned, and its `folder` says so.
     Of the processes of `accelerate launch`, only the first saves the model.
     """
+    out, checkpoints = out.expanduser(), (checkpoints or out / "checkpoints").expanduser()
     given = {"steps": steps, "dream_steps": dream_steps, "seed": seed}
     experiment = (experiment or Experiment()).changed(**{key: each for key, each in given.items() if each is not None})
-    episodes, checkpoints = open_for_training(recordings), checkpoints or out / "checkpoints"
+    experiment = _with_launch_precision(experiment)
+    if teacher and experiment.asks_for("dream_steps"):
+        raise UserError("dream_steps has no effect on a student, which gets its teacher's dreamer.")
+    if validation and not experiment.validate_every:
+        raise UserError(f"{validation}: would never be scored, since validate_every is 0.")
+    episodes = open_for_training(recordings)
     unseen = open_for_training(validation) if validation else []
     if validation and validation.samefile(recordings):
         raise UserError(f"{validation}: is what is trained on. Record others for validation, with another --seed.")
@@ -72,7 +95,15 @@ def train(
         allow_network(experiment.network)  # whoever names it in their experiment wants it run
     start, taught = _load(experiment.init, out, place), _load(teacher.model if teacher else None, out, place)
     play = [each for each in episodes if each.policy != GALLERY]
-    if not any(each.has_states for each in play) or (taught and taught.denoiser.config.history_only):
+    has_states = any(each.has_states for each in play)
+    if not has_states and experiment.asks_for("dream_steps"):
+        raise UserError(
+            f"{recordings}: holds no play with states, so the dreamer has nothing to learn. Set dream_steps to 0."
+        )
+    if not has_states or (taught and taught.denoiser.config.history_only):
+        if experiment.asks_for("levels") and list(experiment.shares) != [Grounding.HISTORY]:
+            cause = "the teacher knows no other level" if has_states else f"{recordings} holds no play with states"
+            raise UserError(f"levels can only be history, since {cause}.")
         experiment = experiment.changed(levels={"history": 1})
     denoiser = _first_denoiser(experiment, start, taught, place)
     about: dict[str, Any] = {"init": start.identity if start else None, "teacher": None}
@@ -81,24 +112,42 @@ def train(
         sampler = Sampler(taught.denoiser, teacher.steps, teacher.guidance)
         about["teacher"] = {"model": taught.identity, "steps": teacher.steps, "guidance": asdict(sampler.guidance)}
 
+    about |= {"recordings": digest_recordings(episodes), "validation": digest_recordings(unseen) if unseen else None}
+    recipe = experiment.recipe | about
+    if experiment.network:
+        recipe["network_source"] = digest_files([Path(inspect.getfile(network_class(experiment.network)))])
+
+    source, dream_steps = taught or start, experiment.dream_steps if has_states and not taught else 0
+    goals = Goal(recipe, experiment.steps), Goal(_dreamer_recipe(episodes, experiment.seed, source), dream_steps)
+    inputs = [*(each.path for each in (*episodes, *unseen)), *(each.folder for each in (start, taught) if each)]
+    found = check_folders(out, checkpoints, *goals, inputs, overwrite)
+    team.wait_for_everyone()  # every process must see the folders before any changes them
+    if found.is_finished:
+        with suppress(UserError):  # a damaged model is written again from its checkpoints
+            finished = Model.load(out, str(place))
+            team.destroy_process_group()
+            return finished if team.is_main_process else Model(finished.embedding, finished.denoiser)
+
     make_folder(out)
     make_folder(checkpoints)
     with team.main_process_first():
         embedding = taught.embedding if taught else train_embedding(episodes, checkpoints, start)
     context = denoiser.config.context
     footage = Footage(episodes, embedding, context), Footage(unseen, embedding, context) if unseen else None
-    denoiser, seconds = fit_denoiser(
-        denoiser, Lessons(*footage, sampler), experiment, experiment.recipe | about, checkpoints
-    )
+    if team.is_main_process and found.stale_checkpoints:
+        other_texels = set(checkpoints.glob(FITTED_TEXELS)) - {checkpoints / _texels_name(episodes, start)}
+        remove_outputs([*found.stale_checkpoints, *other_texels])
+    team.wait_for_everyone()
+    denoiser, seconds = fit_denoiser(denoiser, Lessons(*footage, sampler), experiment, recipe, checkpoints)
     team.destroy_process_group()
     if not team.is_main_process:
         return Model(embedding, denoiser)
 
-    source, dream_steps = taught or start, 0 if taught else experiment.dream_steps
     dreamer, dream_seconds = train_dreamer(
-        episodes, embedding, dream_steps, experiment.seed, place, checkpoints, source.dreamer if source else None
+        episodes, embedding, dream_steps, experiment.seed, place, checkpoints, source
     )
     about |= {
+        "recipe": digest_of(recipe),
         "episodes": len(episodes),
         "play_frames": sum(map(len, play)),
         "gallery_frames": sum(len(each) for each in episodes if each.policy == GALLERY),
@@ -106,12 +155,14 @@ def train(
         "seed": experiment.seed,
         "experiment": experiment.model_dump(exclude_defaults=True),
         "denoiser": {"steps": experiment.steps, "seconds": round(seconds), "processes": team.num_processes},
-        "dreamer": {"steps": dream_steps if dreamer else 0, "seconds": round(dream_seconds)},
+        "dreamer": {"steps": dream_steps if dream_seconds else 0, "seconds": round(dream_seconds)},
         "hardware": torch.cuda.get_device_name(place) if place.type == "cuda" else _processor(),
         "date": time.strftime("%Y-%m-%d"),
     }
     model = Model(embedding, denoiser, dreamer, about)
     model.save(out)
+    written = {MANIFEST, *(Path(name).parts[0] for name in model.checksums)}
+    remove_outputs(part for part in found.old_model if part.name not in written)
     return model
 
 
@@ -128,11 +179,11 @@ def open_for_training(folder: Path) -> list[Episode]:
 
 def train_embedding(episodes: list[Episode], checkpoints: Path, start: Model | None = None) -> TexelEmbedding:
     """A model that is fine-tuned keeps its texels, and gains those that galleries show and it lacks."""
+    path = checkpoints / _texels_name(episodes, start)
     episodes = [each for each in episodes if each.has_states and (not start or each.policy == GALLERY)]
     if not episodes:
         # Frames alone say nothing of texels, and play needs some for its first frame and for repair.
         return start.embedding if start else TexelEmbedding.load(SHIPPED / TEXELS)
-    path = checkpoints / f"texels-{Episode.digest(episodes)}{start.identity if start else ''}.safetensors"
     if not path.exists():
         if start:
             known = start.embedding
@@ -148,7 +199,8 @@ def train_denoiser(
     """That one stage, by the default recipe."""
     experiment = Experiment(steps=steps, seed=seed)
     denoiser = _first_denoiser(experiment, None, None, _join_team(str(device), experiment)[1])
-    return fit_denoiser(denoiser, Lessons(Footage(episodes, embedding)), experiment, experiment.recipe, checkpoints)
+    recipe = experiment.recipe | {"recordings": digest_recordings(episodes), "texels": digest_texels(embedding)}
+    return fit_denoiser(denoiser, Lessons(Footage(episodes, embedding)), experiment, recipe, checkpoints)
 
 
 def train_dreamer(
@@ -158,20 +210,44 @@ def train_dreamer(
     seed: int,
     device: torch.device,
     checkpoints: Path,
-    start: Dreamer | None = None,
+    start: Model | None = None,
 ) -> tuple[Dreamer | None, float]:
     arts = dict.fromkeys(each.art for each in episodes if each.policy != GALLERY and each.has_states)
-    if not steps or not (textures := learned_textures(arts, embedding)):
-        return start, 0.0
-    dreamer = start.requires_grad_(True) if start else _untrained(Dreamer, seed, device)
+    first = start.dreamer if start else None
+    if not steps:
+        return first, 0.0
+    if not (textures := learned_textures(arts, embedding)):
+        warnings.warn(
+            "The recordings show no whole wall or flat to learn from, so no dreamer is trained.", stacklevel=1
+        )
+        return first, 0.0
+    dreamer = first.requires_grad_(True) if first else _untrained(Dreamer, seed, device)
 
     def losses(done: int) -> Callable[[], torch.Tensor]:
         randoms = (np.random.default_rng([seed, step]) for step in itertools.count(done))
         return lambda: TileLoss(dreamer, textures, next(randoms))()
 
-    return dreamer, optimise(
-        dreamer, losses, steps, _DREAM_RATE, checkpoints / "dreamer.safetensors", Run({"seed": seed})
-    )
+    run = Run(_dreamer_recipe(episodes, seed, start) | {"texels": digest_texels(embedding)})
+    return dreamer, optimise(dreamer, losses, steps, _DREAM_RATE, checkpoints / DREAMER_CHECKPOINT, run)
+
+
+def _dreamer_recipe(episodes: list[Episode], seed: int, start: Model | None) -> dict[str, Any]:
+    return {"recordings": digest_recordings(episodes), "init": start.identity if start else None, "seed": seed}
+
+
+def _texels_name(episodes: list[Episode], start: Model | None) -> str:
+    return FITTED_TEXELS.replace("*", digest_recordings(episodes) + (start.identity if start else ""))
+
+
+def _with_launch_precision(experiment: Experiment) -> Experiment:
+    """Obeys `accelerate launch --mixed_precision`, which arrives in the environment."""
+    if (asked := os.environ.get("ACCELERATE_MIXED_PRECISION", "no").lower()) == "no":
+        return experiment
+    if asked != "bf16":
+        raise UserError(f"--mixed_precision {asked} is not supported. Launch with bf16 or no.")
+    if experiment.asks_for("precision") and experiment.precision != "bfloat16":
+        raise UserError(f"--mixed_precision bf16 contradicts the experiment's precision, {experiment.precision}.")
+    return experiment.changed(precision="bfloat16")
 
 
 def _join_team(device: str, experiment: Experiment) -> tuple[PartialState, torch.device]:

@@ -13,18 +13,22 @@ from tqdm import tqdm, trange
 from logic.world.camera import VIEW_HEIGHT, WIDTH
 from logic.world.decor import Decor, Light
 from logic.world.errors import UserError
+from logic.world.files import make_folder
 from logic.world.looks import LOOKS
+from logic.world.outputs import check_output_folder
 from logic.world.state import WorldState
 from logic.world.view import View
 from renderer.conditions.grounding import Grounding
 from renderer.looks.branch import LookBranch, coarse_colours
 from renderer.looks.hints import build_hints
 from renderer.model.folder import Model
+from renderer.model.layout import LOOK_BRANCH, MANIFEST
 from renderer.pipeline import Pipeline
 from renderer.pretrained import embed_pictures, embed_texts
+from training.fit.trainer import open_for_training
 from training.looks.captions import FAINT, caption, facts_of
 from training.looks.targets import paint, with_glow
-from training.record.episode import open_episodes
+from training.record.episode import Episode
 from training.record.recorder import GALLERY
 
 _PIXELS, _BATCH, _SAMPLED = 12_288, 24, 1024  # kept of a moment; moments a step; pixels of each
@@ -46,22 +50,35 @@ class _Moment:
 
 
 def train_looks(
-    recordings: Path, out: Path, model: Path | None, steps: int, moments: int, seed: int, device: str
+    recordings: Path,
+    out: Path,
+    model: Path | None,
+    steps: int,
+    moments: int,
+    seed: int,
+    device: str,
+    overwrite: bool = False,
 ) -> None:
+    """Writes the branch into the model's folder `out`. One that is there already is replaced only with `overwrite`."""
+    out = out.expanduser()
+    if not (out / MANIFEST).exists():
+        check_output_folder(out, overwrite, keeps=[LOOK_BRANCH, "checkpoints"])
+    check_output_folder(out / LOOK_BRANCH, overwrite, [recordings], replaces=["*"])
+    episodes = [each for each in open_for_training(recordings) if each.has_states and each.policy != GALLERY]
+    if not episodes:
+        raise UserError(f"{recordings}: holds no recordings of play with states.")
     random, base = np.random.default_rng(seed), Model.load(model, device)
     embed_texts(["fog"])  # so that a missing extra is reported before the wait
+    make_folder(out)
     torch.manual_seed(seed)
-    pool, branch = _gather(recordings, base, moments, random), LookBranch()
+    pool, branch = _gather(episodes, base, moments, random), LookBranch()
     _fit_heads(branch, pool, int(steps * _HEAD_STEPS) + 1, random)
     branch.to(base.denoiser.device)
     _fit("looks", branch.parameters(), steps, 6e-3, 0, lambda: _pixel_loss(branch, pool, random))
     branch.cpu().save(out)
 
 
-def _gather(recordings: Path, base: Model, count: int, random: np.random.Generator) -> list[_Moment]:
-    episodes = [each for each in open_episodes(recordings) if each.has_states and each.policy != GALLERY]
-    if not episodes:
-        raise UserError(f"{recordings}: holds no recordings of play with states.")
+def _gather(episodes: list[Episode], base: Model, count: int, random: np.random.Generator) -> list[_Moment]:
     pipelines = {each.art: Pipeline(base, each.art, animate=False) for each in {e.art: e for e in episodes}.values()}
     pool = []
     for number in tqdm(np.sort(random.integers(len(episodes), size=count)), "drawing"):
