@@ -4,9 +4,11 @@ import platform
 import subprocess
 import sys
 import timeit
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 from platformdirs import user_cache_path
 
 from logic.native.engine import NativeEngine
@@ -16,10 +18,13 @@ from logic.world.files import make_folder, replacing
 from logic.world.level import read_level
 from logic.world.wad import WadStack
 from renderer.guide.gl.rasterizer import GlRasterizer
+from renderer.guide.pixels import PixelClass
 from renderer.guide.rasterizer import Rasterizer
+from renderer.trial_scene import trial_state
 
 RASTERIZERS = {each.name: each for each in (Rasterizer, GlRasterizer)}
-_MOST_SECONDS = 120
+_MAX_SECONDS = 120
+_MIN_AGREEMENT = 0.9  # the share of pixels; a sound driver differs only along edges
 
 
 def open_rasterizer(name: str, art: Art) -> Rasterizer:
@@ -28,9 +33,22 @@ def open_rasterizer(name: str, art: Art) -> Rasterizer:
     if name != "auto":
         raise UserError(f"There is no rasteriser {name!r}. Choose from: auto, {', '.join(RASTERIZERS)}.")
     if _quicker() == GlRasterizer.name:
-        with suppress(UserError):  # its driver has gone since
-            return GlRasterizer(art)
+        try:
+            return _proven_opengl(art)
+        except Exception as error:  # moderngl raises its own class, and may not be installed
+            warnings.warn(f'Using the rasteriser "numba" instead of "moderngl". {error}', stacklevel=1)
     return Rasterizer(art)
+
+
+def _proven_opengl(art: Art) -> GlRasterizer:
+    """Raises unless it draws this game's own art as numba does. Sprites cover few pixels, so they are judged apart."""
+    opengl, state = GlRasterizer(art), trial_state(art)
+    drawn, expected = opengl.draw(state).pixels, Rasterizer(art).draw(state).pixels
+    same = np.all([drawn[name] == expected[name] for name in ("kind", "material", "u", "v", "shade")], 0)
+    sprites = np.where(expected["kind"] == PixelClass.ACTOR, expected["material"], -1)
+    if (agreement := min(same[sprites == each].mean() for each in np.unique(sprites))) < _MIN_AGREEMENT:
+        raise UserError(f"In part of a trial frame, only {agreement:.0%} of its pixels were right.")
+    return opengl
 
 
 def _quicker() -> str:
@@ -41,7 +59,7 @@ def _quicker() -> str:
     name = Rasterizer.name
     with suppress(subprocess.SubprocessError):
         command, root = [sys.executable, "-m", __name__], Path(__file__).parents[1]
-        run = subprocess.run(command, capture_output=True, text=True, check=True, cwd=root, timeout=_MOST_SECONDS)
+        run = subprocess.run(command, capture_output=True, text=True, check=True, cwd=root, timeout=_MAX_SECONDS)
         name = run.stdout.splitlines()[-1]
     with suppress(OSError, UserError), replacing(make_folder(path.parent) / path.name) as temporary:
         temporary.write_text(name)

@@ -13,6 +13,7 @@ import torch
 from logic.world.errors import UserError
 from logic.world.files import check_version
 from renderer.appearance.embedding import TexelEmbedding
+from renderer.forks import check_can_draw
 from renderer.model.denoiser import Denoiser
 from renderer.model.dreamer import Dreamer
 from renderer.model.layout import MANIFEST, SHIPPED, TEXELS
@@ -53,7 +54,9 @@ class Model:
 
     @staticmethod
     def load(folder: str | Path | None = None, device: str = "auto") -> "Model":
-        folder, place = Path(folder or SHIPPED).expanduser(), choose_device(device)
+        check_can_draw()
+        folder = Path(folder or SHIPPED).expanduser()
+        place = choose_device(device, folder)
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
             check_version(folder, manifest["format_version"], FORMAT_VERSION)
@@ -73,12 +76,19 @@ class Model:
         return Model(TexelEmbedding.load(folder / TEXELS), denoiser, dreamer, training, checksums, folder)
 
 
-def choose_device(name: str) -> torch.device:
+def choose_device(name: str, model: Path = SHIPPED) -> torch.device:
+    """With "auto", an accelerator is chosen only if `model` draws on it as it does on the CPU."""
     name = str(name).strip().lower()
     available = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
     available += ["cuda"] * torch.cuda.is_available() + ["mps"] * torch.backends.mps.is_available()
     if name == "auto":
-        return torch.device(next(each for each in ("cuda", "mps", "cpu") if each in available))
+        best = next(each for each in ("cuda", "mps", "cpu") if each in available)
+        if best == "cpu":
+            return torch.device(best)
+
+        from renderer.device_trial import passes_trial  # which loads models itself
+
+        return torch.device(best if passes_trial(best, model.absolute()) else "cpu")
     if name not in available:
         raise UserError(f"There is no device {name!r} here. Choose from: auto, {', '.join(available)}.")
     return torch.device(name)

@@ -14,7 +14,7 @@ from renderer.conditions.channels import REMEMBERED
 from renderer.conditions.grounding import Grounding
 from renderer.device import batch
 from renderer.device.drawer import DeviceDrawer
-from renderer.model.folder import Model, choose_device
+from renderer.model.folder import Model
 from renderer.model.sampler import Sampler
 from renderer.pipeline import Pipeline
 from training.evaluation.metrics import psnr
@@ -134,10 +134,3 @@ def test_a_frame_can_be_recorded_once_and_replayed(pipeline, resident, engine, m
     monkeypatch.setattr(batch, "as_graph", as_graph)
     monkeypatch.setattr(DeviceDrawer, "draw", torch.no_grad()(DeviceDrawer.draw.__wrapped__))
     assert_alike(play([pipeline, resident()], [Grounding.GEOMETRY], engine, 3)[0])
-
-
-@pytest.mark.parametrize(("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")])
-def test_auto_prefers_cuda_and_then_mps(monkeypatch, cuda, mps, chosen):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert choose_device("auto").type == chosen

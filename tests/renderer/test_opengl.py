@@ -1,3 +1,4 @@
+import copy
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,10 +10,11 @@ from logic.play.explorer import Explorer
 from logic.world.edits import Edit
 from logic.world.state import Style
 from logic.world.view import View
-from renderer.guide.gl import context
+from renderer.guide.gl import context, rasterizer
 from renderer.guide.gl.rasterizer import GlRasterizer
 from renderer.guide.pixels import PixelClass
 from renderer.guide.rasterizer import Rasterizer
+from renderer.trial_scene import trial_state
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +86,8 @@ def test_without_opengl_auto_is_numba_and_moderngl_names_what_to_install(art, mo
     monkeypatch.setitem(sys.modules, "moderngl", None)
     monkeypatch.setattr(context, "_open_context", context._open_context.__wrapped__)
     monkeypatch.setattr(rasterizers, "_quicker", lambda: "moderngl")
-    assert rasterizers.open_rasterizer("auto", art).name == "numba"
+    with pytest.warns(UserWarning, match="instead of .moderngl.. OpenGL 3.3 cannot be started"):
+        assert rasterizers.open_rasterizer("auto", art).name == "numba"
     with pytest.raises(UserError, match="apt install libegl1"):
         rasterizers.open_rasterizer("moderngl", art)
     with pytest.raises(UserError, match="Choose from: auto, numba, moderngl"):
@@ -98,3 +101,33 @@ def test_auto_keeps_to_what_was_timed(art, tmp_path, monkeypatch):
     assert path.read_text() == name
     path.write_text("moderngl")
     assert rasterizers.open_rasterizer("auto", art).name == "moderngl"
+
+
+def test_sprites_are_drawn_past_the_67_million_texels_of_mesas_largest_texture(art):
+    large, filler = copy.copy(art), 4096 * 16384 + 5
+    large.opaque, large.shapes = np.concatenate([np.zeros(filler, bool), art.opaque]), art.shapes.copy()
+    large.shapes["start"] += filler
+    state = trial_state(art)
+    drawn, expected = GlRasterizer(large).draw(state).pixels, Rasterizer(art).draw(state).pixels
+    sprites = expected["kind"] == PixelClass.ACTOR
+    assert len(set(expected["surface"][sprites])) == len(state.actors)
+    assert alike(drawn[sprites], expected[sprites]) > 0.99
+
+
+def test_what_the_driver_cannot_make_is_an_error_and_not_a_wrong_picture():
+    def too_long(gl):
+        context.table(gl, np.zeros((context.ROW * gl.info["GL_MAX_TEXTURE_SIZE"] + 1, 1), np.uint8))
+
+    with pytest.raises(UserError, match="the OpenGL driver allows"):
+        context.with_context(too_long)
+    with pytest.raises(UserError, match="GL_INVALID_VALUE"):
+        context.with_context(lambda gl: gl.texture((1, gl.info["GL_MAX_TEXTURE_SIZE"] + 1), 1))
+
+
+def test_auto_leaves_a_driver_that_loses_the_last_of_this_games_sprites(art, monkeypatch):
+    last = art.front_view(trial_state(art).actors[-1].sprite)
+    kept, packed = np.arange(len(art.opaque)) < art.shapes["start"][last], rasterizer._packed
+    monkeypatch.setattr(rasterizer, "_packed", lambda flags: packed(flags & kept))
+    monkeypatch.setattr(rasterizers, "_quicker", lambda: "moderngl")
+    with pytest.warns(UserWarning, match="instead of .moderngl.. In part of a trial frame, only 0%"):
+        assert rasterizers.open_rasterizer("auto", art).name == "numba"

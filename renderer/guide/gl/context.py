@@ -17,12 +17,20 @@ from renderer.guide.pixels import SHADES, SKY_DEPTH, PixelClass
 
 ROW = 4096  # the width of the textures that hold long tables
 _CLIP_DISTANCES = (0x3000, 0x3001)
-_FORMATS = {"float32": "f4", "int32": "i4", "bool": "u1"}
+_WAY_OUT = 'The rasteriser "numba" needs no OpenGL, except for the isometric camera.'
+_FORMATS = {"float32": "f4", "int32": "i4", "uint32": "u4"}
 
 
 def with_context(work: Callable[[Any], None]) -> None:
     """The context lives on a thread of its own, where it cannot displace a window's, and any thread can use it."""
-    _thread(os.getpid()).submit(lambda: work(_open_context(os.getpid()))).result()
+
+    def checked() -> None:
+        work(context := _open_context(os.getpid()))
+        # OpenGL raises nothing. It goes on without what it could not make, and draws a wrong picture.
+        if (error := context.error) != "GL_NO_ERROR":
+            raise UserError(f"The OpenGL driver could not draw this game: {error}. {_WAY_OUT}")
+
+    _thread(os.getpid()).submit(checked).result()
 
 
 @cache
@@ -53,7 +61,12 @@ def _open_context(process: int) -> Any:
 def table(context: Any, values: NDArray[Any]) -> Any:
     """A texture of (entries, 1 to 4) values, for the shaders' `place`."""
     padded = np.pad(values, ((0, -len(values) % ROW), (0, 0)))
-    texture = context.texture((ROW, len(padded) // ROW), values.shape[1], padded, dtype=_FORMATS[values.dtype.name])
+    rows, max_rows = len(padded) // ROW, context.info["GL_MAX_TEXTURE_SIZE"]
+    if rows > max_rows:
+        raise UserError(
+            f"This game needs a texture of {rows:,} rows, and the OpenGL driver allows {max_rows:,}. {_WAY_OUT}"
+        )
+    texture = context.texture((ROW, rows), values.shape[1], padded, dtype=_FORMATS[values.dtype.name])
     texture.filter = context.NEAREST, context.NEAREST
     return texture
 

@@ -67,7 +67,7 @@ class GlRasterizer(Rasterizer):
         self._surfaces, self._sprites = (program(context, name, dict(constants)) for name in ("surfaces", "sprites"))
         self._tables = {
             "shapes": table(context, shapes.reshape(-1, 4)),
-            "opaque": table(context, self.art.opaque[:, None]),
+            "opaque": table(context, _packed(self.art.opaque)[:, None]),
         }
         self._most_games = min(_MOST_GAMES, context.info["GL_MAX_TEXTURE_SIZE"] // VIEW_HEIGHT)
 
@@ -132,6 +132,12 @@ class GlRasterizer(Rasterizer):
                 outs, np.frombuffer(data, np.int32).reshape(len(outs), VIEW_HEIGHT, WIDTH, -1), strict=True
             ):
                 out.view(np.int32).reshape(-1, WIDTH, 6)[:VIEW_HEIGHT, :, part] = words
+
+
+def _packed(flags: NDArray[np.bool_]) -> NDArray[np.uint32]:
+    """32 to a word, the first in its lowest bit. At one to an entry, Mesa's largest texture holds only 67 million."""
+    octets = np.packbits(flags, bitorder="little")
+    return np.pad(octets, (0, -len(octets) % 4)).view("<u4")
 
 
 def _entries(scene: Scene, view: View) -> NDArray[np.float32]:

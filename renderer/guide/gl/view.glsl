@@ -3,7 +3,7 @@
 
 uniform sampler2D games;    // of each game: HEAD entries for its view, two for each sector, and one for each side
 uniform isampler2D shapes;  // of each material: start, width, height; then left, top
-uniform usampler2D opaque;
+uniform usampler2D opaque;  // a bit for each texel
 uniform int game_count, game_size, sector_count;
 
 const float NEAR = 0.25;
@@ -11,7 +11,11 @@ const float NEAR = 0.25;
 ivec2 place(int index) { return ivec2(index % ROW, index / ROW); }
 vec4 entry(int game, int index) { return texelFetch(games, place(game * game_size + index), 0); }
 ivec3 shape_of(int material) { return texelFetch(shapes, place(2 * material), 0).xyz; }
-bool is_opaque(ivec3 shape, int u, int v) { return texelFetch(opaque, place(shape.x + v * shape.y + u), 0).r != 0u; }
+
+bool is_opaque(ivec3 shape, int u, int v) {
+    int texel = shape.x + v * shape.y + u;
+    return (texelFetch(opaque, place(texel >> 5), 0).r >> uint(texel & 31) & 1u) != 0u;
+}
 
 struct Sector { float floor, ceiling, light; ivec2 flats; };
 

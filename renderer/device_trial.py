@@ -1,0 +1,72 @@
+"""Tries an accelerator before `device="auto"` trusts it: it must draw the frames that the CPU draws.
+
+torch reports cards that it has no kernels for, half precision gives NaN on some, and MPS may misread weights that are
+stored channels last. Only drawing shows these.
+"""
+
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from logic.world.action import Action
+from logic.world.art import Art
+from logic.world.decor import Decor
+from logic.world.errors import UserError
+from logic.world.wad import WadStack
+from renderer.conditions.grounding import Grounding
+from renderer.looks.branch import LookBranch
+from renderer.model.folder import Model
+from renderer.pipeline import Pipeline
+from renderer.trial_scene import trial_state
+
+MIN_PSNR = 35.0  # dB; rounding to half precision leaves more than 50
+_TURN = 4.0  # degrees between the two frames
+
+
+@cache
+def passes_trial(device: str, folder: Path) -> bool:
+    """True if the model in `folder` draws on `device` as it does on the CPU. If not, a warning says why."""
+    art = Art(WadStack())
+    # Loading a network draws random weights first, and what a model warns of is for its real use to say.
+    with torch.random.fork_rng(devices=[]), warnings.catch_warnings(action="ignore"):
+        expected = _draw_frames(_open_pipeline(folder, "cpu", art))
+        try:
+            frames = _draw_frames(_open_pipeline(folder, device, art))
+        except Exception as error:  # torch and its drivers raise no narrower class
+            reason = f"it failed to draw a trial frame ({type(error).__name__}: {str(error).strip():.200})"
+        else:
+            worst = np.square(frames.astype(np.float32) - expected).mean((1, 2, 3)).max()
+            if worst <= 255**2 / 10 ** (MIN_PSNR / 10):
+                return True
+            reason = f"its trial frame is not the CPU's ({10 * np.log10(255**2 / worst):.0f} dB)"
+    reason = " ".join(reason.split())
+    warnings.warn(f'Using the CPU instead of "{device}", because {reason}.', stacklevel=1)
+    return False
+
+
+def _open_pipeline(folder: Path, device: str, art: Art) -> Pipeline:
+    return Pipeline(Model.load(folder, device), art)
+
+
+def _draw_frames(pipeline: Pipeline) -> NDArray[np.uint8]:
+    """A first frame, and one with a look that is drawn from history alone, where the network has most to do.
+
+    Both are drawn as play draws them, and again with the denoiser by itself, as guidance and training run it.
+    """
+    first, action = trial_state(pipeline.art), Action(turn=_TURN)
+    turned = replace(first.player, angle=first.player.angle + _TURN)
+    second = replace(first, tic=1, clock=1, player=turned)
+    with suppress(UserError):  # a damaged look branch must not stop what uses no look, such as training it again
+        LookBranch.of_model(pipeline.model.folder, pipeline.sampler.device)
+        second = replace(second, decor=Decor(look="fog 0.5"))
+    stream, frames = pipeline.open_stream(Grounding.HISTORY), []
+    for state in (first, second):
+        (drawing,) = pipeline.draw([stream], [state], [action])
+        frames += [drawing.frame, *pipeline.sampler.sample([drawing.conditions], [np.random.default_rng(0)])]
+    return np.stack(frames)
