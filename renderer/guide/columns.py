@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from logic.world.camera import CENTRE_X, FOCAL_X, WIDTH, Camera, to_view
 
-MOST_CROSSINGS = 192
 _NEAR = 0.01
 _EDGE = (CENTRE_X + 1) / FOCAL_X  # the slope of a ray just outside the view
 _NUDGE = 1e-4  # keeps a ray from passing exactly through a vertex
@@ -29,7 +28,7 @@ CROSSING = np.dtype(
 def find_crossings(
     lines: NDArray[np.void], camera: Camera, crossings: NDArray[np.void], counts: NDArray[np.int32], cut: float = 0.0
 ) -> None:
-    """Lines are cut away where they are nearer than `cut`."""
+    """Lines are cut away where they are nearer than `cut`. A column that is full has lost its farthest lines."""
     counts[:], in_view = 0, _lines_in_view(lines, camera)
     # Solid walls go first, so that the many openings behind them are never sorted.
     for solid in (True, False):
@@ -85,9 +84,9 @@ def _insert(
     """Keeps a column sorted, ending at its nearest solid wall. Returns its new length."""
     if count:
         last = crossings[x, count - 1]
-        if depth >= last["depth"] and (count == MOST_CROSSINGS or lines[last["line"]]["back"] < 0):
+        if depth >= last["depth"] and (count == crossings.shape[1] or lines[last["line"]]["back"] < 0):
             return count
-        if lines[line]["back"] < 0 or count == MOST_CROSSINGS:
+        if lines[line]["back"] < 0 or count == crossings.shape[1]:
             count -= 1
     place = count
     while place > 0 and crossings[x, place - 1]["depth"] > depth:

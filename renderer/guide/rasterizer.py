@@ -13,7 +13,7 @@ from logic.world.level import Level
 from logic.world.state import Style, WorldState
 from logic.world.view import View
 from renderer.buffers import Buffers
-from renderer.guide.columns import CROSSING, MOST_CROSSINGS, find_crossings
+from renderer.guide.columns import CROSSING, find_crossings
 from renderer.guide.coverings import coverings
 from renderer.guide.pixels import PIXEL, Guide, shade_of
 from renderer.guide.sprites import draw_actors, draw_glyphs, draw_weapon
@@ -21,6 +21,8 @@ from renderer.guide.status_bar import StatusBar
 from renderer.guide.surfaces import MIDDLE, OPEN_SKY, Scene, draw_surfaces, draw_surfaces_on_all_cores
 
 _PIXELS = Buffers((HEIGHT, WIDTH), PIXEL)
+_USUAL_CROSSINGS = 192  # lines in one column; the table grows for a view that has more
+_MAX_MATERIALS = np.iinfo(PIXEL["material"]).max + 1
 
 
 class Rasterizer:
@@ -30,10 +32,14 @@ class Rasterizer:
     uses_threads = False  # a forked process, such as a DataLoader's worker, cannot
 
     def __init__(self, art: Art, animate: bool = True) -> None:
+        if len(art.names) > _MAX_MATERIALS:
+            raise UserError(
+                f"These WADs need {len(art.names):,} materials, and at most {_MAX_MATERIALS:,} can be drawn."
+            )
         self.art = art
         self.status_bar = StatusBar(art)
         self._levels: WeakKeyDictionary[Level, tuple[NDArray[np.int32], NDArray[np.int32]]] = WeakKeyDictionary()
-        self._crossings = np.zeros((WIDTH, MOST_CROSSINGS), CROSSING)
+        self._crossings = np.zeros((WIDTH, _USUAL_CROSSINGS), CROSSING)
         self._counts = np.zeros(WIDTH, np.int32)
         cycles = [(material, cycle, tics) for cycle, tics in art.animations for material in cycle if animate]
         self._animated = np.array([material for material, _, _ in cycles], np.int64)
@@ -45,8 +51,7 @@ class Rasterizer:
         if view.pitch or view.parallel:
             raise UserError('The rasteriser "numba" can only look level. A tilted camera needs "moderngl".')
         art, camera, scene, guide = self.art, view.camera, self._scene(state), self._blank(view)
-        actors, clipping, masks = state.actors.columns, (self._crossings, self._counts), (art.shapes, art.opaque)
-        find_crossings(scene.lines, camera, *clipping, view.cut)
+        actors, clipping, masks = state.actors.columns, self._find_crossings(scene, view), (art.shapes, art.opaque)
         if self.uses_threads:
             draw_surfaces_on_all_cores(guide.pixels, scene, camera, *clipping, *masks)
         else:
@@ -80,6 +85,13 @@ class Rasterizer:
         """Of the walls and flats that no longer are as the map has them."""
         walls = (material for side in state.walls for material in self._walls(state, side))
         return frozenset([*walls, *(material for names in state.flats.values() for material in self._flats(names))])
+
+    def _find_crossings(self, scene: Scene, view: View) -> tuple[NDArray[np.void], NDArray[np.int32]]:
+        while True:
+            find_crossings(scene.lines, view.camera, self._crossings, self._counts, view.cut)
+            if self._counts.max() < self._crossings.shape[1]:
+                return self._crossings, self._counts
+            self._crossings = np.zeros((WIDTH, 2 * self._crossings.shape[1]), CROSSING)
 
     def _blank(self, view: View) -> Guide:
         return Guide(_PIXELS.take(), _PIXELS.take(), view.camera)

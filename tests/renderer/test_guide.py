@@ -1,14 +1,19 @@
+import copy
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from logic.native.engine import NativeEngine
 from logic.play.explorer import Explorer
 from logic.world.action import Action
+from logic.world.errors import UserError
+from logic.world.level import read_level
+from logic.world.wad import WadStack
 from renderer.conditions.vector import is_plain
 from renderer.guide.pixels import PixelClass
 from renderer.guide.rasterizer import Rasterizer
-from tests.rooms import room_text
+from tests.rooms import room_text, write_rooms
 from training.evaluation.baselines import WadPainter
 
 
@@ -48,3 +53,21 @@ def test_an_invisible_players_weapon_has_the_room_behind_it(start, art):
     weapon = guide.pixels["kind"] == PixelClass.WEAPON
     assert weapon.any() and guide.pixels["style"][weapon].all()
     assert (guide.behind["kind"][weapon] == PixelClass.FLOOR).all()
+
+
+def test_a_wall_behind_hundreds_of_lines_is_drawn(art, tmp_path):
+    parts = [room_text(size=1024), "sidedef { sector = 0; }"]
+    for number in range(400):
+        parts += [f"vertex {{ x = {100 + 2 * number}.0; y = {y}.0; }}" for y in (-50, 50)]
+        ends = f"v1 = {4 + 2 * number}; v2 = {5 + 2 * number};"
+        parts.append(f"linedef {{ {ends} sidefront = 4; sideback = 4; twosided = true; }}")
+    level = read_level(WadStack(write_rooms(tmp_path / "lines.wad", "\n".join(parts))), None)
+    wall = Rasterizer(art).draw(NativeEngine(art, level).state).pixels[100, 160]
+    assert wall["kind"] == PixelClass.WALL and wall["depth"] == pytest.approx(1024, abs=0.1)
+
+
+def test_more_materials_than_a_guide_can_number_are_refused(art):
+    many = copy.copy(art)
+    many.names = art.names[:1] * 32_769
+    with pytest.raises(UserError, match="32,769 materials, and at most 32,768"):
+        Rasterizer(many)
