@@ -1,6 +1,7 @@
 """Several `HybridDoom-v0` games that share one model, and are drawn in one batch."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,32 +14,39 @@ from hybrid.game import Game
 from logic.world.action import Action
 from logic.world.errors import UserError
 from logic.world.limits import whole_number
+from renderer.forks import check_can_draw
 
-_MOST_GAMES = 1024
-_OWN_SETTINGS = ("tics_per_step", "max_tics", "rewards", "render_mode", "generate")
+Mask = NDArray[np.bool_]  # one for each game
+_MAX_GAMES = 1024
 
 
 class DoomVectorEnv(VectorEnv):
     metadata = DoomEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(self, num_envs: int = 1, **settings: Any) -> None:
-        self.num_envs = whole_number("num_envs", num_envs, 1, _MOST_GAMES)
-        first, own = DoomEnv(**settings), {name: settings[name] for name in _OWN_SETTINGS if name in settings}
-        self.envs = [first, *(DoomEnv(**own, game=first.game.fork()) for _ in range(num_envs - 1))]
+        self.num_envs = whole_number("num_envs", num_envs, 1, _MAX_GAMES)
+        check_can_draw()
+        first, self._all = DoomEnv(**settings), np.ones(self.num_envs, bool)
+        self.envs = [first, *(first.fork() for _ in range(num_envs - 1))]
+        self.metadata = self.metadata | first.metadata
         self.render_mode, self._seed = first.render_mode, settings.get("seed")
         self.single_observation_space, self.single_action_space = first.observation_space, first.action_space
         self.observation_space = batch_space(first.observation_space, num_envs)
         self.action_space = batch_space(first.action_space, num_envs)
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[NDArray[np.uint8], Info]:
-        """A list of seeds, or one that the games count up from."""
-        seed, self._seed = self._seed if seed is None else seed, None
-        seeds = (
-            seed if isinstance(seed, Sequence) else [None if seed is None else seed + n for n in range(self.num_envs)]
-        )
-        for env, own in zip(self.envs, seeds, strict=True):
-            env.begin(own, options)
-        return self._draw([Action()] * self.num_envs), self._infos()
+        """A list of seeds, or one that the games count up from. `options["reset_mask"]` says which games."""
+        options = dict(options or {})
+        mask = self._checked_mask(options.pop("reset_mask")) if "reset_mask" in options else self._all
+        seed = self._seed if seed is None else seed
+        if not isinstance(seed, Sequence | np.ndarray):
+            seed = [None if seed is None else seed + number for number in range(self.num_envs)]
+        if len(seed) != self.num_envs:
+            raise UserError(f"reset takes a seed for each of {self.num_envs} games, not {len(seed)} seeds.")
+        for env, own in compress(zip(self.envs, seed, strict=True), mask):
+            env.begin(own.item() if isinstance(own, np.integer) else own, options)
+        self._seed = None
+        return self._draw([Action()] * self.num_envs, mask), self._infos(mask)
 
     def step(self, actions: Any) -> tuple[NDArray[np.uint8], NDArray, NDArray, NDArray, Info]:
         if not self.action_space.contains(moves := np.asarray(actions)):
@@ -50,7 +58,7 @@ class DoomVectorEnv(VectorEnv):
             else:
                 last[number], rewards[number] = env.play(moves[number])
         terminated, truncated = np.array([env.ending() for env in self.envs]).T
-        return self._draw(last), rewards, terminated, truncated, self._infos()
+        return self._draw(last, self._all), rewards, terminated, truncated, self._infos(self._all)
 
     def render(self) -> Any:
         return tuple(env.render() for env in self.envs) if self.render_mode else None
@@ -59,11 +67,22 @@ class DoomVectorEnv(VectorEnv):
         for env in self.envs:
             env.close()
 
-    def _draw(self, actions: list[Action]) -> NDArray[np.uint8]:
-        return np.stack(Game.draw_together([env.game for env in self.envs], actions))
+    def _checked_mask(self, mask: Any) -> Mask:
+        if not (isinstance(mask, np.ndarray) and mask.dtype == bool and mask.shape == (self.num_envs,) and mask.any()):
+            raise UserError(
+                f"reset_mask is a numpy array of {self.num_envs} booleans, at least one of them True, not {mask!r:.60}."
+            )
+        if not all(env.game.drawing for env in compress(self.envs, ~mask)):
+            raise UserError("reset_mask leaves out a game that has not started. Reset them all first.")
+        return mask
 
-    def _infos(self) -> Info:
-        """Each game's stays whole, because games differ in their actors."""
-        infos = [env.info() for env in self.envs]
-        found = {key: np.array([info[key] for info in infos], object) for key in infos[0]}
-        return found | {f"_{key}": np.ones(self.num_envs, bool) for key in found}
+    def _draw(self, actions: list[Action], mask: Mask) -> NDArray[np.uint8]:
+        """The games that are masked out keep their last frames."""
+        Game.draw_together([env.game for env in compress(self.envs, mask)], list(compress(actions, mask)))
+        return np.stack([env.game.drawing.frame for env in self.envs if env.game.drawing])
+
+    def _infos(self, mask: Mask) -> Info:
+        """Each game's stays whole, because games differ in their actors. Those that are masked out have None."""
+        infos = [env.info() if is_chosen else {} for env, is_chosen in zip(self.envs, mask, strict=True)]
+        found: Info = {key: np.array([info.get(key) for info in infos], np.object_) for key in infos[mask.argmax()]}
+        return found | {f"_{key}": mask.copy() for key in found}

@@ -1,10 +1,15 @@
+import multiprocessing
+import sys
+
 import gymnasium
 import numpy as np
+import psutil
 import pytest
 from gymnasium.utils.env_checker import check_env
 from stable_baselines3 import A2C
 
 from hybrid import Action, Game, UserError
+from hybrid.environment import DoomEnv
 from logic.play.moves import MOVES
 from tests.rooms import BLUE_ARMOR, DEADLY_FLOOR, ZOMBIE, room_text, write_rooms
 from training.evaluation.metrics import psnr
@@ -95,3 +100,93 @@ def test_a_fork_has_its_own_future_and_outlives_its_parent(room, engine):
 def test_each_episode_is_on_one_of_the_generated_levels():
     with gymnasium.make("HybridDoom-v0", generate="a tiny maze", levels=3, engine="native") as env:
         assert {env.reset(seed=seed)[1]["state"]["map"] for seed in range(12)} == {"MAP01", "MAP02", "MAP03"}
+
+
+def test_a_map_beside_generate_is_the_one_played_and_the_vector_form_keeps_to_levels():
+    settings = {"generate": "a tiny maze", "levels": 2, "engine": "native"}
+    with gymnasium.make("HybridDoom-v0", map="MAP02", **settings) as env:
+        assert {env.reset(seed=seed)[1]["state"]["map"] for seed in range(6)} == {"MAP02"}
+    games = gymnasium.make_vec("HybridDoom-v0", 2, **settings)
+    assert {games.reset(seed=seed)[1]["state"][1]["map"] for seed in range(6)} == {"MAP01", "MAP02"}
+    games.close()
+
+
+def test_reset_mask_starts_again_only_the_games_that_it_names(game):
+    games = gymnasium.make_vec("HybridDoom-v0", 2, game=game, max_tics=8, tics_per_step=5)
+    assert games.metadata["render_fps"] == 7
+    mask, turn = np.array([False, True]), [MOVE["turn left"]] * 2
+    first, _ = games.reset(seed=0)
+    before = games.step(turn)[0]
+    frames, infos = games.reset(seed=0, options={"reset_mask": mask})
+    assert np.array_equal(frames, [before[0], first[1]]) and not np.array_equal(before[1], first[1])
+    assert infos["_state"].tolist() == [False, True] and infos["state"][0] is None
+    for wrong in ([False, True], mask[:1], mask.astype(int), mask & False):
+        with pytest.raises(UserError, match="reset_mask is a numpy array of 2 booleans"):
+            games.reset(options={"reset_mask": wrong})
+    with pytest.raises(UserError, match="not 3 seeds"):
+        games.reset(seed=[1, 2, 3])
+    *_, truncated, infos = games.step(turn)
+    assert [state["tic"] for state in infos["state"]] == [10, 5] and truncated.tolist() == [True, False]
+    games.close()
+
+
+def test_what_would_be_ignored_is_refused(game):
+    for settings, message in [
+        ({"game": game, "skill": 1, "generate": "a maze"}, "cannot go with skill, generate"),
+        ({"levels": 3}, "needs generate"),
+        ({"render_mode": "human"}, "not 'human'"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            gymnasium.make_vec("HybridDoom-v0", 2, **settings)
+    env = DoomEnv(game=game)
+    with pytest.raises(UserError, match="no option 'maps'. Did you mean map"):
+        env.reset(options={"maps": "MAP02"})
+    DoomEnv(game=game).reset()
+    with pytest.raises(UserError, match="Another environment has since taken this game"):
+        env.step(0)
+
+
+class UsesTheGame(gymnasium.Wrapper):
+    def use_game(self):
+        game = self.unwrapped.game
+        game.grounding = "geometry"
+        game.skip(Action())
+        return game.state.tic, game.grounding
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks by default.")
+def test_forked_workers_play_as_their_parent_has_and_leave_no_process(room):
+    wad, move, engines = room((ZOMBIE, 200, 0)), MOVE["fire forward"], ["vizdoom", "native"]
+    makers = [
+        lambda engine=engine: UsesTheGame(
+            gymnasium.make("HybridDoom-v0", wad=wad, engine=engine, rasterizer="moderngl")
+        )
+        for engine in engines
+    ]
+    expected = []
+    for seed, make in enumerate(makers):
+        with make() as env:
+            env.reset(seed=seed)
+            expected.append(env.step(move))
+    games = gymnasium.vector.AsyncVectorEnv(makers, context="fork")
+    try:
+        games.reset_async(seed=0)
+        games.reset_wait(60)
+        frames, rewards, _, _, infos = games.step([move] * 2)
+        assert games.call("use_game") == ((5, "geometry"),) * 2
+        started = [each for worker in games.processes for each in psutil.Process(worker.pid).children(recursive=True)]
+    except BaseException:
+        games.close(terminate=True)
+        raise
+    games.close()
+    for number, (frame, reward, _, _, info) in enumerate(expected):
+        assert np.array_equal(frames[number], frame) and rewards[number] == reward
+        assert infos["state"]["player"]["x"][number] == info["state"]["player"]["x"]
+    assert len(started) >= 3  # the two games, and ViZDoom
+    assert not [each for each in started if each.is_running()]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks by default.")
+def test_a_game_in_a_fork_that_cannot_draw_is_refused_instead_of_hanging(game):
+    with multiprocessing.get_context("fork").Pool(1) as pool, pytest.raises(UserError, match="spawn"):
+        pool.apply_async(Game).get(30)
