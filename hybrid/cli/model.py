@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from hybrid.cli.options import Actions, Iwad, Seed, Skill, Wad, Workers, split_names
+from hybrid.cli.options import Actions, Force, Iwad, Seed, Skill, Wad, Workers, refuse_flags, split_names
 from hybrid.cli.train import train as train
 from logic.world.action import read_actions
-from logic.world.errors import UserError
 
 
 def record(
+    context: Context,
     out: Annotated[Path, Argument(help="The folder to record into. Episodes that it already has are kept.")],
     maps: Annotated[list[str] | None, Option("--map", help="Maps to play. All but the held-out if not given.")] = None,
     wad: Wad = None,
@@ -30,16 +30,31 @@ def record(
         str | None, Option(metavar="SENTENCE", help="Play levels that are generated from this.")
     ] = None,
     levels: Annotated[int, Option(help="For --generate: how many.")] = 10,
+    plain: Annotated[
+        bool, Option("--plain", help="Plain play: the explorer is never moved, healed or handed anything.")
+    ] = False,
+    force: Force = False,
 ) -> None:
     """Record play, and galleries of all the art, to train on."""
+    if generate is None:
+        refuse_flags(context, ["levels"], "is for --generate")
+    else:
+        refuse_flags(context, ["wad"], "cannot go with --generate, which makes the WAD")
+    if actions:
+        refuse_flags(context, ["tics"], "cannot go with --actions, which are played to their end")
+    if is_human := policy.strip().lower() == "human":
+        refuse_flags(context, ["episodes", "tics"], "cannot go with --policy human, which records until you stop")
+    if (is_human or train_steps) and not gallery:
+        refuse_flags(context, ["workers"], "has nothing to share out here: this play takes one process")
     script = read_actions(actions) if actions else []
-    if generate is not None and wad:
-        raise UserError("--generate makes the WAD, so it cannot go with --wad.")
 
     from hybrid.worlds import generated_file
     from training.record import recorder
+    from training.record.folder import check_recordings_folder
 
-    wad = wad if generate is None else generated_file(generate, seed, levels, out)
-    how = episodes, tics, seed, skill, gallery, script, workers, policy, agent, train_steps
+    if generate is not None:
+        check_recordings_folder(out, force)
+        wad = generated_file(generate, seed, levels, out)
+    how = episodes, tics, seed, skill, gallery, script, workers, policy, agent, train_steps, plain, force
     frames = recorder.record(out, wad, iwad, split_names(maps), *how)
     print(f"Recorded {frames:,} new frames in {out}")

@@ -4,20 +4,23 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option, Typer
 
-from hybrid.cli.options import AsJson, Iwad, Wad
-from hybrid.home import in_data_folder
+from hybrid.cli.options import AsJson, Force, Iwad, Wad, refuse_flags
+from hybrid.home import new_in_data_folder
 from logic.world.errors import UserError
+from logic.world.outputs import check_output_file
 
 recordings = Typer(help="Look at recordings, or import your own.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @recordings.command()
 def summary(
+    context: Context,
     source: Annotated[Path, Argument(help="A folder of recordings, or one of them.")],
     coverage: Annotated[Path | None, Option(help="Draw where the player has been: .png or .jpg.")] = None,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Count episodes, tics, ground covered and actions, by map and policy."""
     from logic.check.picture import check_picture_name
@@ -26,20 +29,27 @@ def summary(
 
     if coverage:
         check_picture_name(coverage)
+        check_output_file(coverage, force, [source] * source.is_file())
+    else:
+        refuse_flags(context, ["force"], "is for --coverage")
     groups = summary.summarise([Episode(source)] if source.is_file() else open_episodes(source))
     print(json.dumps([group.figures() for group in groups], indent=1) if as_json else summary.as_text(groups))
     if coverage:
-        summary.draw_coverage(groups, coverage)
+        summary.draw_coverage(groups, coverage, force)
 
 
 @recordings.command()
 def play(
+    context: Context,
     recording: Annotated[Path, Argument(help="An episode's .h5 file.")],
     video: Annotated[Path | None, Option(help="Write it here instead: .mp4, .mkv, .mov, .webm or .gif.")] = None,
+    force: Force = False,
 ) -> None:
     """Show the recorded frames. Space pauses, the arrows jump a second, and comma and full stop a tic."""
     if not recording.is_file():
         raise UserError(f"{recording}: is not a file. Give one episode's .h5 file.")
+    if video is None:
+        refuse_flags(context, ["force"], "is for --video")
 
     from hybrid.window.window import has_display
     from training.record import playback
@@ -49,27 +59,35 @@ def play(
     if video is None and has_display():
         playback.show(episode)
     else:
-        video = video or in_data_folder(f"{recording.stem}.mp4")
-        playback.write_video(episode, video)
+        video = video or new_in_data_folder("recording", ".mp4")
+        playback.write_video(episode, video, force)
         print(f"Wrote {video}")
 
 
 @recordings.command("import")
 def bring_in(
+    context: Context,
     source: Annotated[Path, Argument(help="A ViZDoom .lmp demo, a video, or a folder of frames.")],
     out: Annotated[Path, Argument(help="The folder of recordings to add it to.")],
     actions: Annotated[Path | None, Option(help="For frames: a .csv or JSON Lines file, an action a frame.")] = None,
     wad: Wad = None,
     iwad: Iwad = None,
+    cuts: Annotated[
+        list[int] | None, Option("--cut", help="For frames: one, counted from 0, that follows a jump. Repeat it.")
+    ] = None,
+    force: Force = False,
 ) -> None:
     """Make a recording. Give a demo the WADs that it was played with. Frames train the `history` level alone."""
     from logic.world.wad import WadStack
     from training.record.importing import import_demo, import_frames
 
     if source.suffix.lower() != ".lmp":
-        path, tics = import_frames(source, actions, out)
-    elif actions:
-        raise UserError(f"{source}: a demo holds its own actions. Leave out --actions.")
+        refuse_flags(context, ["wad", "iwad"], "is for a demo: frames have no states, and need no WAD")
+        path, tics = import_frames(source, actions, out, cuts or (), force)
     else:
-        path, tics = import_demo(source, out, WadStack(wad, iwad))
+        refuse_flags(context, ["actions", "cuts"], "is for frames: a demo holds its own actions, and shows its cuts")
+        if not (wad or iwad):
+            ways = "Give --wad, or --iwad freedoom2.wad if it was played on Freedoom 2 alone."
+            raise UserError(f"{source}: a demo does not say which WADs it was played with. {ways}")
+        path, tics = import_demo(source, out, WadStack(wad, iwad), force)
     print(f"Wrote {path}, with {tics:,} tics")

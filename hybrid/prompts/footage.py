@@ -15,8 +15,10 @@ from PIL import Image, ImageOps
 
 from logic.world.action import Action
 from logic.world.camera import HEIGHT, WIDTH
+from logic.world.cuts import read_cuts, shots_of
 from logic.world.errors import UserError
 from logic.world.extras import require
+from logic.world.files import WRONG_VALUES
 
 Source = str | Path | Image.Image | NDArray[np.uint8]
 VIDEOS = (".mp4", ".mkv", ".mov", ".webm", ".gif", ".avi")
@@ -58,10 +60,11 @@ def read_pictures(source: Source) -> list[Image.Image]:
 
 
 def last_frames(source: Source, count: int) -> list[tuple[NDArray[np.uint8], Action]]:
-    """Oldest first, each with the action that led to it where that is known."""
+    """Oldest first, each with the action that led to it where that is known. None is from before a cut."""
     if _suffix(source) == ".h5":
         return _recorded(Path(str(source)), count, spread=False)
-    pictures = deque(_filmed(Path(str(source))), count) if _suffix(source) in VIDEOS else [read_picture(source)]
+    is_video = _suffix(source) in VIDEOS
+    pictures = deque(_filmed(Path(str(source)), ending=True), count) if is_video else [read_picture(source)]
     return [(np.array(each.resize((WIDTH, HEIGHT), Image.Resampling.BOX)), Action()) for each in pictures]
 
 
@@ -69,14 +72,16 @@ def _suffix(source: Source) -> str:
     return Path(source).suffix.lower() if isinstance(source, str | Path) else ""
 
 
-def _filmed(path: Path, select: str = "") -> Iterator[Image.Image]:
+def _filmed(path: Path, select: str = "", ending: bool = False) -> Iterator[Image.Image]:
+    """Frames of the clip's first MOST_SECONDS, or with `ending` of its last."""
     shrink = f"scale='min({_CLIP_SIDE},iw)':'min({_CLIP_SIDE},ih)':force_original_aspect_ratio=decrease"
-    options = ["-t", str(MOST_SECONDS), "-fps_mode", "passthrough", "-vf", select + shrink]
+    part = ["-sseof", f"-{MOST_SECONDS}"] if ending else ["-t", str(MOST_SECONDS)]
+    options = {"input_params": part, "output_params": ["-fps_mode", "passthrough", "-vf", select + shrink]}
     if not (path := path.expanduser().absolute()).is_file():
         raise UserError(f"{path}: there is no such file.")
     logging.getLogger("imageio_ffmpeg").setLevel(logging.ERROR)  # it warns of the size that was asked for
     count = 0
-    with closing(imageio_ffmpeg.read_frames(path, output_params=options)) as reader, suppress(OSError, RuntimeError):
+    with closing(imageio_ffmpeg.read_frames(path, **options)) as reader, suppress(OSError, RuntimeError):
         size = next(reader)["size"]
         for count, data in enumerate(reader, 1):  # noqa: B007
             yield Image.frombytes("RGB", size, data)
@@ -90,7 +95,7 @@ def _recorded(path: Path, count: int, spread: bool) -> list[tuple[NDArray[np.uin
             frames: Any = file["frames"]
             if frames.shape[1:] != (HEIGHT, WIDTH, 3) or not len(frames):
                 raise ValueError(f"its frames are {frames.shape}")
-            rows = range(len(frames))[:: -(-len(frames) // count)] if spread else range(len(frames))[-count:]
+            rows = range(len(frames))[:: -(-len(frames) // count)] if spread else shots_of(read_cuts(file))[-1][-count:]
             return [(frames[row].astype(np.uint8), Action(*file["actions"][row].item())) for row in rows]
-    except (OSError, KeyError, ValueError, TypeError, IndexError) as error:
+    except (OSError, *WRONG_VALUES) as error:
         raise UserError(f"{path}: is not a whole recording: {error}") from error

@@ -11,7 +11,8 @@ from training.agent.practice import Practice
 from training.evaluation.runner import evaluate
 from training.evaluation.settings import Rig
 from training.record.episode import open_episodes
-from training.record.recorder import AGENT_FILE, Take, _record_take, record
+from training.record.folder import AGENT_FILE
+from training.record.recorder import Take, _record_take, record
 
 
 def test_a_recording_of_a_practice_episode_is_that_episode(wads, tmp_path):

@@ -69,7 +69,7 @@ def test_a_named_pipeline_repaints_by_the_chosen_map(recording, tmp_path):
 
     def repainted(*names, condition="depth"):
         how = Repaint(*names, condition=condition, prompt="a", steps=2, width=48, device="cpu")
-        export(recording, tmp_path / "out", ["edge"], tics=1, how=how)
+        export(recording, tmp_path / "out", ["edge"], tics=1, how=how, overwrite=True)
         return read(tmp_path / "out", "repainted")
 
     first = repainted(whole)
@@ -77,6 +77,9 @@ def test_a_named_pipeline_repaints_by_the_chosen_map(recording, tmp_path):
     assert (repainted(whole, condition="normal") != first).any()
     with pytest.raises(UserError, match="has no ControlNet"):
         repainted(base)
+    with pytest.raises(UserError, match="--strength is for an image-to-image"):
+        export(recording, tmp_path / "out", how=Repaint(whole, strength=0.5, device="cpu"), overwrite=True)
+    assert (tmp_path / "out/repainted/000000.png").exists()
 
 
 def test_an_unknown_map_is_refused_before_anything_is_written(recording, tmp_path):

@@ -18,11 +18,14 @@ from hybrid.cli import app
 from logic.world.action import Action
 from logic.world.errors import UserError
 from logic.world.wad import WadStack
+from tests.rooms import room_text, write_rooms
 from training.record import playback
 from training.record.action_table import read_action_table
 from training.record.dataset import Clips
 from training.record.episode import Episode, open_episodes
 from training.record.importing import import_demo, import_frames
+
+INSTANT_DEATH = 115  # a sector special
 
 
 def run(*arguments):
@@ -86,22 +89,34 @@ def test_a_vizdoom_demo_gives_the_actions_and_places_of_whoever_played_it(room, 
     game.set_window_visible(False)
     game.set_doom_scenario_path(str(room / "room.wad"))
     game.set_available_buttons(
-        [vizdoom.Button.MOVE_FORWARD, vizdoom.Button.TURN_LEFT_RIGHT_DELTA, vizdoom.Button.ATTACK]
+        [
+            getattr(vizdoom.Button, name)
+            for name in ("MOVE_FORWARD", "TURN_LEFT_RIGHT_DELTA", "ATTACK", "SELECT_WEAPON1")
+        ]
     )
     game.init()
     game.new_episode("mine.lmp")
-    for tic in range(30):
-        game.make_action([tic == 17, 45 * (tic == 19), tic == 20])
+    for tic in range(70):
+        game.make_action([tic == 17, 45 * (tic == 19), tic == 20, tic == 24])
         places.append(game.get_game_variable(vizdoom.GameVariable.POSITION_X))
     game.close()
     episode = Episode(import_demo(tmp_path / "mine.lmp", tmp_path / "out", WadStack(room / "room.wad"))[0])
-    played = {2: Action(forward=1), 4: Action(turn=-45), 5: Action(attack=True)}
+    played = {2: Action(forward=1), 4: Action(turn=-45), 5: Action(attack=True), 9: Action(weapon=1)}
     assert [episode.action(index) for index in range(15)] == [played.get(index, Action()) for index in range(15)]
-    assert [player.x for player in episode.players()[:15]] == places[15:] and places[-1] > 3
+    assert [player.x for player in episode.players()[:15]] == places[15:30] and places[-1] > 3
+    deadly = write_rooms(tmp_path / "deadly.wad", room_text(special=INSTANT_DEATH))
+    Path("other.wad").write_bytes(deadly.read_bytes().replace(b"MAP01", b"MAP05"))
+    for flags, cause in (
+        ((), "does not say which WADs"),
+        (("--wad", "other.wad"), "MAP01, which other.wad does not have"),
+        (("--wad", deadly), "the game ends after"),
+    ):
+        with pytest.raises(UserError, match=cause):
+            run("import", "mine.lmp", "refused", *flags)
     for data, cause in ((Path("mine.lmp").read_bytes()[:-9], "cut off"), (b"\x6d\x02\x01", "not a ViZDoom demo")):
         Path("bad.lmp").write_bytes(data)
         with pytest.raises(UserError, match=cause):
-            run("import", "bad.lmp", "out")
+            run("import", "bad.lmp", "out", "--iwad", "freedoom2.wad")
 
 
 def test_frames_are_imported_in_the_order_of_their_numbers(frames, tmp_path):
@@ -110,6 +125,16 @@ def test_frames_are_imported_in_the_order_of_their_numbers(frames, tmp_path):
     clip = Clips(tmp_path / "out", length=11)[0]
     assert clip["frames"][:, 239, 319, 0].tolist() == (10 * clip["actions"][:, 2]).tolist() == [*range(0, 110, 10)]
     assert clip["player"].isnan().all()
+
+
+def test_a_second_import_replaces_the_first_only_by_force_and_takes_cuts(frames, tmp_path):
+    (tmp_path / "a.csv").write_text("turn\n" + "1\n" * 11)
+    run(*(line := ("import", frames, tmp_path / "out", "--actions", tmp_path / "a.csv")))
+    for flags, cause in ((("--cut", 4), "--force"), (("--cut", 11, "--force"), "from 0 to 10")):
+        with pytest.raises(UserError, match=cause):
+            run(*line, *flags)
+    run(*line, "--cut", 4, "--force")
+    assert [each.shots for each in open_episodes(tmp_path / "out")] == [[range(4), range(4, 11)]]
 
 
 def test_frames_without_an_action_each_are_refused_and_leave_nothing(frames, tmp_path):
@@ -152,6 +177,8 @@ def test_a_table_of_actions_reads_as_spreadsheets_and_pandas_write_it(tmp_path, 
         ("turn,atack\n1,0", "line 1: .atack. is not part of an action. Did you mean attack"),
         ("turn\n2,5", "line 2: has 2 values"),
         ("1,0\n", "under a header"),
+        pytest.param("turn" + ",x" * 100_000, "the limit is 1,000", id="wide"),
+        pytest.param("turn\n" + "1\n" * 2_000_000, "the limit is 2,000,000", id="long"),
     ],
 )
 def test_a_mistake_in_a_table_of_actions_is_named(tmp_path, text, cause):

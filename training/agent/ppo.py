@@ -9,6 +9,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 from tqdm import tqdm
 
+from logic.world.outputs import check_output_file
 from logic.world.wad import WadStack
 from training.agent.brain import Brain, Perception
 from training.agent.practice import Outing, Practice
@@ -25,8 +26,10 @@ def train_agent(
     seed: int,
     skill: int,
     finished: Callable[[Outing, int], None],
+    overwrite: bool = False,
 ) -> None:
     """`path` is written after every update. `finished` is told each episode, and the steps that had been trained."""
+    check_output_file(path, overwrite, wads.files)
 
     def tell(outing: Outing) -> None:
         finished(outing, ppo.num_timesteps)

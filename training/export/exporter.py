@@ -1,5 +1,6 @@
 """Writes a folder of numbered pictures for each kind of map."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,12 +10,13 @@ from tqdm import tqdm
 from logic.world.camera import VIEW_HEIGHT
 from logic.world.errors import UserError, suggest
 from logic.world.files import make_folder, replacing
+from logic.world.outputs import check_output_folder, remove_outputs
 from renderer.guide.rasterizer import Rasterizer
 from training.export.maps import MAPS
 from training.export.repainting import Painter, Repaint
 from training.record.episode import Episode
 
-RECORDED, REPAINTED = "recorded", "repainted"
+RECORDED, REPAINTED, SHOTS = "recorded", "repainted", "shots.json"
 
 
 def export(
@@ -24,14 +26,23 @@ def export(
     every: int = 1,
     tics: int | None = None,
     how: Repaint | None = None,
+    overwrite: bool = False,
 ) -> int:
-    """Returns how many tics were written."""
+    """Returns how many tics were written. With `overwrite`, all of an earlier export in `out` is removed first."""
     names = [_known(name) for name in maps] or list(MAPS)
     condition, episode = _known(how.condition) if how else "", Episode(recording)
     if not episode.has_states:
         raise UserError(f"{recording}: was imported from frames, so it has no states to make maps from.")
+    if min(every, 1 if tics is None else tics) < 1:
+        raise UserError("every and tics must be at least 1.")
+    inputs = [recording, *episode.wads.files, *((how.pipeline, how.controlnet) if how else ())]
+    earlier = check_output_folder(out, overwrite, inputs, replaces=[*MAPS, RECORDED, REPAINTED, SHOTS])
     rasterizer, painter = Rasterizer(episode.art, animate=False), Painter(how) if how else None
     chosen = range(len(episode))[:tics:every]
+    shots = [taken for shot in episode.shots if (taken := [index for index in shot if index in chosen])]
+    remove_outputs(earlier)
+    with replacing(make_folder(out) / SHOTS) as temporary:
+        temporary.write_text(json.dumps([{"first": shot[0], "last": shot[-1]} for shot in shots]), encoding="utf-8")
     for index in tqdm(chosen, "exporting", unit="tic", delay=2):
         guide = rasterizer.draw(state := episode.state(index))
         pictures = {name: Image.fromarray(MAPS[name](guide, state)) for name in names}

@@ -11,6 +11,8 @@ from logic.world.errors import UserError
 from logic.world.extras import require
 from renderer.model.folder import choose_device
 
+_STRENGTH, _WIDTH_STEP = 0.8, 16
+
 
 @dataclass(frozen=True)
 class Repaint:
@@ -20,17 +22,21 @@ class Repaint:
     prompt: str = ""
     steps: int = 20
     width: int = 640
-    strength: float = 0.8  # for an image-to-image pipeline
+    strength: float | None = None  # for an image-to-image pipeline, which otherwise gets 0.8
     seed: int = 0
     device: str = "auto"
 
 
 class Painter:
     def __init__(self, how: Repaint) -> None:
-        self._how, self._size = how, (how.width // 16 * 16, max(round(how.width * 0.65 / 16), 1) * 16)
+        if how.width % _WIDTH_STEP:
+            raise UserError(f"--width must be a multiple of {_WIDTH_STEP}, not {how.width}.")
+        self._how, self._size = how, (how.width, max(round(how.width * 0.65 / _WIDTH_STEP), 1) * _WIDTH_STEP)
         self._pipeline = _load(how).to(choose_device(how.device))
         self._pipeline.set_progress_bar_config(disable=True)
         self._takes = inspect.signature(self._pipeline.__call__).parameters
+        if how.strength is not None and "strength" not in self._takes:
+            raise UserError(f"--strength is for an image-to-image pipeline, which {how.pipeline} is not.")
 
     def __call__(self, frame: Image.Image, condition: Image.Image) -> Image.Image:
         """Every frame starts from the same noise, which keeps a clip steadier."""
@@ -41,7 +47,8 @@ class Painter:
             "image": frame if "control_image" in self._takes else condition,
             "control_image": condition,
         }
-        given |= {"strength": how.strength, "width": width, "height": height, "num_inference_steps": how.steps}
+        strength = _STRENGTH if how.strength is None else how.strength
+        given |= {"strength": strength, "width": width, "height": height, "num_inference_steps": how.steps}
         given |= {"prompt": how.prompt, "generator": torch.Generator().manual_seed(how.seed)}
         return self._pipeline(**{name: value for name, value in given.items() if name in self._takes}).images[0]
 

@@ -25,7 +25,7 @@ _SMALL_MEMORY = 1 << 14  # tiles: a clip shows little
 # but not at `materials`, where history does not decay.
 _LONG_RUN_LEVELS = {Grounding.HISTORY: 0.15, Grounding.STATE: 0.15, Grounding.GEOMETRY: 0.7}
 _LONG_RUN_TICS, _LONG_RUN_STRIDE = (40, 400), 4
-_SEEN_BEFORE_STRIDE, _JUMPS = 12, 0.02
+_SEEN_BEFORE_STRIDE = 12
 _REPAIRED = 0.9  # a bar that has once decayed cannot be told again, and would teach the model to blur every bar
 
 
@@ -60,11 +60,11 @@ class ExampleMaker:
                 yield example
 
     def _long_runs(self, levels: dict[Grounding, float]) -> Iterator[Example]:
-        """Closed loop through long stretches, which the memory may have seen before, with a teleport now and then."""
+        """Closed loop through long stretches, which the memory may have seen before. A cut ends a stretch."""
         footage, random = self._footage, self._random
         while True:
             episode, start = footage.pick(random)
-            stretch = range(start, min(start + int(random.integers(*_LONG_RUN_TICS)), len(episode)))
+            stretch = range(start, min(start + int(random.integers(*_LONG_RUN_TICS)), episode.shot_at(start).stop))
             stream = self._stream(episode, levels)
             if random.random() < _REPAIRED and episode.has_states:
                 stream.counters = footage.counters.get(episode.art)
@@ -73,15 +73,11 @@ class ExampleMaker:
                 for index in stretch[_SEEN_BEFORE_STRIDE::_SEEN_BEFORE_STRIDE] if random.random() < 0.7 else ():
                     footage.show(stream, episode, index)
             footage.lead_up(stream, episode, start)
-            index = start
-            for drawn in range(1, len(stretch) + 1):
-                jumps = random.random() < _JUMPS or index not in stretch
-                index = stretch[random.integers(len(stretch))] if jumps else index
+            for index in stretch:
                 example, tic = self._example(stream, episode, index)
-                if jumps or drawn % _LONG_RUN_STRIDE == 0:
+                if (stretch[-1] - index) % _LONG_RUN_STRIDE == 0:  # the last tic always, so a short stretch counts too
                     yield example
                 stream.finish(self._sampler.sample([example.conditions], [random])[0], *tic, example.conditions)
-                index += 1
 
     def _clip(self) -> Iterator[Example]:
         footage, experiment, chance = self._footage, self._experiment, self._random.random

@@ -30,9 +30,12 @@ Tic = tuple[WorldState, Action, Guide]
 
 class Footage:
     def __init__(self, episodes: Sequence[Episode], embedding: TexelEmbedding, context: int = CONTEXT) -> None:
-        self.episodes = [each for each in episodes if each.policy != GALLERY and len(each) > LONGEST_CLIP]
+        play = [each for each in episodes if each.policy != GALLERY]
+        # Of each shot, the tics that may end a clip.
+        self._ends = [(each, ends) for each in play for shot in each.shots if (ends := shot[LONGEST_CLIP:])]
+        self.episodes = list(dict.fromkeys(each for each, _ in self._ends))
         if not self.episodes:
-            raise UserError(f"Training needs a recording of play that is longer than {LONGEST_CLIP} tics.")
+            raise UserError(f"Training needs a recording with more than {LONGEST_CLIP} tics of play between cuts.")
         arts, self.embedding, self.context = {each.art for each in self.episodes}, embedding, context
         self._tools = {art: (Rasterizer(art, animate=False), Appearance(art, embedding)) for art in arts}
         self.counters = {
@@ -40,17 +43,19 @@ class Footage:
             for art, (_, looks) in self._tools.items()
             if CounterRepair.can_draw(art, looks)
         }
-        self._starts = np.cumsum([0, *(len(each) - LONGEST_CLIP for each in self.episodes)])
-        self._cumulative = np.cumsum(np.concatenate([_interests(each)[LONGEST_CLIP:] for each in self.episodes]))
+        interests = {each: _interests(each) for each in self.episodes}
+        self._starts = np.cumsum([0, *(len(ends) for _, ends in self._ends)])
+        self._cumulative = np.cumsum(np.concatenate([interests[each][ends] for each, ends in self._ends]))
 
     def pick(self, random: np.random.Generator, by_interest: bool = False) -> tuple[Episode, int]:
-        """A tic that has a clip's worth of others before it."""
+        """A tic that has a clip's worth of others before it, with no cut among them."""
         if by_interest:
             at = int(np.searchsorted(self._cumulative, random.random() * self._cumulative[-1]))
         else:
             at = int(random.integers(len(self._cumulative)))
         number = int(np.searchsorted(self._starts, at, "right")) - 1
-        return self.episodes[number], at - int(self._starts[number]) + LONGEST_CLIP
+        episode, ends = self._ends[number]
+        return episode, ends[at - int(self._starts[number])]
 
     def stream(self, episode: Episode, grounding: Grounding, random: np.random.Generator) -> Stream:
         grounding = grounding if episode.has_states else Grounding.HISTORY
@@ -66,10 +71,10 @@ class Footage:
         stream.show(episode.frame(index), *self.tic(episode, index))
 
     def lead_up(self, stream: Stream, episode: Episode, first: int) -> None:
-        """Gives `stream` the recorded frames before `first` as its history."""
+        """Gives `stream` the recorded frames before `first` as its history, back to the last cut at most."""
         self.show(stream, episode, first - 1)
         assert stream.history
-        earlier = range(first - CONTEXT - 1, max(first - self.context, 0) - 1, -1)
+        earlier = range(first - CONTEXT - 1, max(first - self.context, episode.shot_at(first).start) - 1, -1)
         stream.history = replace(
             stream.history,
             before_last=episode.frame(first - 2),

@@ -10,7 +10,9 @@ from pathlib import Path
 from logic.world.action import Action
 from logic.world.errors import UserError
 from logic.world.files import read_lines
+from logic.world.limits import check_size
 
+MAX_COLUMNS = 1000
 _FIELDS = [field.name for field in fields(Action)]
 _COUNTERS = ("frame", "tic", "step", "index")
 
@@ -23,6 +25,7 @@ def read_action_table(path: Path) -> list[Action]:
         try:
             if not header:
                 delimiter = max(",;\t|", key=line.count)
+            check_size("this row", "columns", line.count(delimiter) + 1, MAX_COLUMNS)
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
             if not header:
                 names = [cell.lower() for cell in cells]
@@ -44,6 +47,8 @@ def read_action_table(path: Path) -> list[Action]:
 
 def _check_names(path: Path, header: list[str]) -> None:
     """A log often has columns of its own, such as the time. One that looks like a slip would lose its actions."""
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise UserError(f"the header has {twice[0]} twice.")
     others = [name for name in header if name and name not in (*_FIELDS, *_COUNTERS)]
     for name in others:
         if meant := get_close_matches(name, set(_FIELDS) - set(header), 1, 0.75):
@@ -57,8 +62,6 @@ def _check_names(path: Path, header: list[str]) -> None:
 def _row(header: list[str], cells: list[str]) -> dict[str, float | str]:
     if any(cells[len(header) :]):
         raise UserError(f"has {len(cells)} values, and the header has {len(header)} names.")
-    if twice := [name for name in header if name and header.count(name) > 1]:
-        raise UserError(f"the header has {twice[0]} twice.")
     # pandas writes its index under no name.
     return {name or "index": _value(cell) for name, cell in zip(header, cells, strict=False) if cell}
 

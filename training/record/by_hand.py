@@ -9,6 +9,7 @@ from hybrid.game import Game
 from hybrid.window.window import Window, has_display
 from logic.world.errors import UserError
 from training.record.episode import Tic, write_episode
+from training.record.folder import file_stem
 
 
 def record_by_hand(out: Path, wad: Path | None, iwad: Path | None, maps: Sequence[str], skill: int, seed: int) -> int:
@@ -20,7 +21,7 @@ def record_by_hand(out: Path, wad: Path | None, iwad: Path | None, maps: Sequenc
         while not window.closed:
             if game.state.map not in maps:  # a save was loaded
                 game.restart(maps[place])
-            path = out / f"{game.state.map.lower()}-human-{time.time_ns()}.h5"
+            path = out / f"{file_stem(game.state.map)}-human-{time.time_ns()}.h5"
             about: dict[str, str | int] = {"policy": "human", "seed": game.engine.seed, "skill": game.engine.skill}
             frames += write_episode(path, game.wads, about, _life(game, window))
             window.linger()

@@ -1,5 +1,7 @@
 """A recording: one HDF5 file for one episode. docs/formats.md describes the layout."""
 
+import hashlib
+import itertools
 import json
 import os
 import zlib
@@ -17,6 +19,7 @@ from numpy.typing import NDArray
 from logic.world.action import Action
 from logic.world.art import Art
 from logic.world.camera import HEIGHT, WIDTH
+from logic.world.cuts import Cuts, read_cuts, shots_of
 from logic.world.errors import UserError
 from logic.world.files import WRONG_VALUES, check_version
 from logic.world.level import read_level
@@ -44,8 +47,15 @@ def write_episode(
     wads: WadStack | None,
     about: dict[str, str | int],
     tics: Iterable[Tic | tuple[Action, None, NDArray[np.uint8]]],
+    cuts: Iterable[int] = (),
 ) -> int:
-    """Returns the number of tics written. An episode with none leaves no file. One without `wads` has no states."""
+    """Returns the number of tics written. An episode with none writes no file. One without `wads` has no states.
+
+    The cuts that the states show are marked, and so are the rows in `cuts`.
+    """
+    tics = iter(tics)
+    if (first := next(tics, None)) is None:
+        return 0
     actions: list[tuple[float, ...]] = []
     states: list[WorldState] = []
     with new_hdf5(path) as (file, disk):
@@ -53,7 +63,7 @@ def write_episode(
         frames = file.create_dataset(
             "frames", (0, *shape), np.uint8, maxshape=(None, *shape), chunks=(1, *shape), compression="lzf"
         )
-        for action, state, frame in tics:
+        for action, state, frame in itertools.chain([first], tics):
             frames.resize(len(actions) + 1, axis=0)
             frames[len(actions)] = frame
             disk.check(path)
@@ -66,8 +76,9 @@ def write_episode(
             identities = [{"path": path, "sha256": checksum} for path, checksum in files]
             file.attrs.update(format_version=_WITH_STATES, map=states[0].map, wads=json.dumps(identities))
             _write_states(file, states)
-    if not actions:
-        path.unlink()
+        marks = read_cuts(file)
+        marks[[row for row in cuts if row]] = True
+        file["cuts"] = marks
     return len(actions)
 
 
@@ -117,11 +128,21 @@ class Episode:
     @cached_property
     def wads(self) -> WadStack:
         """Freedoom 2 if it has no states."""
-        wads = _stack(*(self._locate(Path(identity["path"])) for identity in self._identities))
-        for wad, checksum, identity in zip(wads.files, wads.checksums, self._identities, strict=False):
-            if checksum != identity["sha256"]:
-                raise UserError(f"{self.path}: {wad} has changed since this was recorded.")
-        return wads
+        return _stack(*((self._locate(**identity), identity["sha256"]) for identity in self._identities))
+
+    @cached_property
+    def cuts(self) -> Cuts:
+        """For each tic, whether its frame does not follow from the one before."""
+        with self._reading("cuts"):
+            return read_cuts(_datasets(self, os.getpid()))
+
+    @cached_property
+    def shots(self) -> list[range]:
+        """The runs of tics between cuts."""
+        return shots_of(self.cuts)
+
+    def shot_at(self, index: int) -> range:
+        return next(shot for shot in self.shots if index in shot)
 
     @staticmethod
     def digest(episodes: "Iterable[Episode]") -> str:
@@ -171,10 +192,15 @@ class Episode:
             level, known["tic"], known["clock"], known["outcome"], player, *tables, tuple(known["switches"])
         )
 
-    def _locate(self, recorded: Path) -> Path:
+    def _locate(self, path: str, sha256: str) -> Path:
         """Recordings travel, so a WAD is also looked for beside them and in the vizdoom package."""
-        name = PureWindowsPath(recorded).name  # which knows both systems' separators
-        return next(filter(Path.exists, (self.path.with_name(name), recorded, bundled_file(name))), recorded)
+        name = PureWindowsPath(path).name  # which knows both systems' separators
+        found = list(filter(os.path.isfile, (self.path.parent / name, Path(path), bundled_file(name))))
+        if not found:
+            raise UserError(f"{self.path}: needs {path}, which is missing. Put it there, or beside the recording.")
+        if right := next((each for each in found if _checksum(each, each.stat().st_mtime_ns) == sha256), None):
+            return right
+        raise UserError(f"{self.path}: {found[0]} has changed since this was recorded.")
 
 
 def open_episodes(folder: Path) -> list[Episode]:
@@ -191,8 +217,19 @@ def _datasets(episode: Episode, process: int) -> dict[str, h5py.Dataset]:
 
 
 @cache
-def _stack(iwad: Path | None = None, *add_ons: Path) -> WadStack:
-    return WadStack(add_ons, iwad)
+def _checksum(path: Path, modified: int) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise UserError(f"{path}: cannot read this WAD: {error.strerror}.") from error
+
+
+@cache
+def _stack(*files: tuple[Path, str]) -> WadStack:
+    """Each path comes with its checksum, so that a WAD which has been edited is read again."""
+    iwad, *add_ons = [path for path, _ in files] or [None]
+    return WadStack([each for each in add_ons if each], iwad)
 
 
 art_of = cache(Art)

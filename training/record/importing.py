@@ -1,11 +1,11 @@
 """Makes a recording of a ViZDoom demo, or of frames and actions from anywhere."""
 
 import re
-import struct
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -19,26 +19,30 @@ from logic.world.action import TICS_PER_SECOND, Action, read_actions
 from logic.world.camera import HEIGHT, WIDTH
 from logic.world.errors import UserError
 from logic.world.files import make_folder
-from logic.world.level import read_level
+from logic.world.level import Level, read_level
+from logic.world.outputs import Paths, check_output_file
 from logic.world.wad import WadStack
 from renderer.conditions.history import Frame
 from training.record.action_table import read_action_table
+from training.record.demo_file import Demo, read_demo
 from training.record.episode import Tic, art_of, write_episode
+from training.record.folder import check_recordings_folder
 
+_GIVE_WADS = "Give the WADs that it was played with."
 _PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".webp", ".ppm", ".tif", ".tiff")
-_DEMO_HEADER = struct.Struct(">4sI8s4x4x")  # the map's name follows the chunk's length and two versions
+_LEAD_TICS = 1  # that a demo holds before the first whose action ViZDoom reports
+_SPARE_TICS = 4  # by which a demo may outlast its replay
+_MAX_SWITCH_TICS = 105  # from asking for a weapon to holding it: the old one may have to finish its shot
 
 
-def import_demo(demo: Path, out: Path, wads: WadStack) -> tuple[Path, int]:
+def import_demo(demo: Path, out: Path, wads: WadStack, overwrite: bool = False) -> tuple[Path, int]:
     """ViZDoom plays it twice: for its actions, and then, since the tracker must know each one first, for the rest."""
-    data, path = _read_demo(demo), _name_in(out, demo)
-    level = read_level(wads, data[_DEMO_HEADER.size :].split(b"\0")[0].decode("latin-1"))
-    actions = []
-    with closing(Process(wads, level.name, 3, 0, start=level.borrowed_start, demo=demo)) as process:
-        process.advance(Action())  # drawn, because an undrawn tic does not report its action
-        while not process.outcome():
-            actions.append(process.last_action())
-            process.advance(Action())
+    contents = read_demo(demo)
+    level = read_level(wads, contents.map)
+    if wads.find_map(level.name)[1] is wads.iwad and any(each.maps for each in wads.wads[1:]):
+        raise UserError(f"{demo}: was played on {level.name}, which {wads.files[-1]} does not have. {_GIVE_WADS}")
+    path = _claim_name(out, demo, overwrite, wads.files)
+    actions = _replay(demo, contents, wads, level)
     if not (actions := actions[WARM_UP_TICS:]):
         raise UserError(f"{demo}: ends within the {WARM_UP_TICS} tics in which the weapon rises, which are left out.")
 
@@ -48,19 +52,48 @@ def import_demo(demo: Path, out: Path, wads: WadStack) -> tuple[Path, int]:
                 return
             yield action, engine.state, engine.reference_frame()
 
-    make_folder(out)
     with closing(VizdoomEngine(wads, art_of(wads), level, demo=demo)) as engine:
         return path, write_episode(path, wads, {"policy": "demo"}, tics(engine))
 
 
-def import_frames(source: Path, action_file: Path | None, out: Path) -> tuple[Path, int]:
-    """`source` is a video or a folder of pictures. Frame n shows the result of action n."""
+def _replay(demo: Path, contents: Demo, wads: WadStack, level: Level) -> list[Action]:
+    actions: list[Action] = []
+    weapons = []
+    with closing(Process(wads, level.name, 3, 0, start=level.borrowed_start, demo=demo)) as process:
+        process.advance(Action())  # drawn, because an undrawn tic does not report its action
+        while not process.outcome():
+            actions.append(process.last_action())
+            weapons.append(int(process.number("SELECTED_WEAPON")))
+            process.advance(Action())
+    # ViZDoom stops recording at a death or an exit, so a replay that ends early has gone another way.
+    if len(actions) + _SPARE_TICS < contents.tics:
+        cause = f"holds {contents.tics:,} tics, but with {wads.files[-1].name} the game ends after {len(actions):,}."
+        raise UserError(f"{demo}: {cause} {_GIVE_WADS}")
+    # A demo says when a weapon was asked for, but its slot shows only once the player holds it.
+    requests = [tic - _LEAD_TICS for tic in contents.weapon_requests]
+    for tic in range(1, len(weapons)):
+        if weapons[tic] != weapons[tic - 1] and weapons[tic] in range(1, 8):
+            if asked := [each for each in requests if 0 <= each < tic <= each + _MAX_SWITCH_TICS]:
+                actions[asked[-1]] = replace(actions[asked[-1]], weapon=weapons[tic])
+            requests = [each for each in requests if each >= tic]
+    return actions
+
+
+def import_frames(
+    source: Path, action_file: Path | None, out: Path, cuts: Sequence[int] = (), overwrite: bool = False
+) -> tuple[Path, int]:
+    """`source` is a video or a folder of pictures. Frame n shows the result of action n.
+
+    `cuts` are the frames, counted from 0, that do not follow from the one before.
+    """
     if not source.exists():
         raise UserError(f"{source}: there is no such file or folder.")
     if action_file is None:
         raise UserError(f"{source}: frames teach nothing without the actions that led to them. Give --actions.")
     is_table = action_file.suffix.lower() in (".csv", ".tsv")
     actions = read_action_table(action_file) if is_table else read_actions(action_file)
+    if wrong := [row for row in cuts if row not in range(len(actions))]:
+        raise UserError(f"--cut must be a frame from 0 to {len(actions) - 1}, not {wrong[0]}.")
 
     def tics() -> Iterator[tuple[Action, None, Frame]]:
         count, pictures = 0, _pictures_in(source) if source.is_dir() else _pictures_of(source)
@@ -73,28 +106,16 @@ def import_frames(source: Path, action_file: Path | None, out: Path) -> tuple[Pa
                 "Each frame needs the one action that led to it."
             )
 
-    path = _name_in(make_folder(out), source)
-    return path, write_episode(path, None, {"policy": "imported"}, tics())
+    path = _claim_name(out, source, overwrite, [action_file])
+    return path, write_episode(path, None, {"policy": "imported"}, tics(), cuts)
 
 
-def _name_in(out: Path, source: Path) -> Path:
-    """Importing a source again replaces its recording, and not that of another with the same name."""
+def _claim_name(out: Path, source: Path, overwrite: bool, inputs: Paths) -> Path:
+    """The name comes from the source's whole path, so sources of one name from different folders can share `out`."""
+    check_recordings_folder(out, overwrite)
     source = source.resolve()
-    return out / f"{source.stem.lstrip('.')}-{zlib.crc32(bytes(source)):08x}.h5"
-
-
-def _read_demo(path: Path) -> bytes:
-    """ViZDoom hangs or dies on what is not a whole demo, so that is found out here."""
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}.") from error
-    form, length, kind = _DEMO_HEADER.unpack_from(data.ljust(_DEMO_HEADER.size))
-    if (form, kind) != (b"FORM", b"ZDEMZDHD"):
-        raise UserError(f"{path}: is not a ViZDoom demo. Those of Doom itself and of other ports cannot be played.")
-    if len(data) < length + 8:
-        raise UserError(f"{path}: this demo is cut off after {len(data)} bytes. Copy or record it again.")
-    return data
+    path = make_folder(out) / f"{source.stem.lstrip('.')}-{zlib.crc32(bytes(source)):08x}.h5"
+    return check_output_file(path, overwrite, [source, *inputs])
 
 
 def _pictures_in(folder: Path) -> Iterator[Image.Image]:

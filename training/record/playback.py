@@ -7,12 +7,14 @@ import pygame
 from hybrid.outputs import video_file
 from logic.world.action import TICS_PER_SECOND
 from logic.world.camera import HEIGHT, WIDTH
+from logic.world.outputs import check_output_file
 from training.record.episode import Episode
 
 _JUMPS = {pygame.K_LEFT: -TICS_PER_SECOND, pygame.K_RIGHT: TICS_PER_SECOND, pygame.K_COMMA: -1, pygame.K_PERIOD: 1}
 
 
-def write_video(episode: Episode, path: Path) -> None:
+def write_video(episode: Episode, path: Path, overwrite: bool = False) -> None:
+    path = check_output_file(path, overwrite, [episode.path])
     with video_file(path) as film:
         for index in range(len(episode)):
             film(episode.frame(index))

@@ -1,9 +1,11 @@
 """`record`: plays ViZDoom on all cores and keeps what it drew."""
 
+import hashlib
 import itertools
+import warnings
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -19,17 +21,18 @@ from logic.world.errors import UserError
 from logic.world.files import make_folder, replacing
 from logic.world.level import read_level
 from logic.world.limits import check_skill
+from logic.world.outputs import check_output_file
 from logic.world.pictures import Picture
 from logic.world.wad import Wad, WadStack, bundled_file
 from training.held_out import trainable_maps
 from training.parallel import run_all
 from training.record.director import Director
-from training.record.episode import Tic, write_episode
+from training.record.episode import Episode, Tic, write_episode
+from training.record.folder import AGENT_FILE, check_recordings_folder, file_stem
 from training.record.gallery import VIEWPOINT, build_gallery, distinct_pictures
 
 GALLERY = "gallery"
 POLICIES = ("explorer", "ppo", "random", "human")
-AGENT_FILE = "agent.safetensors"
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class Take:
     tics: int = 0
     actions: Sequence[Action] = ()
     agent: Path | None = None
+    plain: bool = False  # the explorer gets no help from the console
+    checksums: tuple[str, ...] = ()  # of the IWAD and the add-on
 
 
 def record(
@@ -63,31 +68,64 @@ def record(
     policy: str = "explorer",
     agent: Path | None = None,
     train_steps: int = 0,
+    plain: bool = False,
+    overwrite: bool = False,
 ) -> int:
     """Records `episodes` on each map, and returns the frames written. Episodes that `out` already has are kept.
 
-    With `train_steps`, a new agent is trained instead, and as many episodes are taken from along the way.
+    With `train_steps`, a new agent is trained instead, and as many episodes are taken from along the way. With `plain`,
+    the explorer is never moved, healed or handed anything.
     """
     wads, skill = WadStack(wad, iwad), check_skill(skill)
     names, policy = _choose_maps(wads, maps), _choose_policy(policy, actions, agent, train_steps)
     player = _identify(policy, agent) if not train_steps else ""
+    check_recordings_folder(out, overwrite)
     make_folder(out)
+    if train_steps:
+        _check_training(out, tics, overwrite)
+    plain = plain and policy == "explorer"  # the other policies always play so
+    like = Take(out, wad, wads.iwad.path, names[0], policy, seed, skill, tics, actions, agent, plain)
+    like, takes, frames = replace(like, checksums=tuple(wads.checksums)), [], 0
+    if policy != "human" and not train_steps:
+        for name, number in itertools.product(names, range(episodes)):
+            recipe = f"{wads.checksums[-1]} {name} {seed} {number}"
+            settings = f"{skill} {tics} {list(actions)}{player}{' plain' * plain}{_other_iwad(wads)}"
+            path = out / f"{file_stem(name)}-{number}-{zlib.crc32(f'{recipe} {settings}'.encode()):08x}.h5"
+            takes.append(replace(like, path=path, map=name, seed=zlib.crc32(recipe.encode())))
+    takes = [take for take in takes if _is_needed(take, overwrite)]
     _clear_abandoned(out)
-    takes, frames = _gallery_takes(out, wads) if gallery else [], 0
-    like = Take(out, wad, wads.iwad.path, names[0], policy, seed, skill, tics, actions, agent)
+    if gallery:
+        takes = [take for take in _gallery_takes(out, wads) if _is_needed(take, overwrite)] + takes
     if policy == "human":
         from training.record.by_hand import record_by_hand
 
         frames = record_by_hand(out, wad, iwad, names, skill, seed)
     elif train_steps:
-        frames = _record_training(like, wads, names, train_steps, episodes * len(names))
-    else:
-        for name, number in itertools.product(names, range(episodes)):
-            recipe = f"{wads.checksums[-1]} {name} {seed} {number}"
-            digest = zlib.crc32(f"{recipe} {skill} {tics} {list(actions)}{player}".encode())
-            path = out / f"{name.lower()}-{number}-{digest:08x}.h5"
-            takes.append(replace(like, path=path, map=name, seed=zlib.crc32(recipe.encode())))
-    return frames + sum(run_all(_record_take, [take for take in takes if not take.path.exists()], "recording", workers))
+        frames = _record_training(like, wads, names, train_steps, episodes * len(names), overwrite)
+    return frames + sum(run_all(_record_take, takes, "recording", workers))
+
+
+def _other_iwad(wads: WadStack) -> str:
+    """An add-on plays differently over another IWAD than Freedoom 2, so that IWAD's checksum goes into the names."""
+    return wads.checksums[0] if len(wads.files) > 1 and wads.iwad.path != bundled_file("freedoom2.wad") else ""
+
+
+def _is_needed(take: Take, overwrite: bool) -> bool:
+    """False if the folder has this very episode. Any other file under its name is replaced only with `overwrite`."""
+    with suppress(UserError):
+        found = Episode(take.path)
+        if (found.map, found.policy, found.wad_checksums) == (take.map, take.policy, " ".join(take.checksums)):
+            return False
+    check_output_file(take.path, overwrite)
+    return True
+
+
+def _check_training(out: Path, tics: int, overwrite: bool) -> None:
+    from training.agent.practice import EPISODE_TICS
+
+    if tics > EPISODE_TICS:
+        raise UserError(f"--tics can be at most {EPISODE_TICS} with --train-steps, whose episodes end there.")
+    check_output_file(out / AGENT_FILE, overwrite)
 
 
 def _choose_policy(policy: str, actions: Sequence[Action], agent: Path | None, train_steps: int) -> str:
@@ -110,7 +148,7 @@ def _identify(policy: str, agent: Path | None) -> str:
     return str(zlib.crc32((agent or SHIPPED).read_bytes()))
 
 
-def _record_training(like: Take, wads: WadStack, maps: list[str], steps: int, episodes: int) -> int:
+def _record_training(like: Take, wads: WadStack, maps: list[str], steps: int, episodes: int, overwrite: bool) -> int:
     """Evenly spaced episodes are played again under the tracker, so the data runs from clumsy to skilled."""
     from training.agent.ppo import train_agent
 
@@ -118,11 +156,16 @@ def _record_training(like: Take, wads: WadStack, maps: list[str], steps: int, ep
 
     def finished(outing: Any, trained: int) -> None:
         if trained >= steps * len(lengths) / episodes and len(lengths) < episodes:
-            path = like.path / f"ppo-{like.seed}-{trained:09}-{outing.map.lower()}-{outing.seed:08x}.h5"
-            take = replace(like, path=path, map=outing.map, seed=outing.seed, actions=outing.actions[: like.tics])
-            lengths.append(0 if path.exists() else _record_take(take))
+            actions = outing.actions[: like.tics]
+            digest = zlib.crc32(f"{like.checksums} {like.skill} {outing.seed} {actions}".encode())
+            path = like.path / f"ppo-{like.seed}-{trained:09}-{file_stem(outing.map)}-{digest:08x}.h5"
+            take = replace(like, path=path, map=outing.map, seed=outing.seed, actions=actions)
+            lengths.append(_record_take(take) if _is_needed(take, overwrite) else 0)
 
-    train_agent(like.path / AGENT_FILE, wads, maps, steps, like.seed, like.skill, finished)
+    train_agent(like.path / AGENT_FILE, wads, maps, steps, like.seed, like.skill, finished, overwrite)
+    if len(lengths) < episodes:
+        cause = f"Only {len(lengths)} of {episodes} episodes were recorded, because too few ended in {steps:,} steps."
+        warnings.warn(f"{cause} Give more --train-steps.", stacklevel=1)
     return sum(lengths)
 
 
@@ -136,7 +179,7 @@ def _clear_abandoned(out: Path) -> None:
 def record_gallery(out: Path, wads: WadStack, pictures: list[Picture], workers: int | None = None) -> None:
     """Of these pictures alone, in full light."""
     (path := out / "gallery.wad").write_bytes(build_gallery(pictures, dim_booths=False, wads=wads))
-    run_all(_record_take, _takes_of(path, bundled_file("freedoom2.wad")), "recording", workers)
+    run_all(_record_take, _takes_of(path, Wad(bundled_file("freedoom2.wad"))), "recording", workers)
 
 
 def _choose_maps(wads: WadStack, asked: Sequence[str]) -> list[str]:
@@ -152,29 +195,32 @@ def _choose_maps(wads: WadStack, asked: Sequence[str]) -> list[str]:
 
 def _gallery_takes(out: Path, wads: WadStack) -> list[Take]:
     """Freedoom 1's own art hangs in the gallery too, so that its maps can be drawn without being trained on."""
-    path = out / f"gallery-{wads.wads[-1].sha256[:8]}.wad"
+    both = _other_iwad(wads) and hashlib.sha256(" ".join(wads.checksums).encode()).hexdigest()
+    path = out / f"gallery-{(both or wads.checksums[-1])[:8]}.wad"
     if not path.exists():
         pictures = distinct_pictures(wads)
         if wads.wads[-1].path.name == "freedoom2.wad":
             pictures |= distinct_pictures(WadStack(iwad="freedoom1.wad"))
         with replacing(path) as temporary:
             temporary.write_bytes(build_gallery(list(pictures.values()), wads=wads))
-    return _takes_of(path, wads.iwad.path)
+    return _takes_of(path, wads.iwad)
 
 
-def _takes_of(gallery: Path, iwad: Path) -> list[Take]:
-    names = {name: f"{gallery.stem}-{name.lower()}.h5" for name in Wad(gallery).maps}
-    return [Take(gallery.with_name(file), gallery, iwad, name, GALLERY) for name, file in names.items()]
+def _takes_of(path: Path, iwad: Wad) -> list[Take]:
+    gallery = Wad(path)
+    like = Take(path, path, iwad.path, "", GALLERY, checksums=(iwad.sha256, gallery.sha256))
+    return [replace(like, path=path.with_name(f"{path.stem}-{file_stem(name)}.h5"), map=name) for name in gallery.maps]
 
 
 @lru_cache(1)
-def _load(wad: Path | None, iwad: Path) -> tuple[WadStack, Art]:
+def _load(wad: Path | None, iwad: Path, checksums: tuple[str, ...]) -> tuple[WadStack, Art]:
+    """`checksums` makes it read again a WAD that has been edited since the last call."""
     wads = WadStack(wad, iwad)
     return wads, Art(wads)
 
 
 def _record_take(take: Take) -> int:
-    wads, art = _load(take.wad, take.iwad)
+    wads, art = _load(take.wad, take.iwad, take.checksums)
     level = read_level(wads, take.map)
     with closing(VizdoomEngine(wads, art, level, take.skill, take.seed, show_weapon=take.policy != GALLERY)) as engine:
         about: dict[str, str | int] = {"policy": take.policy, "seed": take.seed, "skill": take.skill}
@@ -204,4 +250,5 @@ def _moves(engine: VizdoomEngine, take: Take) -> Iterator[tuple[Action, list[str
         yield from ((action, []) for action in itertools.islice(agent.actions(engine.reference_frame), take.tics))
     else:
         explorer, director = Explorer(take.seed), Director(take.seed + 1)
-        yield from ((explorer.act(engine.state), director.commands(engine.state)) for _ in range(take.tics))
+        for _ in range(take.tics):
+            yield explorer.act(engine.state), [] if take.plain else director.commands(engine.state)

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from logic.world.errors import UserError
 from logic.world.files import replacing
 from logic.world.level import read_level
+from logic.world.outputs import check_output_file
 from training.columns import in_columns
 from training.record.episode import Episode
 from training.record.recorder import GALLERY
@@ -62,8 +63,9 @@ def as_text(groups: Sequence[Group]) -> str:
     return in_columns([list(rows[0]), *cells]) + "\n{:,} episodes, {:,} tics".format(*totals)
 
 
-def draw_coverage(groups: Sequence[Group], path: Path) -> None:
+def draw_coverage(groups: Sequence[Group], path: Path, overwrite: bool = False) -> None:
     """A panel for each group: the map's lines over its cells, coloured by the tics spent there."""
+    path = check_output_file(path, overwrite, [each.path for group in groups for each in group.episodes])
     if not (groups := [group for group in groups if group.visits]):
         raise UserError(f"{path}: cannot be drawn, because no recording of play here has states.")
     columns = math.ceil(math.sqrt(len(groups)))
