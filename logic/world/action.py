@@ -44,23 +44,35 @@ class Action:
     @staticmethod
     def from_json(line: str) -> "Action":
         try:
-            given = json.loads(line)
+            given = json.loads(line, object_pairs_hook=_named_once)
         except json.JSONDecodeError as error:
             raise UserError(f"is not JSON ({error.msg}).") from error
+        except (RecursionError, ValueError) as error:
+            raise UserError("is nested too deeply, or has a number that is too long.") from error
         if not isinstance(given, dict):
             raise UserError('must be an object such as {"forward": 1, "turn": 3.5}.')
-        given = {name.strip().lower(): value for name, value in given.items() if value is not None}
         known = [field.name for field in fields(Action)]
         if unknown := sorted(set(given) - set(known)):
-            raise UserError(f"{unknown[0]!r} is not part of an action, which has {', '.join(known)}.")
+            raise UserError(f"{unknown[0]!r:.60} is not part of an action, which has {', '.join(known)}.")
         try:
             return _VALIDATOR.validate_python(given)
         except ValidationError as error:
             fault = error.errors()[0]
-            raise UserError(f"{fault['loc'][0]} is {fault['input']!r}: {fault['msg']}.") from error
+            raise UserError(f"{fault['loc'][0]} is {fault['input']!r:.60}: {fault['msg']}.") from error
 
 
 _VALIDATOR = TypeAdapter(Action)
+
+
+def _named_once(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    given: dict[str, object] = {}
+    for spelling, value in pairs:
+        if value is None:
+            continue
+        if (name := spelling.strip().lower()) in given and given[name] != value:
+            raise UserError(f"{name!r:.60} is given twice, with different values.")
+        given[name] = value
+    return given
 
 
 def read_actions(path: Path) -> list[Action]:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from logic.world.errors import UserError
+from logic.world.limits import MAX_TABLE_BYTES, MAX_TABLE_LINES, MAX_TEXT_BYTES, check_size
 
 # What comes of unpacking a damaged zip, and of using values that a damaged file held.
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError, RuntimeError, MemoryError)
@@ -38,12 +39,25 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def read_lines(path: Path) -> list[str]:
+    """For a long file, such as one with a line a tic."""
+    text = read_text(path, MAX_TABLE_BYTES).removesuffix("\n")
+    check_size(path, "lines", text.count("\n") + 1, MAX_TABLE_LINES)
+    return text.split("\n")
+
+
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    """Reads UTF-8 with any line ends."""
     try:
-        return path.read_text(encoding="utf-8-sig").splitlines()
+        check_size(path, "bytes", path.stat().st_size, max_bytes)
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(max_bytes + 1)  # a pipe or a device has no size
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise UserError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from error
+    if len(text) > max_bytes:
+        raise UserError(f"{path}: is longer than the limit of {max_bytes:,} bytes.")
+    return text
 
 
 def make_folder(folder: Path) -> Path:

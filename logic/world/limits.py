@@ -9,6 +9,8 @@ MOST_BYTES, MOST_LUMPS = 512 << 20, 200_000  # of a WAD or a PK3
 MOST_TEXTMAP_BYTES = 32 << 20
 MOST_LINES, MOST_SECTORS, MOST_THINGS = 100_000, 32_768, 32_768  # of a map, and things also of a running level
 MOST_TEXELS = 400_000_000  # of all pictures together
+MAX_TEXT_BYTES = 1 << 20  # of a file that is typed by hand, such as settings
+MAX_TABLE_BYTES, MAX_TABLE_LINES = 128 << 20, 2_000_000  # of a file with a line a tic, which is over 15 hours
 
 
 def check_size(where: object, what: str, count: int, most: int) -> None:
