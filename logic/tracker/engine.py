@@ -1,8 +1,12 @@
 """The tracker: one `Action` in, one `WorldState` out."""
 
-from collections.abc import Sequence
+import copy
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +14,7 @@ from numpy.typing import NDArray
 from logic.tracker import switches
 from logic.tracker.actors import ActorTracker
 from logic.tracker.bestiary import Bestiary
+from logic.tracker.bob import BobHistory
 from logic.tracker.inventory import Inventory
 from logic.tracker.lights import Lights
 from logic.tracker.observation import Observation
@@ -29,6 +34,9 @@ _AMMO_VARIABLES = dict(zip(AMMO, ("AMMO2", "AMMO3", "AMMO5", "AMMO6"), strict=Tr
 _PICKUP_REACH = 72.0  # the two radii, and a tic of running
 _PLAYER = b"DoomPlayer"
 _MOST_REPORTED = {"lines": 8192, "sectors": 2048, "things": 4096}
+
+Log = list[tuple[Action, tuple[str, ...]]]  # each tic's action and console commands
+Progress = Callable[[range], Iterable[int]]  # hands the tics back, showing how far a replay has come
 
 
 def _check_fits(level: Level) -> None:
@@ -59,34 +67,55 @@ class VizdoomEngine:
         self.weapon = WeaponTracker(self.bestiary, art)
         self.inventory = Inventory()
         self.switches: dict[int, int] = {}
-        self.log: list[tuple[Action, tuple[str, ...]]] = []  # with the seed, this is the whole game
-        self._lights = Lights(level)
-        self.process = Process(wads, level.name, skill, seed, show_weapon, level.borrowed_start, demo)
+        self.bob = BobHistory()
+        self.log: Log = []  # with the seed, this is the whole game
         self.asks_inventory = False
-        for tic in range(WARM_UP_TICS - 1):
-            self.process.advance(Action(), () if tic else setup, draw=False)
-        self.process.advance(Action(), ["printinv"])
-        if self.process.outcome():
-            self.close()
-            raise UserError(f"{level.name} ends before the player can move.")
+        self._lights = Lights(level)
+        self._new_process = partial(Process, wads, level.name, skill, seed, show_weapon, level.borrowed_start, demo)
+        self._is_closed = self._needs_new_process = False
+        self._start_process()
         self.state = self._track(None, Action(), setup)
 
     def step(self, action: Action, commands: Sequence[str] = ()) -> WorldState:
-        """Plays one tic, after any console `commands`. Once there is an outcome, the world stands still."""
-        before = self.state
-        if before.outcome:
-            return before
-        asking = self.asks_inventory or before.tic % TICS_PER_SECOND == 0
-        sent = (*commands, "printinv") if asking else tuple(commands)
-        self.process.advance(action, sent)
-        if outcome := self.process.outcome():
-            # ViZDoom has no picture or objects for the last tic, only its variables.
-            player = replace(before.player, health=self._health(), armor=int(self.process.number("ARMOR")))
-            self.state = replace(before, tic=before.tic + 1, clock=before.clock + 1, outcome=outcome, player=player)
-        else:
-            self.state = self._track(before, action, commands)
-        self.log.append((action, sent))
+        """Plays one tic, after any console `commands`. Once there is an outcome, the world stands still.
+
+        A step that fails or is interrupted changes nothing, and the next one goes on from the last whole tic.
+        """
+        if self.state.outcome:
+            return self.state
+        tics, checkpoint = len(self.log), self._checkpoint()
+        try:
+            if self._needs_new_process and not self._is_closed:
+                self._replace_process()
+            self._play_tic(action, commands)
+        except BaseException:
+            vars(self).update(checkpoint, _needs_new_process=True)  # ViZDoom may have played the tic, or died
+            del self.log[tics:]
+            raise
         return self.state
+
+    def replay(self, places: NDArray[np.int32], progress: Progress = iter) -> None:
+        """Brings a new process to `state` by playing `log`. `places` are as `object_places` gave them."""
+        diverged = UserError("This save's actions no longer lead to its state. Was it made with another ViZDoom?")
+        observed = len(self.log) - bool(self.state.outcome)  # the tic of an outcome cannot be observed
+        first_drawn = min(self.bob.first_drawn_tic, observed - 2)  # the console answers a tic late
+        for tic in progress(range(observed)):
+            self.process.advance(*self.log[tic], draw=tic >= first_drawn)
+            if self.process.outcome():
+                raise diverged
+        self.observe()
+        objects, actors = self.seen.objects, self.actors.actors
+        if len(objects) != len(places) + 1 or any((objects[axis][places] != actors[axis]).any() for axis in "xyz"):
+            raise diverged
+        self.actors.estimates = self.actors.estimates.copy()
+        self.actors.estimates["engine_id"] = objects["id"][places]
+        for last in self.log[observed:]:
+            self.process.advance(*last)  # for the counts of kills and secrets
+
+    def object_places(self) -> NDArray[np.int32]:
+        """Each actor's place in ViZDoom's list. A replay gives the objects other ids, but lists them in this order."""
+        places = {engine_id: place for place, engine_id in enumerate(self.seen.objects["id"].tolist())}
+        return np.array([places[engine_id] for engine_id in self.actors.estimates["engine_id"].tolist()], np.int32)
 
     def redecorate(self, decor: Decor) -> None:
         self.state = replace(self.state, decor=decor)
@@ -95,6 +124,7 @@ class VizdoomEngine:
         return self.seen.screen
 
     def close(self) -> None:
+        self._is_closed = True
         self.process.close()
 
     def observe(self) -> tuple[NDArray[np.void], int]:
@@ -108,6 +138,49 @@ class VizdoomEngine:
         sector = int(objects["sector"][own].sum())
         return objects.take(np.delete(np.arange(len(objects)), own)), sector
 
+    def _start_process(self) -> None:
+        self.process: Process = self._new_process()
+        for tic in range(WARM_UP_TICS - 1):
+            self.process.advance(Action(), () if tic else self.setup, draw=False)
+        self.process.advance(Action(), ["printinv"])
+        if self.process.outcome():
+            self.close()
+            raise UserError(f"{self.level.name} ends before the player can move.")
+
+    def _replace_process(self) -> None:
+        self.process.close()
+        self._start_process()
+        self.replay(self.object_places())
+        self._needs_new_process = False
+
+    def _checkpoint(self) -> dict[str, Any]:
+        """The attributes that a tic changes. The copies are shallow, since a tic replaces arrays before writing."""
+        weapon = copy.copy(self.weapon)
+        weapon.estimate = copy.copy(weapon.estimate)
+        return {
+            "state": self.state,
+            "seen": self.seen,
+            "actors": copy.copy(self.actors),
+            "weapon": weapon,
+            "inventory": replace(self.inventory, powers=dict(self.inventory.powers)),
+            "switches": dict(self.switches),
+            "bob": self.bob,
+            "asks_inventory": self.asks_inventory,
+        }
+
+    def _play_tic(self, action: Action, commands: Sequence[str]) -> None:
+        before = self.state
+        asking = self.asks_inventory or before.tic % TICS_PER_SECOND == 0
+        sent = (*commands, "printinv") if asking else tuple(commands)
+        self.process.advance(action, sent)
+        if outcome := self.process.outcome():
+            # ViZDoom has no picture or objects for the last tic, only its variables.
+            player = replace(before.player, health=self._health(), armor=int(self.process.number("ARMOR")))
+            self.state = replace(before, tic=before.tic + 1, clock=before.clock + 1, outcome=outcome, player=player)
+        else:
+            self.state = self._track(before, action, commands)
+        self.log.append((action, sent))
+
     def _track(self, before: WorldState | None, action: Action, commands: Sequence[str]) -> WorldState:
         objects, sector = self.observe()
         tic = before.tic + 1 if before else 0
@@ -119,6 +192,8 @@ class VizdoomEngine:
         ammo = SLOT_AMMO.get(player.weapon)
         fired = before is not None and ammo is not None and player.ammo[ammo] < before.player.ammo[ammo]
         pose = self.weapon.update(self.seen.silhouettes, player.weapon, tuple(self.inventory.weapons), fired)
+        speed = math.hypot(self.process.number("VELOCITY_X"), self.process.number("VELOCITY_Y"))
+        self.bob = self.bob.after(tic, speed, action.attack, pose)
 
         switches.release(self.switches, clock)
         if before and action.use and not (self.log and self.log[-1][0].use):

@@ -1,19 +1,20 @@
 """Saves a tracked game and brings it back exactly.
 
-ViZDoom's own saves lose two tics, so the seed and the actions are replayed instead. The replay is undrawn, which is
-fifty times quicker but shows the tracker nothing: its ids and estimates are saved too.
+ViZDoom's own saves lose two tics, so the seed and the actions are replayed instead. Most of the replay is undrawn,
+which is far quicker but shows the tracker nothing: its ids and estimates are saved too. `bob.py` says how much of
+the end is drawn, and why.
 """
 
 import copy
 import re
-from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from logic.tracker.actors import ESTIMATE
-from logic.tracker.engine import VizdoomEngine
+from logic.tracker.bob import BobHistory
+from logic.tracker.engine import Log, Progress, VizdoomEngine
 from logic.tracker.inventory import Inventory
 from logic.tracker.weapon import WeaponEstimate
 from logic.world.action import Action
@@ -24,12 +25,9 @@ from logic.world.level import read_level
 from logic.world.state import ACTOR, SECTOR, Actor, Player, Sector, Table, WorldState
 from logic.world.wad import WadStack
 
-_DRAWN_TICS = 2  # at the end of a replay: the console answers a tic late
+_UNSETTLED_TICS = 700  # drawn at the end of a save that does not say when the weapon's bob last settled
 # Saves are passed around, and ViZDoom's console has commands that write files.
 _HARMLESS = re.compile(r"(printinv|give|take|use|warp|summon|remove|kill|god|buddha|notarget)( [\w.-]+)*")
-
-Log = list[tuple[Action, tuple[str, ...]]]
-Progress = Callable[[range], Iterable[int]]  # hands the tics back, showing how far the replay has come
 
 
 def export_engine(engine: VizdoomEngine) -> dict[str, Any]:
@@ -47,9 +45,7 @@ def export_log(log: Log) -> dict[str, Any]:
 def export_tracker(engine: VizdoomEngine) -> dict[str, Any]:
     """All but the log, which grows with the game."""
     state, estimates = engine.state, engine.actors.estimates.copy()
-    # An undrawn replay numbers ViZDoom's objects differently, but lists them in the same order.
-    places = {engine_id: place for place, engine_id in enumerate(engine.seen.objects["id"].tolist())}
-    estimates["engine_id"] = [places[engine_id] for engine_id in estimates["engine_id"].tolist()]
+    estimates["engine_id"] = engine.object_places()
     return {
         "map": state.map,
         "skill": engine.skill,
@@ -64,6 +60,7 @@ def export_tracker(engine: VizdoomEngine) -> dict[str, Any]:
         "estimates": estimates,
         "next_id": engine.actors.next_id,
         "weapon": asdict(engine.weapon.estimate),
+        "bob": asdict(engine.bob),
         "inventory": asdict(engine.inventory),
         "asks_inventory": engine.asks_inventory,
         "decor": state.decor.to_dict(),
@@ -78,33 +75,20 @@ def restore_engine(wads: WadStack, art: Art, saved: dict[str, Any], progress: Pr
     log = [(Action(*row), tuple(commands.get(tic, ()))) for tic, row in enumerate(saved["actions"].tolist())]
     engine = VizdoomEngine(wads, art, read_level(wads, saved["map"]), saved["skill"], saved["seed"], saved["setup"])
     try:
-        # The tic of an outcome cannot be observed.
-        _replay(engine, log[:-1] if saved["outcome"] else log, saved, progress)
         _restore_tracker(engine, log, saved)
+        engine.replay(saved["estimates"]["engine_id"], progress)
     except BaseException:
         engine.close()
         raise
     return engine
 
 
-def _replay(engine: VizdoomEngine, log: Log, saved: dict[str, Any], progress: Progress) -> None:
-    diverged = UserError("This save's actions no longer lead to its state. Was it made with another ViZDoom?")
-    for tic in progress(range(len(log))):
-        engine.process.advance(*log[tic], draw=tic >= len(log) - _DRAWN_TICS)
-        if engine.process.outcome():
-            raise diverged
-    engine.observe()
-    objects, places = engine.seen.objects, saved["estimates"]["engine_id"]
-    if len(objects) != len(places) + 1 or any((objects[axis][places] != saved["actors"][axis]).any() for axis in "xyz"):
-        raise diverged
-
-
 def _restore_tracker(engine: VizdoomEngine, log: Log, saved: dict[str, Any]) -> None:
     tracker = engine.actors
     tracker.actors, tracker.estimates = saved["actors"].astype(ACTOR), saved["estimates"].astype(ESTIMATE)
-    tracker.estimates["engine_id"] = engine.seen.objects["id"][tracker.estimates["engine_id"]]
     tracker.next_id = saved["next_id"]
     engine.weapon.estimate = WeaponEstimate(**saved["weapon"])
+    engine.bob = BobHistory(**saved.get("bob", {"settled_tic": len(log) - _UNSETTLED_TICS}))
     engine.inventory = Inventory(**copy.deepcopy(saved["inventory"]))
     engine.log, engine.switches, engine.asks_inventory = log, dict(saved["switches"]), saved["asks_inventory"]
     tables = Table(tracker.actors, Actor), Table(saved["sectors"].astype(SECTOR), Sector)

@@ -21,6 +21,8 @@ _ENTRY = struct.Struct("<ii8s")
 _MAP_LUMPS = re.compile(
     "THINGS|LINEDEFS|SIDEDEFS|VERTEXES|SEGS|SSECTORS|NODES|SECTORS|REJECT|BLOCKMAP|BEHAVIOR|SCRIPTS"
 )
+# `upper` alone would turn three letters into capitals that no longer fit a byte of a name.
+_CAPITALS = {code: chr(code).upper() for code in range(256) if chr(code) not in "ßµÿ"}
 
 AddOns = str | Path | Sequence[str | Path] | None
 
@@ -33,7 +35,7 @@ def bundled_file(name: str) -> Path:
 
 
 def lump_name(raw: bytes) -> str:
-    return raw.split(b"\0")[0].decode("latin-1").upper()
+    return raw.split(b"\0")[0].decode("latin-1").translate(_CAPITALS)
 
 
 def pack_wad(lumps: list[tuple[str, bytes]]) -> bytes:
@@ -148,9 +150,14 @@ class WadStack:
         """A map's proper name and the file that holds it. None is the add-ons' first map, or else the IWAD's."""
         if name is None:
             name = next((each for wad in (*self.wads[1:], self.iwad) for each in wad.maps), None)
-        for wad in reversed(self.wads):
-            if (proper := str(name).strip().upper()) in wad.maps:
-                return proper, wad
+        # A WAD does not say how its names are encoded, and some begin or end with a space.
+        typed = str(name)
+        spellings = [typed.translate(_CAPITALS), typed.strip().translate(_CAPITALS), typed.strip().upper()]
+        spellings += [lump_name(each.encode(errors="replace")) for each in (typed.strip(), typed.strip().upper())]
+        for proper in spellings:
+            for wad in reversed(self.wads):
+                if proper in wad.maps:
+                    return proper, wad
         names = ", ".join(self.map_names) or "none"
         raise UserError(f"{self.files[-1].name}: there is no map {name!r}. The maps are: {names}.")
 
@@ -158,7 +165,7 @@ class WadStack:
         """Where a map's exit leads. After the add-ons' last map, or the IWAD's, play starts over at their first."""
         name, wad = self.find_map(name)
         maps = {each for other in ([wad] if wad is self.iwad else self.wads[1:]) for each in other.maps}
-        if secret and (hidden := _SECRET_MAP.get(name, f"{name[:3]}9" if name[0] == "E" else "")) in maps:
+        if secret and (hidden := _SECRET_MAP.get(name, f"{name[:3]}9" if name.startswith("E") else "")) in maps:
             return hidden
         if _AFTER_SECRET_MAP.get(name) in maps:
             return _AFTER_SECRET_MAP[name]

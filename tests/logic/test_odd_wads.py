@@ -2,6 +2,7 @@
 
 import io
 import struct
+import tempfile
 import zipfile
 from contextlib import closing
 
@@ -12,6 +13,7 @@ from PIL import Image
 from hybrid.cli.port_flags import translate
 from logic.native.engine import NativeEngine
 from logic.tracker.engine import VizdoomEngine
+from logic.tracker.process import Process
 from logic.world.action import Action
 from logic.world.art import Art
 from logic.world.errors import UserError
@@ -89,6 +91,51 @@ def test_a_pk3_plays_and_a_later_file_wins(walk, tmp_path, engine, inner):
     room = write_rooms(tmp_path / "first.wad")
     assert walk(engine, WadStack([room, pk3]))[0] == (0, 99)
     assert walk(engine, WadStack([pk3, room]))[0] == (0, 0)
+
+
+@pytest.mark.parametrize("name", ["A;KILL", "-TEST", "+QUIT", "É1", "ÿß", 'A" B ', "$X", "*", "FILE:A", "S_START", ""])
+def test_a_map_of_any_name_is_the_one_that_plays(art, tmp_path, name):
+    (tmp_path / "mine.wad").write_bytes(pack_wad(udmf(name, room_text([(SHOTGUN, 99, 99)]))))
+    wads = WadStack(tmp_path / "mine.wad")
+    with closing(VizdoomEngine(wads, art, read_level(wads, name))) as engine:
+        state = engine.step(Action())
+    assert (state.map, state.player.health, [actor.kind for actor in state.actors]) == (name, 100, ["shotgun"])
+    assert wads.map_after(name, secret=True) == name
+
+
+def test_a_name_saved_as_utf_8_is_found_as_it_is_typed(tmp_path):
+    (tmp_path / "mine.wad").write_bytes(pack_wad(udmf("É1".encode().decode("latin-1"), room_text())))
+    wads = WadStack(tmp_path / "mine.wad")
+    assert wads.find_map("é1")[1] is wads.find_map(wads.map_names[0])[1] is wads.wads[1]
+
+
+def test_a_map_with_an_odd_name_keeps_its_mapinfo(art, tmp_path):
+    def sky(name, texture):
+        info = f'map "{name}" "Title" {{ sky1 = "{texture}" }}'.encode()
+        room = room_text().replace("CEIL3_5", "F_SKY1")
+        (tmp_path / "mine.wad").write_bytes(pack_wad([("MAPINFO", info), *udmf(name, room)]))
+        wads = WadStack(tmp_path / "mine.wad")
+        with closing(VizdoomEngine(wads, art, read_level(wads, name))) as engine:
+            return engine.reference_frame()[:30].tobytes()
+
+    assert sky("A;B", "SKY3") == sky("HALL", "SKY3") != sky("HALL", "SKY1")
+
+
+def test_an_iwad_and_a_demo_play_from_folders_of_any_name(art, wads, tmp_path, monkeypatch):
+    (folder := tmp_path / ('-é; "kill" $x\n' + "long" * 40)).mkdir()
+    (folder / "my\\game").symlink_to(wads.iwad.path)
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    own, demo = WadStack(iwad=folder / "my\\game"), folder / "a; b.lmp"
+    with closing(Process(own, "MAP01", 3, 0)) as process:
+        process.game.new_episode(f"{tmp_path}/walk.lmp")
+        for _ in range(40):
+            process.advance(Action(forward=1))
+        walked = process.number("POSITION_X")
+        process.game.new_episode()
+    (tmp_path / "walk.lmp").rename(demo)
+    with closing(VizdoomEngine(own, art, read_level(own, "MAP01"), demo=demo)) as engine:
+        places = [engine.step(Action()).player.x for _ in range(25)]
+    assert places[0] != places[-1] == walked
 
 
 def test_a_pk3s_maps_are_named_by_their_files_and_follow_one_another(tmp_path):
