@@ -228,8 +228,8 @@ def _checksum(path: Path, modified: int) -> str:
 @cache
 def _stack(*files: tuple[Path, str]) -> WadStack:
     """Each path comes with its checksum, so that a WAD which has been edited is read again."""
-    iwad, *add_ons = [path for path, _ in files] or [None]
-    return WadStack([each for each in add_ons if each], iwad)
+    paths = [path for path, _ in files]
+    return WadStack(paths[1:], paths[0] if paths else None)
 
 
 art_of = cache(Art)
