@@ -12,7 +12,7 @@ from hybrid import engines
 from hybrid.prompts.footage import Source, last_frames
 from hybrid.prompts.understanding import understand
 from hybrid.readying import open_pipeline, prepare_for, warn_of_gaps
-from hybrid.saves import Snapshot, blaming, read_save, write_save
+from hybrid.saves import GameFiles, Snapshot, blaming, read_save, write_save
 from logic.native.engine import NativeEngine
 from logic.plan.follower import follow
 from logic.rules.loader import RulesFile
@@ -32,7 +32,7 @@ from renderer.conditions.history import Frame
 from renderer.model.folder import Model
 from renderer.model.guidance import GuidanceLike
 from renderer.model.sampler import Sampler
-from renderer.pipeline import Drawing
+from renderer.pipeline import Drawing, Pipeline
 from renderer.stream import Stream
 
 _MOST_UNDOINGS = 20
@@ -263,21 +263,32 @@ class Game:
 
         What is given is used in place of its file. If anything is broken, the game is as it was.
         """
-        old, level, pipeline = self.engine, self.state.level, self.pipeline
+        old, level = self.engine, self.state.level
         if rules is None and self._rules:
             rules = RulesFile.read(self._rules.path) if self._rules.path else self._rules
         rules = engines.choose_rules(engines.name_for(self._rules), rules)
         wads = wads or WadStack(self.wads.files[1:], self.wads.files[0])
         if [wad.lumps for wad in wads.wads] != [wad.lumps for wad in self.wads.wads]:
             level = read_level(wads, level.name)
-        if [wad.besides_maps for wad in wads.wads] != [wad.besides_maps for wad in self.wads.wads]:
-            steps, guidance = len(pipeline.sampler.sigmas) - 1, pipeline.sampler.guidance
-            pipeline = open_pipeline(pipeline.model, wads, steps, guidance, pipeline.rasterizer.name)
+        pipeline = self._pipeline_for(wads)
         names, ids = self.pipeline.art.names, pipeline.art.ids
         rerolls = {ids[names[material]]: seed for material, seed in self._rerolls.items() if names[material] in ids}
         engine = engines.start_again(old, wads, pipeline.art, level, rules)
         self.wads, self.pipeline, self._rerolls = wads, pipeline, rerolls
         self._begin(engine)
+
+    def _pipeline_for(self, wads: WadStack) -> Pipeline:
+        """The game's own, unless those WADs may hold other art."""
+        pipeline = self.pipeline
+        if [wad.besides_maps for wad in wads.wads] == [wad.besides_maps for wad in self.wads.wads]:
+            return pipeline
+        steps, guidance = len(pipeline.sampler.sigmas) - 1, pipeline.sampler.guidance
+        return open_pipeline(pipeline.model, wads, steps, guidance, pipeline.rasterizer.name)
+
+    @property
+    def files(self) -> GameFiles:
+        rules = self._rules.name if self._rules and self._rules.text else ""
+        return GameFiles(tuple(self.wads.portable_paths), rules)
 
     def snapshot(self) -> Snapshot:
         iwad, *add_ons = self.wads.portable_paths
@@ -296,16 +307,23 @@ class Game:
         return Snapshot(settings, engines.export(self.engine), self._stream.export())
 
     def restore(self, saved: Snapshot) -> None:
-        """Goes back to a snapshot, settings included. If that fails, the game is as it was."""
+        """Goes back to a snapshot, with its settings, WADs and rules. If that fails, the game is as it was."""
         if not isinstance(saved, Snapshot):
             raise UserError(f"restore takes what snapshot() returned, not {saved!r}. Game.load opens a file.")
-        self._restore(saved, self.state.level)
+        before, level = (self.wads, self.pipeline), self.state.level
+        try:
+            if saved.settings["sha256"] != self.wads.checksums:
+                wads = saved.open_wads()
+                level = read_level(wads, saved.world["map"])
+                self.wads, self.pipeline = wads, self._pipeline_for(wads)
+            self._restore(saved, level)
+        except BaseException:
+            self.wads, self.pipeline = before
+            raise
         self._undoings = ()
 
     def _restore(self, saved: Snapshot, level: Level) -> None:
         pipeline, settings, world, picture = self.pipeline, saved.settings, saved.world, saved.picture
-        if settings["sha256"] != self.wads.checksums:
-            raise UserError(f"This was saved with other WADs, or {self.wads.files[-1]} has changed since.")
         if settings["model_identity"] != pipeline.model.identity:
             warnings.warn("This was saved with other weights: the world is exact, its pictures differ.", stacklevel=2)
         sampler = Sampler(pipeline.model.denoiser, settings["steps"], settings.get("guidance", 1.0))
@@ -320,8 +338,10 @@ class Game:
         self._wishes = wishes
         self._dream, self._rerolls, pipeline.sampler = settings["dream"], rerolls, sampler
 
-    def save(self, path: str | Path) -> None:
-        write_save(Path(path).expanduser(), self.snapshot())
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """It replaces a save, and any other file only with `overwrite`."""
+        inputs = [*self.wads.files, self.files.rules, self._model_folder]
+        write_save(Path(path).expanduser(), self.snapshot(), overwrite, inputs)
 
     @classmethod
     def load(
@@ -355,6 +375,7 @@ class Game:
             picture = {"model": model, "dream": settings["dream"], "device": device, "rasterizer": rasterizer}
             game = cls(saved.world["map"], wad, iwad, None, rules, **picture)
             try:
+                saved.check_wads(game.wads)
                 game.restore(saved)
             except BaseException:
                 game.close()

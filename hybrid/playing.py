@@ -2,9 +2,11 @@
 
 import itertools
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from threading import Event
+from typing import Any
 
 from tqdm import tqdm
 
@@ -13,11 +15,11 @@ from hybrid.home import new_in_data_folder
 from hybrid.outputs import trace_file, video_file
 from hybrid.session.demos import DemoRecorder
 from hybrid.session.session import Session
+from hybrid.signals import deferred_signals
 from hybrid.window.window import Window, has_display
 from logic.play.explorer import Explorer
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.errors import UserError
-from logic.world.files import check_writable
 
 _UNATTENDED_TICS = 30 * TICS_PER_SECOND
 
@@ -32,6 +34,7 @@ def play(
     driver: Iterator[Action] | None = None,
     demo: Path | None = None,
     has_title: bool = False,
+    overrides: Mapping[str, Any] | None = None,
 ) -> None:
     """`driver` is an agent or a demo, which plays to its own end. A new demo is recorded to `demo`.
 
@@ -45,36 +48,49 @@ def play(
         print(f"There is no display, so the explorer plays for {tics / TICS_PER_SECOND:.3g} seconds.", file=sys.stderr)
     if not (on_screen or video or trace or demo):
         video = new_in_data_folder("play", ".mp4")
-    stopped: BaseException | None = None
-    with ExitStack() as stack:
-        film = stack.enter_context(video_file(video)) if video else None
-        note = stack.enter_context(trace_file(trace)) if trace else None
-        window = stack.enter_context(closing(Window(game, not driver, has_title))) if on_screen else None
-        session, played = window.session if window else Session(game), 0
-        session.demo = DemoRecorder(game, check_writable(demo)) if demo else None
-        actions = _watched(driver, window) if driver else _steered(window) if window else _exploring(session, seed)
-        try:
-            for action in tqdm(itertools.islice(actions, tics), "playing", tics, unit="tic", disable=on_screen):
-                if window:
-                    window.play(action, may_skip=not film)
-                else:
-                    session.play(action)
-                    Game.draw_together([game], [action])
-                if film:
-                    film(session.frame())
-                if note:
-                    note(game.state)
-                played += 1
-        except (KeyboardInterrupt, UserError) as error:
-            if not played:
-                raise
-            stopped = error  # the files are finished first: they hold what was played
-        if recorder := session.demo if played else None:
-            recorder.write()
-    for path in filter(None, (video, trace, recorder and recorder.path)):
-        print(f"Wrote {path}")
-    if stopped:
-        raise stopped
+    errors: list[BaseException] = []
+    with deferred_signals() as stop:
+        with ExitStack() as stack:
+            film = stack.enter_context(video_file(video)) if video else None
+            note = stack.enter_context(trace_file(trace)) if trace else None
+            window = None
+            if on_screen:
+                window = stack.enter_context(closing(Window(game, not driver, has_title, overrides, stop)))
+            session, played = window.session if window else Session(game), 0
+            session.demo = DemoRecorder(game, demo) if demo else None
+            actions = _watched(driver, window) if driver else _steered(window) if window else _exploring(session, seed)
+            try:
+                for action in tqdm(_until(stop, actions, tics), "playing", tics, unit="tic", disable=on_screen):
+                    if window:
+                        window.play(action, may_skip=not film)
+                    else:
+                        session.play(action)
+                        Game.draw_together([game], [action])
+                    if note:
+                        note(game.state)
+                    if film:
+                        film(session.frame())
+                    played += 1
+            except BaseException as error:
+                if not played:
+                    raise
+                errors.append(error)  # the files are finished first, since they hold what was played
+            written = [video, trace]
+            if session.demo and played:
+                try:
+                    session.demo.write()
+                    written.append(session.demo.path)
+                except (UserError, OSError) as error:
+                    errors.append(error)
+        with suppress(OSError):  # the terminal may have been closed
+            for path in filter(None, written):
+                print(f"Wrote {path}", flush=True)
+        if errors:
+            raise errors[0]
+
+
+def _until(stop: Event, actions: Iterator[Action], tics: int | None) -> Iterator[Action]:
+    return itertools.takewhile(lambda _: not stop.is_set(), itertools.islice(actions, tics))
 
 
 def _scripted(game: Game, script: Sequence[Action]) -> Iterator[Action]:

@@ -16,6 +16,7 @@ from logic.generate.levels import Planner, generate_wad
 from logic.world.errors import UserError
 from logic.world.extras import require
 from logic.world.files import make_folder, replacing
+from logic.world.outputs import check_output_file
 
 _DETECTED_AT, _INK = 512, 80  # pixels along the shorter side; grey levels of the detector's answer
 _MOST_OBLONG = 8
@@ -28,8 +29,10 @@ def generate(
     levels: int = 1,
     plan: Source | None = None,
     art: Source | None = None,
+    overwrite: bool = False,
 ) -> Path:
     """With a `plan`, the rooms are the drawing's, and the sentence says only what is in them."""
+    path = check_output_file(path, overwrite, [each for each in (plan, art) if isinstance(each, str | Path)])
     planner: Planner = lay_out
     decor = []
     if plan is not None:
@@ -45,7 +48,7 @@ def generate(
 
         decor = direct_art(Stylist(None, choose_device("cpu")), read_pictures(art))
     data = generate_wad(sentence, seed, levels, planner, decor)
-    with replacing(path := Path(path).expanduser()) as temporary:
+    with replacing(path) as temporary:
         temporary.write_bytes(data)
     return path
 
@@ -57,6 +60,8 @@ def generated_file(sentence: str, seed: int, levels: int, folder: Path | None = 
     if not path.exists():
         with replacing(path) as temporary:
             temporary.write_bytes(data)
+    elif path.read_bytes() != data:
+        raise UserError(f"{path}: has been edited, so it no longer holds the generated levels. Rename it.")
     return path
 
 

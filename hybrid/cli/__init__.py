@@ -1,6 +1,5 @@
 """The `hybrid-doom` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
-import signal
 import sys
 import warnings
 from collections.abc import Iterable
@@ -20,6 +19,7 @@ from hybrid.cli.port_flags import translate
 from hybrid.cli.recordings import recordings
 from hybrid.cli.serve import serve
 from hybrid.cli.train import ablate, distill, train, train_looks
+from hybrid.signals import interrupt_on_signals
 from logic.world.errors import UserError
 from logic.world.extras import EXTRAS, how_to_install
 
@@ -59,8 +59,7 @@ app.add_typer(recordings, name="recordings", epilog=examples_text(["recordings s
 
 
 def main() -> None:
-    # Unwinding, unlike dying on the spot, stops ViZDoom's process too.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_signals()
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"  # type: ignore[assignment]
     try:
         app(translate(sys.argv[1:]), prog_name="hybrid-doom")

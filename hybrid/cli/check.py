@@ -1,14 +1,14 @@
 """The `check` subcommand."""
 
 import json
-import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
 
 from typer import Argument, Exit, Option
 
-from hybrid.cli.options import AsJson, Iwad, ModelFolder, Rules, Skill, split_names
+from hybrid.cli.options import AsJson, Force, Iwad, ModelFolder, Rules, Skill, split_names
 from logic.world.errors import UserError
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ def check(
     strict: Annotated[bool, Option("--strict", help="Fail on any finding, and not only on the exit.")] = False,
     model: ModelFolder = None,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Say whether each map can be finished. The exit status is 0 if so, 1 if not, and 3 if that is unknown."""
     from hybrid.learned import unlearned_art
@@ -40,12 +41,15 @@ def check(
     from logic.world.art import Art
     from logic.world.level import read_level
     from logic.world.limits import check_skill
+    from logic.world.outputs import check_output_files
 
     skill, rules_file = check_skill(skill), RulesFile.read(rules) if rules else None
     if picture:
         check_picture_name(picture)
     wads = _stack(wad, iwad)
     names = dict.fromkeys(wads.find_map(name)[0] for name in split_names(maps) or _own_maps(wads))
+    pictures = _picture_paths(picture, list(names)) if picture else {}
+    check_output_files(pictures.values(), force, [*wads.files, rules, model])
     art, reports = Art(wads), []
     for name in names:
         level = read_level(wads, name)
@@ -53,8 +57,7 @@ def check(
         finding = find_exit(world)
         reports.append(report_on(world, finding, unlearned))
         if picture:
-            own = picture.with_stem(picture.stem + "-" + re.sub(r"\W", "_", name))
-            write_picture(own if len(names) > 1 else picture, world, finding)
+            write_picture(pictures[name], world, finding)
         if not as_json:
             print(as_text(reports[-1], steps), flush=True)
     if as_json:
@@ -65,6 +68,12 @@ def check(
         raise Exit(FAILED)
     if any(report.exit == "unknown" for report in reports):
         raise Exit(UNKNOWN)
+
+
+def _picture_paths(picture: Path, maps: list[str]) -> dict[str, Path]:
+    if len(maps) == 1:
+        return {maps[0]: picture}
+    return {name: picture.with_stem(f"{picture.stem}-{quote(name, safe='')}") for name in maps}
 
 
 def _stack(paths: list[Path], iwad: Path | None) -> "WadStack":

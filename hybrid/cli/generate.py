@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hybrid.cli.options import Seed
+from hybrid.cli.options import Force, Seed
 from logic.world.errors import UserError
 
 
@@ -17,15 +17,13 @@ def generate(
     levels: Annotated[int, Option(help="How many maps.")] = 1,
     plan: Annotated[Path | None, Option(help="A drawing of a floor plan, to take the rooms from.")] = None,
     art: Annotated[Path | None, Option(help="Concept art or a clip, to take the materials and the look from.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace OUT if it is there.")] = False,
+    force: Force = False,
 ) -> None:
     """Make a level from a sentence, a floor plan, concept art or a clip."""
     if out.suffix.lower() != ".wad":
         raise UserError(f"{out}: the first argument is the file to write, whose name must end in .wad.")
-    if out.exists() and not force:
-        raise UserError(f"{out}: is there already. Choose another name, or replace it with --force.")
 
     from hybrid import worlds
 
-    worlds.generate(out, sentence, seed, levels, plan, art)
+    worlds.generate(out, sentence, seed, levels, plan, art, force)
     print(f"Wrote {out}. Play it with: hybrid-doom play --wad {shlex.quote(str(out))}")

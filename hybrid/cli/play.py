@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from hybrid.cli.options import (
     Actions,
     Device,
     Dream,
     Engine,
+    Force,
     Grounding,
     Guidance,
     Iwad,
@@ -21,12 +22,19 @@ from hybrid.cli.options import (
     Skill,
     Steps,
     Wads,
+    given_flags,
+    refuse_flags,
 )
 from logic.world.action import read_actions
 from logic.world.errors import UserError
+from logic.world.outputs import check_output_files
+from renderer.model.layout import SHIPPED
+
+_HELD_BY_A_SAVE = ("map", "engine", "rules", "skill", "seed", "steps", "guidance", "repair", "memory")
 
 
 def play(
+    context: Context,
     map: Map = None,
     wad: Wads = None,
     iwad: Iwad = None,
@@ -56,53 +64,66 @@ def play(
     instruct: Annotated[str | None, Option(help='Watch an agent do this, such as "find the exit".')] = None,
     demo: Annotated[Path | None, Option(help="Replay this demo.")] = None,
     record_demo: Annotated[Path | None, Option(help="Record a demo here.")] = None,
+    no_sound: Annotated[bool, Option("--no-sound", help="Play without effects or music.")] = False,
+    no_music: Annotated[bool, Option("--no-music", help="Play without music.")] = False,
+    windowed: Annotated[bool, Option("--windowed", help="Play in a window, whatever the settings say.")] = False,
+    force: Force = False,
 ) -> None:
     """Play in a window. With no display, the explorer plays for 30 seconds and a video is written.
 
     A Doom port's -iwad, -file, -warp and -skill work too. Saving the WAD or the rules updates the running game.
     """
-    script = read_actions(actions) if actions else []
-    files = [
-        path.resolve()
-        for path in (*(wad or ()), iwad, rules, load, actions, art, start_from, demo, video, trace, record_demo)
-        if path
-    ]
-    for output in filter(None, (video, trace, record_demo)):
-        if files.count(output.resolve()) > 1:
-            raise UserError(f"{output}: is given twice, and would be overwritten. Choose another name for the output.")
-    if sum(bool(each) for each in (actions, instruct, demo)) > 1 or (demo and load):
+    if sum(each is not None for each in (actions, instruct, demo)) > 1 or (demo and load):
         raise UserError(
             "Only one of --actions, --instruct and --demo can say what is played, and a demo has its own start."
         )
+    if source := demo or load:
+        refuse_flags(context, _HELD_BY_A_SAVE, f"cannot be changed in {source}, which holds its own. Leave it out")
+    outputs = video, trace, record_demo
+    check_output_files(outputs, force, [*(wad or ()), iwad, rules, source, actions, art, start_from, model or SHIPPED])
+    script = read_actions(actions) if actions else []
 
     from hybrid import playing
     from hybrid.game import Game
     from hybrid.outputs import check_video_name
     from hybrid.prompts.understanding import describe
+    from hybrid.saves import blaming, read_save
     from hybrid.session.demos import read_demo, replay
 
     if video:
         check_video_name(video)
-    if demo:
-        runs = read_demo(demo)
-        game = Game.of_snapshot(runs[0].start, demo, wad, iwad, model, device, rasterizer)
-    elif load:
-        game = Game.load(load, wad, iwad, model, device, rasterizer)
+    runs = read_demo(demo) if demo else []
+    if source:
+        starts = [run.start for run in runs] or [read_save(source)]
+        with blaming(source):
+            named = [path for each in starts for path in (*each.game.wads, each.game.rules, each.settings["model"])]
+            check_output_files(outputs, force, named)
+        game = Game.of_snapshot(starts[0], source, wad, iwad, model, device, rasterizer)
     else:
         picture = model, grounding, steps, repair, memory, dream, device, guidance, rasterizer
         game = Game(map, wad, iwad, engine, rules, skill, seed, *picture)
-    with game:
-        made = (game.prompt(picture=art) if art else []) + [
-            edit for text in prompts or () for edit in game.prompt(text)
-        ]
-        for line in describe(made):
+
+    def adjust() -> None:
+        if "grounding" in given_flags(context):
+            game.grounding = grounding
+        if dream not in (None, game.dream):
+            game.dream = dream
+        made = game.prompt(picture=art) if art else []
+        for line in describe(made + [edit for text in prompts or () for edit in game.prompt(text)]):
             print(line)
         for path, value in (("look", look), ("camera", camera)):
             if value is not None:
                 game.edit({"set": path, "to": value})
         if start_from:
             game.start_from(start_from)
-        driver = replay(game, runs, demo) if demo else None if instruct is None else game.instruct(instruct)
+
+    with game:
+        check_output_files(outputs, force, game.wads.files)  # the bundled IWADs are given by name, or not at all
+        adjust()
+        driver = replay(game, runs, demo, adjust) if demo else None if instruct is None else game.instruct(instruct)
         # Whoever names a map or a file wants to be in it at once, as a map editor's Test button does.
         has_title = not any((map, wad, rules, load, actions, tics, video, trace, driver, record_demo, start_from))
-        playing.play(game, script, tics, video, trace, seed, driver, record_demo, has_title)
+        wanted = {"sound_volume": (no_sound, 0.0), "music_volume": (no_sound or no_music, 0.0)}
+        wanted["fullscreen"] = windowed, False
+        overrides = {name: value for name, (is_given, value) in wanted.items() if is_given}
+        playing.play(game, script, tics, video, trace, game.engine.seed, driver, record_demo, has_title, overrides)

@@ -1,12 +1,11 @@
 """Map editors' Test buttons call a Doom port with flags such as `-file a.wad b.wad -warp 1 2`. These become ours."""
 
-import warnings
-
 from logic.world.errors import UserError
 
 _RENAMED = {"-iwad": "--iwad", "-skill": "--skill", "+map": "--map"}
-_WITHOUT_EFFECT = ("-nomonsters", "-fast", "-respawn", "-complevel", "-nomusic", "-nosound", "-window")
-_KNOWN = ("-file", "-warp", *_RENAMED, *_WITHOUT_EFFECT)
+_SWITCHES = {"-nosound": "--no-sound", "-nomusic": "--no-music", "-window": "--windowed"}
+_UNSUPPORTED = ("-nomonsters", "-fast", "-respawn", "-complevel")
+_KNOWN = ("-file", "-warp", *_RENAMED, *_SWITCHES, *_UNSUPPORTED)
 
 
 def translate(arguments: list[str]) -> list[str]:
@@ -29,9 +28,10 @@ def translate(arguments: list[str]) -> list[str]:
 
 
 def _our_flags(flag: str, values: list[str]) -> list[str]:
-    if flag in _WITHOUT_EFFECT:
-        warnings.warn(f"{flag} has no effect here.", stacklevel=1)
-        return []
+    if flag in _UNSUPPORTED:
+        raise UserError(f"{flag} is not supported. Take it out of the map editor's settings for testing.")
+    if flag in _SWITCHES:
+        return [_SWITCHES[flag], *values]
     if flag == "-file":  # SLADE leaves it empty when a map has no other resources
         return [word for path in values for word in ("--wad", path)]
     if flag == "-warp":

@@ -9,6 +9,7 @@ from hybrid.editor.session import Session
 from hybrid.home import in_data_folder
 from logic.world.errors import UserError
 from logic.world.files import replacing
+from logic.world.outputs import check_output_file
 from logic.world.wad import bundled_file
 
 
@@ -87,13 +88,10 @@ class Saver:
 
     def _checked(self, path: Path) -> Path:
         check_wad_name(path)
-        path, wads, own = path.resolve(), self._session.game.wads, self._session.draft.document.wad.path
-        if path in (file.resolve() for file in wads.files if file == wads.iwad.path or file != own):
-            raise UserError(f"{path}: the game is loaded from it. Save under another name.")
-        # Renaming over a file needs no permission on it, so that is checked here.
-        if path.exists() and not _is_writable(path):
-            raise UserError(f"{path}: is read-only. Save under another name.")
-        return path
+        wads, own = self._session.game.wads, self._session.draft.document.wad.path
+        # Saving the map over its own file is what an editor is for, and the user is asked first.
+        inputs = [file for file in wads.files if file == wads.iwad.path or file != own]
+        return check_output_file(path, overwrite=True, inputs=inputs).resolve()
 
     def _write(self, path: Path, data: bytes) -> None:
         try:

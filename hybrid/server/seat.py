@@ -10,12 +10,12 @@ from hybrid import engines
 from hybrid.game import Game
 from hybrid.server.protocol import Command, Input
 from hybrid.session.session import CONSOLE_HELP, Session, new_dream
+from hybrid.session.slots import new_browser_slot
 from hybrid.session.tally import tally
 from logic.play.sounds import Listener
 from logic.world.action import Action
 from logic.world.errors import UserError
 
-_SLOT = "browser"
 _PANEL_EVERY = 7  # ticks
 _QUALITY = 92
 
@@ -30,9 +30,10 @@ class Seat:
     def __init__(self, game: Game) -> None:
         self._game, self._session, self._listener = game, Session(game), Listener(game.wads)
         self._is_paused, self._is_stale, self._ticks = True, True, 0
+        self._slot = new_browser_slot()  # this tab's own
 
     def greeting(self) -> dict[str, Any]:
-        return {"maps": self._game.wads.map_names, "answer": CONSOLE_HELP}
+        return {"maps": self._game.wads.map_names, "answer": CONSOLE_HELP, "saves": self._saves()}
 
     def tick(self, given: Input, commands: list[Command], draws: bool) -> Tick:
         """Without `draws` the game goes on, and its frame is dropped."""
@@ -55,6 +56,7 @@ class Seat:
         sounds = [(each.lump, round(each.left, 2), round(each.right, 2)) for each in self._listener.hear(game.state)]
         report = {"answer": answer, "news": session.news(), "sounds": sounds if draws else []}
         report["state"] = self._panel() if commands or (draws and self._ticks % _PANEL_EVERY == 0) else []
+        report["saves"] = self._saves() if any(command.type == "save" for command in commands) else []
         self._ticks += 1
         picture = io.BytesIO()
         if frame is not None:
@@ -78,10 +80,10 @@ class Seat:
                     session.shows_map = not session.shows_map
                     return []
                 case "save":
-                    session.save(_SLOT)
+                    session.save(self._slot)
                     return ["Saved"]
                 case "load":
-                    session.load(_SLOT)
+                    session.load(session.slots.path(text or self._slot))
                 case "map":
                     session.restart(text)
                 case "skill":
@@ -102,6 +104,10 @@ class Seat:
             return [str(error)]
         game.redraw()
         return []
+
+    def _saves(self) -> list[tuple[str, str]]:
+        """The slots that tabs have saved this game in, each with what it holds. The newest is first."""
+        return [(save.path.stem, str(save)) for save in self._session.slots.browser_saves()]
 
     def _panel(self) -> Any:
         game, state = self._game, self._session.rewinder.state

@@ -1,7 +1,6 @@
 """`Session`: a `Game` with messages, an automap, saves in slots, rewinding, demos, a console and an agent."""
 
 import secrets
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,21 +9,20 @@ import numpy as np
 
 from hybrid import engines
 from hybrid.game import Game
-from hybrid.home import data_folder, in_data_folder
 from hybrid.prompts.understanding import describe
 from hybrid.saves import blaming, read_save, write_save
 from hybrid.session.automap import Automap
 from hybrid.session.demos import DemoRecorder
 from hybrid.session.messages import messages
 from hybrid.session.rewind import Rewinder
+from hybrid.session.slots import AUTOSAVES, Slots
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.decor import CAMERAS
 from logic.world.errors import UserError
+from logic.world.files import make_folder
 from logic.world.state import WorldState
 from renderer.conditions.history import Frame
 
-QUICK, AUTO = "quick", "auto"
-SLOTS = tuple(f"slot-{number}" for number in range(1, 7))
 CONSOLE_HELP = (
     'Ask for a change: "put three imps behind me", "fog", "green marble walls". /undo takes it back.',
     '/do sends the agent: "/do pick up the shotgun, then find the exit". Move to take over.',
@@ -41,6 +39,7 @@ class Session:
         self._told: list[str] = []
         self._heard: WorldState | None = None
         self._was_using = False
+        self._own_autosave: Path | None = None  # the one that this run wrote, or went on from
 
     def steer(self, action: Action) -> Action:
         """The agent's action, unless it has no errand or the player takes over."""
@@ -95,6 +94,8 @@ class Session:
 
     def restart(self, map: str | None = None, skill: int | None = None, engine: str | None = None) -> None:
         self.game.restart(map, skill=skill, engine=engine)
+        if map or skill or engine:  # a new game
+            self._own_autosave = None
         self._automap, self._agent = Automap(self.game.state.level), iter(())
 
     def go_on(self) -> None:
@@ -116,26 +117,43 @@ class Session:
         self.game.camera = CAMERAS[(CAMERAS.index(self.game.camera) + 1) % len(CAMERAS)]
         return f"Camera: {self.game.camera}"
 
+    @property
+    def slots(self) -> Slots:
+        return Slots(self.game.files)
+
     def save(self, slot: str) -> Path:
-        saved, path = self.game.snapshot(), in_data_folder(f"{slot}.save")
-        write_save(path, replace(saved, picture=saved.picture | {"seen": self.automap.seen}))
+        saved, path = self.game.snapshot(), self.slots.path(slot)
+        make_folder(path.parent)
+        write_save(path, replace(saved, picture=saved.picture | {"seen": self.automap.seen}), not saved.is_dead)
         return path
 
-    def load(self, slot: str) -> None:
-        if not (path := data_folder() / f"{slot}.save").exists():
-            raise UserError(f"Nothing has been saved as {slot} yet.")
+    def load(self, path: Path) -> None:
+        """Goes on from a slot's file, with the WADs and rules that it names."""
+        if not path.exists():
+            raise UserError(f"Nothing has been saved as {path.stem} yet.")
         saved = read_save(path)
         with blaming(path):
             self.game.restore(saved)
             self._automap, self._agent = Automap(self.game.state.level), iter(())
             self._automap.seen |= np.asarray(saved.picture.get("seen", False), bool)
+        if path.stem in AUTOSAVES:
+            self._own_autosave = path
 
-    def autosave(self) -> None:
-        if self._autosaves and not self.game.state.outcome:
-            try:
-                self.save(AUTO)
-            except (UserError, OSError) as error:  # a full disk is no reason to stop playing
-                self._told.append(f"The autosave failed: {error}")
+    def autosave(self) -> str | None:
+        """Returns the news of a failure."""
+        if not self._autosaves or self.game.state.outcome == "died":
+            return None
+        try:
+            latest = self.slots.path(AUTOSAVES[0])
+            if self._own_autosave == latest:
+                self.save(AUTOSAVES[0])
+            else:
+                self.slots.add_autosave(self.save("auto-new"))
+            self._own_autosave = latest
+        except (UserError, OSError) as error:  # a full disk is no reason to stop playing
+            self._told.append(f"The autosave failed: {error}")
+            return self._told[-1]
+        return None
 
     def command(self, line: str) -> list[str]:
         """Obeys a line of the console, and returns its answer."""
@@ -173,8 +191,3 @@ class Session:
 def new_dream() -> int:
     """A seed that is short enough to pass on to a friend."""
     return secrets.randbelow(100_000)
-
-
-def when_saved(slot: str) -> str:
-    path = data_folder() / f"{slot}.save"
-    return time.strftime("%d %b %H:%M", time.localtime(path.stat().st_mtime)) if path.exists() else ""

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from hybrid.home import new_in_data_folder
 from hybrid.session.demos import DemoRecorder
-from hybrid.session.session import QUICK, new_dream
+from hybrid.session.session import new_dream
+from hybrid.session.slots import QUICK
 from hybrid.window.settings import Settings
 from renderer.conditions.grounding import Grounding
 
@@ -54,16 +55,17 @@ def obey(window: "Window", deed: str) -> str | None:
         case "quick_save":
             window.save(QUICK)
         case "quick_load":
-            window.load(QUICK)
+            window.load(session.slots.path(QUICK))
         case "fullscreen":
-            window.settle(window.settings.changing(fullscreen=not window.settings.fullscreen))
+            wanted = not window.settings.fullscreen
+            window.change_settings(lambda settings: settings.changing(fullscreen=wanted))
         case "screenshot":
             return f"Wrote {window.captures.screenshot(session.frame())}"
         case "clip":
             window.captures.clip()
         case "demo" if session.demo:
+            session.demo.write()  # if that fails, the recording goes on and nothing is lost
             demo, session.demo = session.demo, None
-            demo.write()
             return f"Wrote {demo.path}"
         case "demo":
             session.demo = DemoRecorder(game, new_in_data_folder("demo", ".demo"))

@@ -1,6 +1,5 @@
 """A list to choose from with keys, the mouse or a gamepad."""
 
-import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,7 +12,7 @@ BACK = ("escape", "pad b", "pad start", "mouse right")
 ACCEPT = ("return", "kp_enter", "space", "pad a", "mouse left")
 _MOVES = {"up": -1, "w": -1, "pad dpad_up": -1, "wheel up": -1, "down": 1, "s": 1, "pad dpad_down": 1, "wheel down": 1}
 _TURNS = {"left": -1, "a": -1, "pad dpad_left": -1, "right": 1, "d": 1, "pad dpad_right": 1}
-_MOST_SHOWN, _WIDEST = 11, 32  # items; letters of a value
+_MOST_SHOWN = 11  # items
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,10 @@ class Item:
 
 
 class Menu:
-    def __init__(self, title: str, items: Callable[[], list[Item]], footnote: str = "") -> None:
-        """`items` is asked each time, since their values change."""
+    def __init__(self, title: str, items: Callable[[], list[Item]], footnote: str = "", divider: float = 0.5) -> None:
+        """`items` is asked each time, since their values change. Values begin at `divider`, a share of the width."""
         self.title, self.items, self._footnote, self.place = title, items, footnote, 0
+        self._divider = divider
         self._shown: dict[int, pygame.Rect] = {}
         self._pointer: tuple[int, int] | None = None
 
@@ -53,9 +53,9 @@ class Menu:
         self._shown = {}
         for place, item in list(enumerate(items))[first : first + _MOST_SHOWN]:
             down, colour = 0.23 + 0.06 * (place - first), CHOSEN if place == self.place else INK
-            value = f"<  {item.value}  >" if item.turn else textwrap.shorten(item.value, _WIDEST, placeholder=" ...")
+            value = f"<  {item.value}  >" if item.turn else item.value
             rect = (
-                screen.write_row(item.name, value, down, 1.4, colour)
+                screen.write_row(item.name, value, down, 1.4, colour, self._divider)
                 if value
                 else screen.write(item.name, down, 1.4, colour)
             )

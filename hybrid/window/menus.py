@@ -5,7 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from hybrid.engines import VIZDOOM, name_for, needs_native
-from hybrid.session.session import AUTO, QUICK, SLOTS, new_dream, when_saved
+from hybrid.saves import SaveSummary
+from hybrid.session.session import new_dream
+from hybrid.session.slots import AUTOSAVES, BROWSER, NUMBERED, QUICK, all_saves
 from hybrid.window.menu import Item, Menu
 from hybrid.window.settings import settings_path
 from logic.native.engine import NATIVE
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
 _SKILLS = ("very easy", "easy", "normal", "hard", "nightmare")
 _ENGINES = {VIZDOOM: "ViZDoom", NATIVE: "native: takes every prompt"}
+_SLOT_DIVIDER = 0.26  # a slot's name is short, and what it holds is long
 _DIALS = {
     "mouse_sensitivity": (0.1, 10),
     "stick_sensitivity": (0.1, 10),
@@ -27,11 +30,12 @@ def main_menu(window: "Window", is_title: bool) -> Menu:
     def opening(name: str, menu: Callable[["Window"], Menu]) -> Item:
         return Item(name, lambda: window.menus.append(menu(window)))
 
+    latest = all_saves(AUTOSAVES[0])[:1] if is_title else []
+
     def items() -> list[Item]:
-        has_autosave = is_title and when_saved(AUTO)
         return [
             Item("Play" if is_title else "Resume", window.resume),
-            *([Item("Continue the last game", partial(window.load, AUTO))] if has_autosave else []),
+            *(Item(f"Continue: {save}", partial(window.load, save.path)) for save in latest),
             opening("New game", _new_game),
             *([] if is_title else [opening("Save", _saving)]),
             *(opening("Load", _loading), opening("Options", _options), opening("Keys", _keys)),
@@ -71,21 +75,36 @@ def _new_game(window: "Window") -> Menu:
 
 
 def _saving(window: "Window") -> Menu:
-    return Menu("Save", lambda: [_slot(name, window.save) for name in SLOTS])
+    slots = window.session.slots
+    items = [_slot(name, slots.summary(name), partial(window.save, name)) for name in NUMBERED]
+    return Menu("Save", lambda: items, divider=_SLOT_DIVIDER)
 
 
 def _loading(window: "Window") -> Menu:
-    return Menu("Load", lambda: [_slot(name, window.load) for name in (AUTO, QUICK, *SLOTS)])
+    slots = window.session.slots
+    names = [AUTOSAVES[0], QUICK, *NUMBERED, *filter(slots.summary, AUTOSAVES[1:])]
+    items = [_slot(name, slots.summary(name), partial(window.load, slots.path(name))) for name in names]
+    others = [
+        _slot(save.path.stem, save, partial(window.load, save.path))
+        for save in all_saves()
+        if save.path.parent != slots.folder or save.path.stem not in names
+    ]
+    if others:
+        menu = Menu("Other games", lambda: others, "Each opens with its own WADs and rules", _SLOT_DIVIDER)
+        items.append(Item("Other games", partial(window.menus.append, menu), f"{len(others)} saved"))
+    return Menu("Load", lambda: items, divider=_SLOT_DIVIDER)
 
 
-def _slot(name: str, use: Callable[[str], None]) -> Item:
-    return Item(name.replace("-", " ").capitalize(), partial(use, name), when_saved(name) or "empty")
+def _slot(name: str, save: SaveSummary | None, choose: Callable[[], None]) -> Item:
+    label = BROWSER if name.startswith(BROWSER) else name.replace("-", " ")
+    return Item(label.capitalize(), choose, str(save or "empty"))
 
 
 def _options(window: "Window") -> Menu:
     def turn(name: str, way: int) -> None:
         value, (least, most) = getattr(window.settings, name), _DIALS[name]
-        window.settle(window.settings.changing(**{name: round(min(max(value + 0.1 * way, least), most), 2)}))
+        wanted = round(min(max(value + 0.1 * way, least), most), 2)
+        window.change_settings(lambda settings: settings.changing(**{name: wanted}))
 
     def items() -> list[Item]:
         settings = window.settings
@@ -104,10 +123,10 @@ def _keys(window: "Window") -> Menu:
     def items() -> list[Item]:
         shown = {deed: ", ".join(names) or "none" for deed, names in window.settings.keys.items()}
         shown |= {window.rebinding: "press a key or a button"} if window.rebinding else {}
-        defaults = Item("Back to the defaults", lambda: window.settle(window.settings.changing(keys={})))
+        defaults = Item("Back to the defaults", lambda: window.change_settings(lambda old: old.changing(keys={})))
         return [*(Item(_spelled(deed), partial(wait_for, deed), names) for deed, names in shown.items()), defaults]
 
-    return Menu("Keys", items, "Enter changes one. The list scrolls.")
+    return Menu("Keys", items, "Enter changes one. The list scrolls.", 0.4)
 
 
 def _spelled(name: str) -> str:

@@ -9,6 +9,10 @@ CHOSEN, DIM = (255, 200, 60), (160, 160, 165)
 _LONGEST = 600  # characters of one text
 
 
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
+
+
 class Screen:
     def __init__(self) -> None:
         pygame.display.init()
@@ -35,23 +39,34 @@ class Screen:
 
     def lettering(self, text: str, size: float = 1, colour: tuple[int, ...] = INK) -> pygame.Surface:
         """`size` is in lines, of which the screen is 28 high. It wraps at the screen's edge."""
-        printable = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text[:_LONGEST])
-        own = font(max(round(size * self.surface.height / 28), 12))
-        return own.render(printable or " ", True, colour, None, max(self.surface.width - 32, 64))
+        width = max(self.surface.width - 32, 64)
+        return self._font(size).render(_printable(text[:_LONGEST]) or " ", True, colour, None, width)
 
     def write(self, text: str, down: float, size: float = 1, colour: tuple[int, ...] = INK) -> pygame.Rect:
-        """Centred, with its top at this share of the screen's height."""
-        letters = self.lettering(text, size, colour)
+        """One centred line, with its top at this share of the screen's height."""
+        letters = self._line(text, size, colour, 32)
         return self.surface.blit(
             letters, letters.get_rect(midtop=(self.surface.width // 2, down * self.surface.height))
         )
 
-    def write_row(self, name: str, value: str, down: float, size: float, colour: tuple[int, ...] = INK) -> pygame.Rect:
-        """The name ends, and the value begins, at the middle."""
-        middle, top = self.surface.width // 2, down * self.surface.height
-        left, right = self.lettering(name, size, colour), self.lettering(value, size, colour)
+    def write_row(
+        self, name: str, value: str, down: float, size: float, colour: tuple[int, ...] = INK, divider: float = 0.5
+    ) -> pygame.Rect:
+        """The name ends, and the value begins, at `divider`: a share of the screen's width."""
+        middle, top = int(self.surface.width * divider), down * self.surface.height
+        left, right = self.lettering(name, size, colour), self._line(value, size, colour, middle + 24)
         place = self.surface.blit(left, left.get_rect(topright=(middle - 12, top)))
         return place.union(self.surface.blit(right, (middle + 12, top)))
+
+    def _line(self, text: str, size: float, colour: tuple[int, ...], margin: int) -> pygame.Surface:
+        """One line that fits beside the margin. A long text loses its start, since a save's map and time come last."""
+        shown, own = text[-_LONGEST:], self._font(size)
+        while shown and own.size(_printable(shown))[0] > self.surface.width - margin:
+            shown = shown[1:]
+        return self.lettering(text if shown == text else f"...{shown[3:]}", size, colour)
+
+    def _font(self, size: float) -> pygame.Font:
+        return font(max(round(size * self.surface.height / 28), 12))
 
     def note(self, text: str) -> None:
         letters = self.lettering(text)

@@ -1,18 +1,20 @@
 """What the player has chosen, and the file in the config folder that keeps it."""
 
 import tomllib
+from collections.abc import Callable, MutableMapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import pygame
-import tomli_w
+import tomlkit
 from platformdirs import user_config_path
 from pydantic import BeforeValidator, Field, field_validator
 
 from hybrid.saves import blaming
 from logic.world.errors import UserError, suggest
 from logic.world.files import check_version, make_folder, read_lines, replacing
-from logic.world.records import Record, lower_keys, parse
+from logic.world.outputs import check_output_file
+from logic.world.records import Record, lower_keys, lowered, parse
 
 FORMAT_VERSION = 1
 
@@ -138,6 +140,24 @@ def read_settings(path: Path | None = None) -> Settings:
         return parse(Settings, given, "the file")
 
 
-def write_settings(settings: Settings) -> None:
-    with replacing(make_folder(settings_path().parent) / settings_path().name) as temporary:
-        temporary.write_text(tomli_w.dumps(settings.model_dump()), encoding="utf-8")
+def change_settings(change: Callable[[Settings], Settings]) -> None:
+    """Makes one change in the file as it now is. Its comments and its other values stay as they are."""
+    make_folder(settings_path().parent)
+    path = check_output_file(settings_path(), overwrite=True)
+    old = read_settings(path)
+    text = path.read_bytes().decode("utf-8-sig") if path.exists() else f"format_version = {FORMAT_VERSION}\n"
+    _write_differences(document := tomlkit.parse(text), old.model_dump(), change(old).model_dump())
+    with replacing(path) as temporary:
+        temporary.write_bytes(document.as_string().encode())
+
+
+def _write_differences(table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str, Any]) -> None:
+    spellings = {lowered(key): key for key in table}
+    for name, value in new.items():
+        if value == old[name]:
+            continue
+        key = spellings.get(name, name)
+        if isinstance(value, dict):
+            _write_differences(table.setdefault(key, {}), old[name], value)
+        else:
+            table[key] = value

@@ -5,9 +5,11 @@ import math
 import sys
 import time
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
+from pathlib import Path
+from threading import Event
+from typing import Any, TypeVar
 
 import pygame
 from pygame._sdl2 import controller
@@ -26,7 +28,7 @@ from hybrid.window.menu import ACCEPT, BACK, Menu
 from hybrid.window.menus import main_menu
 from hybrid.window.panels import font, side_by_side, surface_of
 from hybrid.window.screen import CHOSEN, DIM, Screen
-from hybrid.window.settings import Settings, read_settings, write_settings
+from hybrid.window.settings import Settings, change_settings, read_settings
 from hybrid.window.sound import Sound
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.errors import UserError
@@ -46,9 +48,20 @@ def has_display() -> bool:
 
 
 class Window:
-    def __init__(self, game: Game, is_steered: bool = True, has_title: bool = False) -> None:
-        """A window that no one steers leaves the mouse and the autosave alone, and plays on in the background."""
-        self._controls, self._screen = Controls(read_settings()), Screen()
+    def __init__(
+        self,
+        game: Game,
+        is_steered: bool = True,
+        has_title: bool = False,
+        overrides: Mapping[str, Any] | None = None,
+        stop: Event | None = None,
+    ) -> None:
+        """A window that no one steers leaves the mouse and the autosave alone, and plays on in the background.
+
+        `overrides` are settings for this launch alone. Setting `stop` closes the window.
+        """
+        self._controls, self._screen = Controls(read_settings().changing(**overrides or {})), Screen()
+        self._stop = stop or Event()
         self.session, self.console, self.captures = Session(game, is_steered), Console(), Captures()
         self.menus: list[Menu] = [main_menu(self, True)] if has_title else []
         self.rebinding = ""  # the deed that the next input is for
@@ -140,21 +153,22 @@ class Window:
         self._say(f"Saved to {self.session.save(slot)}")
         self.resume()
 
-    def load(self, slot: str) -> None:
-        self.session.load(slot)
+    def load(self, path: Path) -> None:
+        self.session.load(path)
         self._reloader.accept()
         self.resume()
         self._say("Loaded")
 
-    def settle(self, settings: Settings) -> None:
-        self._controls.settings = settings
-        self._screen.set_fullscreen(settings.fullscreen)
-        write_settings(settings)
+    def change_settings(self, change: Callable[[Settings], Settings]) -> None:
+        """The change holds for this launch even if the file cannot take it."""
+        self._controls.settings = change(self.settings)
+        self._screen.set_fullscreen(self.settings.fullscreen)
+        change_settings(change)
 
     def close(self) -> None:
+        if self._game.state.tic and (failure := self.session.autosave()):  # a look at the title saves nothing
+            print(failure, file=sys.stderr)
         self.captures.finish()
-        if self.closed and self._game.state.tic:  # so that a look at the title leaves the last game alone
-            self.session.autosave()
         gc.unfreeze()
         font.cache_clear()
         pygame.quit()
@@ -170,6 +184,7 @@ class Window:
             except (UserError, OSError) as error:
                 self._say(str(error))
         self._reload()
+        self.closed |= self._stop.is_set()
         if (grabs := self._is_steered and not (self.menus or self.console.is_open)) != pygame.mouse.get_relative_mode():
             pygame.mouse.set_relative_mode(grabs)
         return not self.closed
@@ -226,7 +241,7 @@ class Window:
         if self.rebinding and name:
             deed, self.rebinding = self.rebinding, ""
             if name not in ("escape", "pad start"):
-                self.settle(self.settings.binding(deed, name))
+                self.change_settings(lambda settings: settings.binding(deed, name))
         elif name in BACK or "pause" in self._controls.deeds_of(name):
             self.menus.pop()
             if not self.menus:

@@ -30,7 +30,8 @@ class RulesFile:
     @property
     def path(self) -> Path | None:
         """Where it was read from, if that file is still there."""
-        return Path(self.name) if Path(self.name).is_file() else None
+        path = Path(self.name)
+        return path if path.is_absolute() and path.is_file() else None
 
     @staticmethod
     def read(path: str | Path) -> "RulesFile":
@@ -46,7 +47,7 @@ class RulesFile:
             raise UserError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from error
         if len(text) > _LARGEST_FILE:
             raise UserError(f"{path}: is larger than the 1 MiB that a rules file may be.")
-        return RulesFile(str(path), text)
+        return RulesFile(str(path.absolute()), text)  # so that a save finds it again from any folder
 
 
 @lru_cache(8)

@@ -18,8 +18,12 @@ _FORCE = "--force (overwrite=True in Python)"
 
 def check_output_file(path: str | Path, overwrite: bool = False, inputs: Paths = ()) -> Path:
     """Returns the path if it may be written. An empty file, such as `mktemp` leaves, holds nothing to lose."""
-    path = check_writable(Path(path).expanduser())
-    if path.exists():
+    path = Path(path).expanduser()
+    try:
+        exists = check_writable(path).exists()
+    except OSError as error:
+        raise UserError(f"{path}: cannot be written: {error.strerror}.") from error
+    if exists:
         _check_replaceable(path, _existing(inputs))
         if path.stat().st_size and not overwrite:
             raise UserError(f"{path}: already exists. Choose another name, or replace it with {_FORCE}.")

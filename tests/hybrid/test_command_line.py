@@ -9,6 +9,8 @@ import imageio_ffmpeg
 import psutil
 import pytest
 
+from hybrid import Game
+from hybrid.session.demos import read_demo
 from tests.rooms import DEADLY_FLOOR, room_text, write_rooms
 
 
@@ -44,7 +46,11 @@ def test_death_restarts_the_map(command, tmp_path):
         (["play", "--map", "MAP99"], "The maps are: MAP01"),
         (["play", "--actions", "gone.jsonl"], "gone.jsonl: No such file"),
         (["play", "--video", "film.txt"], "must end in one of .mp4"),
-        (["play", "--wad", "x.mp4", "--video", "x.mp4"], "would be overwritten"),
+        (["play", "--trace", "x.mp4", "--video", "x.mp4"], "is given for two outputs"),
+        (["play", "--load", "a.save", "--rules", "new.toml"], "--rules cannot be changed in a.save"),
+        (["play", "--demo", "a.demo", "--skill", "3"], "--skill cannot be changed in a.demo"),
+        (["play", "--load", "a.save", "--no-repair"], "--no-repair cannot be changed"),
+        (["-warp", "1", "-nomonsters"], "-nomonsters is not supported"),
         (["record", "out", "--map", "map02"], "MAP02 is held out"),
         (["train", "nothing", "out"], "holds no recordings"),
         (["eval", "beauty"], "Choose from: quality, counters"),
@@ -74,6 +80,32 @@ def test_an_interrupt_keeps_the_trace_and_leaves_no_vizdoom(tmp_path, stop):
     assert json.loads((tmp_path / "t.jsonl").read_text().splitlines()[-1])["tic"] > 1
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["play", "--trace"],
+        ["play", "--record-demo"],
+        ["play", "--video"],
+        ["check", "freedoom2.wad", "--map", "MAP01", "--picture"],
+    ],
+)
+def test_an_output_that_exists_is_refused_before_any_work(command, arguments):
+    (kept := command.folder / ("kept.png" if arguments[0] == "check" else "kept.mp4")).write_text("mine")
+    done = command(*arguments, kept.name)
+    assert done.returncode == 2 and "--force" in done.stderr and not done.stdout and kept.read_text() == "mine"
+
+
+def test_a_save_obeys_the_pictures_flags_and_its_wad_is_never_an_output(command, game):
+    game.save(command.folder / "a.save")
+    wad, data = game.wads.files[-1], game.wads.wads[-1].data
+    assert "one of this run's inputs" in command("play", "--load", "a.save", "--trace", wad, "--force").stderr
+    assert wad.read_bytes() == data
+    (command.folder / "a.demo").write_text("old")
+    command("play", "--load", "a.save", "--grounding", "state", "--tics", 1, "--record-demo", "a.demo", "--force")
+    with Game.of_snapshot(read_demo(command.folder / "a.demo")[0].start) as loaded:
+        assert (loaded.grounding, loaded.state.tic) == ("state", game.state.tic)
+
+
 def test_bench_accounts_for_a_frame_by_stage(command):
     report = json.loads(command("bench", "--map", "map01", "--tics", 10, "--json", "--quick").stdout)
     fight = report["maps"]["MAP01"]
@@ -93,7 +125,7 @@ def test_help_has_examples_and_loads_nothing_slow():
 
 def test_a_generated_level_is_played_by_the_agent_and_its_demo_is_the_same_run(command):
     assert command("generate", "a.wad", "a tiny empty base").returncode == 0
-    assert "is there already" in command("generate", "a.wad").stderr
+    assert "--force" in command("generate", "a.wad").stderr
     command("play", "--wad", "a.wad", "--instruct", "turn left", "--record-demo", "a.demo", "--trace", "first.jsonl")
     command("play", "--demo", "a.demo", "--trace", "again.jsonl")
     first, again = ((command.folder / name).read_text() for name in ("first.jsonl", "again.jsonl"))

@@ -16,7 +16,7 @@ from hybrid import Action, UserError
 from hybrid.playing import _steered
 from hybrid.window.controls import Controls
 from hybrid.window.jukebox import Jukebox
-from hybrid.window.settings import read_settings
+from hybrid.window.settings import change_settings, read_settings, settings_path
 from hybrid.window.window import Window
 from logic.play.music import read_tune, tunes_for
 from logic.world.wad import WadStack
@@ -57,6 +57,26 @@ def test_options_and_keys_are_kept_for_the_next_launch(window):
     press(window, "down down down return down right right escape down return return i escape escape")
     assert press(window, "i").forward == 1 and press(window, "w").forward == 0
     assert (read_settings().mouse_sensitivity, read_settings().keys["forward"]) == (1.2, ["i"])
+
+
+def test_changing_a_setting_keeps_comments_the_link_and_later_edits(window, tmp_path):
+    text = (
+        '# Mine\r\nMouse_Sensitivity = 1.0  # slow\r\nmusic_volume = 0.1\r\n\r\n[Keys]\r\nfire = "f"  # left hand\r\n'
+    )
+    (dotfile := tmp_path / "dotfile.toml").write_bytes(text.encode())
+    settings_path().parent.mkdir(parents=True)
+    settings_path().symlink_to(dotfile)
+    press(window, "down down down return down right escape escape")
+    assert settings_path().is_symlink() and dotfile.read_bytes() == text.replace("1.0", "1.1").encode()
+    change_settings(lambda settings: settings.changing(fullscreen=True).binding("use", "q"))
+    assert read_settings().fullscreen and read_settings().keys["use"][0] == "q" and "left hand" in dotfile.read_text()
+
+
+def test_a_settings_file_that_was_broken_since_launch_is_left_alone(window):
+    settings_path().parent.mkdir(parents=True)
+    settings_path().write_text("half = ")
+    press(window, "down down down return down right escape escape")
+    assert window.settings.mouse_sensitivity == 1.1 and settings_path().read_text() == "half = "
 
 
 def test_the_mouse_that_a_menu_frees_chooses_nothing(window):

@@ -41,7 +41,7 @@ def test_a_level_tells_of_its_pickup_and_ends_in_a_tally_and_an_autosave(session
     assert list(tally(session.game.engine).values())[:3] == ["0 of 1", "0 of 0", "0 of 0"]
     session.go_on()
     session.restart("MAP01")
-    session.load("auto")
+    session.load(session.slots.path("auto"))
     assert session.game.state.map == "MAP02" and "shotgun" in session.game.state.player.weapons
 
 
@@ -78,6 +78,28 @@ def test_a_demo_replays_through_a_rewind_and_an_edit(session, tmp_path):
         assert [game.skip(action) or game.state.to_json() for action in replay(game, runs, path)] == states
 
 
+def test_a_demo_replays_through_a_hot_reload_whatever_becomes_of_the_wad(session, tmp_path):
+    session.demo = DemoRecorder(session.game, path := tmp_path / "a.demo")
+    states = play(session, FIGHT, 5)
+    write_rooms(tmp_path / "room.wad", room_text([(SHOTGUN, 200, 90)], size=300))
+    session.game.reload()
+    states += play(session, WALK, 5)
+    session.demo.write()
+    (tmp_path / "room.wad").unlink()
+    runs = read_demo(path)
+    with Game.of_snapshot(runs[0].start) as game:
+        assert [game.skip(action) or game.state.to_json() for action in replay(game, runs, path)] == states
+
+
+def test_quitting_at_the_tally_keeps_the_finished_level(session):
+    leave(session)
+    session.autosave()
+    session.restart()
+    session.load(session.slots.path("auto"))
+    session.go_on()
+    assert session.game.state.map == "MAP02"
+
+
 def test_a_later_demo_asks_for_an_upgrade(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.demo", "w") as archive:
         archive.writestr("demo.json", '{"format_version": 9}')
@@ -93,10 +115,10 @@ def test_the_automap_shows_only_what_was_seen_and_a_save_keeps_that(game, own_ho
     assert (mapped[208:] == view[208:]).all() and mapped[104, 160].tolist() == [255] * 3
     session.save("slot-1")
     session.restart()
-    session.load("slot-1")
+    session.load(session.slots.path("slot-1"))
     assert (session.automap.seen == seen).all()
     with pytest.raises(UserError, match="Nothing has been saved as slot-2"):
-        session.load("slot-2")
+        session.load(session.slots.path("slot-2"))
 
 
 def test_the_player_takes_over_from_the_agent(game):

@@ -1,15 +1,19 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
 
+import imageio_ffmpeg
 import numpy as np
 import pygame
 import pytest
 from PIL import ImageGrab
 
+from hybrid import Game
+from hybrid.session.demos import read_demo
 from hybrid.window.controls import Controls
 from hybrid.window.speaker import Speaker, load_sound
 from logic.world.action import Action
@@ -68,7 +72,7 @@ def test_the_real_window_answers_real_keys(display, tmp_path, home):
         xdotool("key", "Tab", "windowsize", window, 1100, 600)
         wait_until(has_guide_panel)
         xdotool("key", "F5")
-        wait_until((home / "data/hybrid-doom/quick.save").exists)
+        wait_until(lambda: any(home.glob("data/hybrid-doom/saves/room-*/quick.save")))
         for key, title in (("g", "at geometry"), ("n", "geometry, dream"), ("F9", "at materials")):
             xdotool("key", key)
             wait_until(lambda title=title: title in xdotool("getwindowname", window))
@@ -77,6 +81,22 @@ def test_the_real_window_answers_real_keys(display, tmp_path, home):
     finally:
         player.terminate()
         player.wait()
+
+
+def test_a_closed_terminal_keeps_the_autosave_demo_video_and_trace(display, tmp_path, own_home):
+    flags = ["--trace", "t.jsonl", "--video", "v.mp4", "--record-demo", "d.demo"]
+    line = [sys.executable, "-m", "hybrid", "play", "--wad", write_rooms(tmp_path / "room.wad"), *flags]
+    with subprocess.Popen(line, cwd=tmp_path, start_new_session=True) as player:
+        try:
+            wait_until(lambda: any(path.stat().st_size for path in tmp_path.glob(".t.*")))
+        finally:
+            os.killpg(player.pid, signal.SIGHUP)  # ViZDoom gets it too
+        assert player.wait(60) == 130
+    states = (tmp_path / "t.jsonl").read_text().splitlines()
+    assert len(read_demo(tmp_path / "d.demo")[0].actions) == len(states)
+    assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "v.mp4")[0] == len(states)
+    with Game.load(next(own_home.glob("saves/*/auto.save"))) as game:
+        assert game.state.to_json() == states[-1]
 
 
 def test_a_tap_within_one_tic_counts_once():

@@ -86,6 +86,10 @@ function answer(line) {
 
 function showReport(report) {
   if (report.maps) fill("map", report.maps);
+  if (report.saves?.length) {
+    $("saves").replaceChildren(...report.saves.map(([slot, summary]) => new Option(summary, slot)));
+    $("load").disabled = false;
+  }
   report.answer?.forEach(answer);
   report.sounds?.forEach((sound) => playSound(...sound));
   for (const line of report.news ?? []) {
@@ -120,6 +124,7 @@ for (const button of document.querySelectorAll("[data-type]")) {
   button.onclick = () => command(button.dataset.type, button.dataset.text);
 }
 $("grounding").onchange = () => command("grounding", LEVELS[$("grounding").valueAsNumber]);
+$("load").onclick = () => command("load", $("saves").value);
 $("fullscreen").onclick = () => $("stage").requestFullscreen();
 $("console").onsubmit = (event) => {
   event.preventDefault();

@@ -162,8 +162,8 @@ def test_saving_refuses_what_would_lose_a_file(open_game, tmp_path):
     set_value(session, LIGHT, 0)
     mistakes = {
         source: "read-only",
-        art: "loaded from it",
-        bundled_file("freedoom2.wad"): "loaded from it",
+        art: "one of this run's inputs",
+        bundled_file("freedoom2.wad"): "one of this run's inputs",
         tmp_path / "rules.toml": "end in .wad",
         tmp_path / "no/such.wad": "cannot be written",
         tmp_path / f"{'n' * 300}.wad": "cannot be written",
