@@ -33,14 +33,14 @@ WARM_UP_TICS = 15  # ViZDoom ignores the player at first, and then the weapon is
 _AMMO_VARIABLES = dict(zip(AMMO, ("AMMO2", "AMMO3", "AMMO5", "AMMO6"), strict=True))
 _PICKUP_REACH = 72.0  # the two radii, and a tic of running
 _PLAYER = b"DoomPlayer"
-_MOST_REPORTED = {"lines": 8192, "sectors": 2048, "things": 4096}
+_MAX_REPORTED = {"lines": 8192, "sectors": 2048, "things": 4096}
 
 Log = list[tuple[Action, tuple[str, ...]]]  # each tic's action and console commands
 Progress = Callable[[range], Iterable[int]]  # hands the tics back, showing how far a replay has come
 
 
 def _check_fits(level: Level) -> None:
-    for table, most in _MOST_REPORTED.items():
+    for table, most in _MAX_REPORTED.items():
         if (count := len(getattr(level, table))) > most:
             cause = f"{level.name} has {count:,} {table}, and ViZDoom can report only {most:,}."
             raise UserError(f'{cause} Play it with the engine "native".')
@@ -74,7 +74,11 @@ class VizdoomEngine:
         self._new_process = partial(Process, wads, level.name, skill, seed, show_weapon, level.borrowed_start, demo)
         self._is_closed = self._needs_new_process = False
         self._start_process()
-        self.state = self._track(None, Action(), setup)
+        try:
+            self.state = self._track(None, Action(), setup)
+        except BaseException:
+            self.close()
+            raise
 
     def step(self, action: Action, commands: Sequence[str] = ()) -> WorldState:
         """Plays one tic, after any console `commands`. Once there is an outcome, the world stands still.
@@ -183,6 +187,9 @@ class VizdoomEngine:
 
     def _track(self, before: WorldState | None, action: Action, commands: Sequence[str]) -> WorldState:
         objects, sector = self.observe()
+        if len(self.seen.objects) >= (limit := _MAX_REPORTED["things"]):  # ViZDoom leaves the rest out in silence
+            cause = f"{self.level.name} has reached {limit:,} things at once, and ViZDoom can report no more."
+            raise UserError(f'{cause} Play it with the engine "native".')
         tic = before.tic + 1 if before else 0
         clock = tic + WARM_UP_TICS + 1
         player = self._read_player(sector)

@@ -180,6 +180,15 @@ def test_a_map_too_large_for_vizdoom_names_the_native_engine(art, tmp_path):
         VizdoomEngine(wads, art, read_level(wads, None))
 
 
+def test_a_level_that_outgrows_vizdoom_in_play_says_so(art, tmp_path):
+    things = [(SHOTGUN, -900 + n % 64 * 12, -900 + n // 64 * 12) for n in range(4094)]
+    wads = WadStack(write_rooms(tmp_path / "mine.wad", room_text(things, size=1024)))
+    with closing(VizdoomEngine(wads, art, read_level(wads, None))) as engine:
+        with pytest.raises(UserError, match='reached 4,096 things.*"native"'):
+            engine.step(Action(), ["summon clip"] * 2)
+        assert len(engine.state.actors) == 4094
+
+
 def test_a_damaged_pk3_says_so(tmp_path):
     path = zipped(tmp_path / "mine.pk3", {"room.wad": pack_wad(udmf("MAP01", room_text()))})
     path.write_bytes(path.read_bytes()[:-30])
