@@ -28,8 +28,9 @@ model: .venv/.dev $(RUNS)/mixed/.agent
 		--checkpoints $(RUNS)/second --force $(ARGS)
 	$(BIN)/hybrid-doom train-looks $(RUNS)/recordings renderer/weights --force
 
+# An interrupted agent trains again from the start, and replaces the unfinished one.
 $(RUNS)/mixed/.agent: | .venv/.dev
-	$(BIN)/hybrid-doom record $(RUNS)/mixed --policy ppo --train-steps 250000 --episodes 1 --no-gallery
+	$(BIN)/hybrid-doom record $(RUNS)/mixed --policy ppo --train-steps 250000 --episodes 1 --no-gallery --force
 	touch $@
 
 # It is checked on every run, and changes only when the environment is made anew.

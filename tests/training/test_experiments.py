@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -137,17 +138,17 @@ def test_two_processes_train_the_weights_that_one_does(room, out, unbroken, tmp_
     assert (weights(two) - weights(unbroken)).norm() < 0.005 * moved
 
 
-def test_workers_make_the_same_examples_however_many_they_are_and_wherever_the_run_is_broken(
-    fit, room, out, unbroken, monkeypatch
-):
-    whole = fit(workers=1)
+def test_workers_make_the_same_examples_however_many_they_are_and_wherever_the_run_is_broken(fit, out, monkeypatch):
+    # Of so few examples, some must be long runs, whose frames depend on the weights that drew them.
+    fit = partial(fit, long_runs=0.7, overwrite=True)
+    without_workers, whole = fit(), fit(workers=1)
     (out / "checkpoints/denoiser.safetensors").unlink()
     loss, left = denoising.frame_loss, iter(range(5))
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
         patch.setattr(denoising, "frame_loss", lambda *given: (next(left), loss(*given))[1])
-        fit(workers=1, overwrite=True)
-    resumed = fit(workers=2, overwrite=True)
-    assert torch.equal(weights(resumed), weights(whole)) and not torch.equal(weights(whole), weights(unbroken))
+        fit(workers=1)
+    resumed = fit(workers=2)
+    assert torch.equal(weights(resumed), weights(whole)) and not torch.equal(weights(whole), weights(without_workers))
 
 
 def test_the_saved_weights_are_the_moving_average(fit, room, unbroken):

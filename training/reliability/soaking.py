@@ -17,7 +17,7 @@ import psutil
 import pygame
 
 from hybrid.game import Game
-from hybrid.session.session import SLOTS
+from hybrid.session.slots import NUMBERED
 from hybrid.window.settings import Settings
 from hybrid.window.window import Window
 from logic.play.explorer import Explorer
@@ -113,9 +113,9 @@ class _Player:
         self._window.session.command(_PROMPTS[self.done["prompt"] % len(_PROMPTS)])
 
     def _save(self) -> None:
-        self._window.save(slot := self._random.choice(SLOTS))
+        self._window.save(slot := self._random.choice(NUMBERED))
         self.play(20)
-        self._window.load(slot)
+        self._window.load(self._window.session.slots.path(slot))
 
     def _rewind(self) -> None:
         self._press("rewind", pygame.KEYDOWN)
