@@ -18,6 +18,7 @@ from hybrid.session.session import Session
 from hybrid.signals import deferred_signals
 from hybrid.window.window import Window, has_display
 from logic.play.explorer import Explorer
+from logic.tracker.scratch import remove_leftovers
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.errors import UserError
 
@@ -40,6 +41,7 @@ def play(
 
     A script belongs to one level, so it ends at a death or an exit. Otherwise play restarts or moves on.
     """
+    remove_leftovers()  # of a killed game, even if this one needs no ViZDoom
     on_screen = has_display()
     if script:
         driver, tics = _scripted(game, script), min(tics or len(script), len(script))

@@ -14,7 +14,7 @@ from logic.world.edits import read_edit
 from tests.worlds import of_kind
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "renderer/weights/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "renderer/weights/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):

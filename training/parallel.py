@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -16,7 +15,6 @@ from logic.world.errors import UserError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-_MARK = "HYBRID_DOOM_POOL"  # in the environment of all that a pool's workers start
 _MOST_DESCRIPTORS = 1024
 
 
@@ -25,36 +23,32 @@ def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], title: str, work
     workers = min(workers or os.cpu_count() or 1, len(jobs))
     if workers <= 1:
         return [work(job) for job in tqdm(jobs, title)]
-    earlier, mark = set(psutil.Process().children()), uuid.uuid4().hex
+    earlier = set(psutil.Process().children())
     # Forking a process that has used torch's threads can hang.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (mark,))
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     try:
         futures = [pool.submit(work, job) for job in jobs]
         for future in tqdm(as_completed(futures), title, total=len(jobs)):
             future.result()
         return [future.result() for future in futures]
     except BrokenProcessPool as error:
-        _kill_workers_and_engines(set(psutil.Process().children()) - earlier, mark)
+        _kill_workers(set(psutil.Process().children()) - earlier)
         cause = f"A process was killed while {title}, perhaps for lack of memory."
         raise UserError(f"{cause} What was finished is kept.") from error
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _kill_workers_and_engines(children: set[psutil.Process], mark: str) -> None:
-    """ViZDoom keeps a worker from hearing the pool's polite signal, and waits for ever for one that has died."""
+def _kill_workers(children: set[psutil.Process]) -> None:
+    """A worker that is waiting for ViZDoom does not hear the pool's polite signal. Its watchdog then stops ViZDoom."""
     for child in children:
         with suppress(psutil.Error):
             if "--multiprocessing-fork" in child.cmdline():
                 child.kill()
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.environ().get(_MARK) == mark:
-                process.kill()
 
 
-def _start_worker(mark: str) -> None:
-    os.environ.update({"OMP_NUM_THREADS": "1", _MARK: mark})
+def _start_worker() -> None:
+    os.environ["OMP_NUM_THREADS"] = "1"
     # The pool learns of a worker's death when its pipes close, so its ViZDoom must not hold them open.
     for descriptor in range(3, _MOST_DESCRIPTORS):
         with suppress(OSError):

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from hybrid.saves import blaming
 from logic.world.errors import UserError, suggest
-from logic.world.files import check_version, make_folder, read_lines, replacing
+from logic.world.files import check_version, make_folder, read_text, replacing
 from logic.world.outputs import check_output_file
 from logic.world.records import Record, lower_keys, lowered, parse
 
@@ -129,7 +129,7 @@ def read_settings(path: Path | None = None) -> Settings:
     if not (path := path or settings_path()).exists():
         return Settings()
     try:
-        given = tomllib.loads("\n".join(read_lines(path)))
+        given = tomllib.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path}: is not valid TOML: {error}.") from error
     with blaming(path):

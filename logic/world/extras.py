@@ -6,7 +6,7 @@ from typing import Any
 from logic.world.errors import UserError
 
 EXTRAS = {
-    **dict.fromkeys(("accelerate", "h5py", "jinja2", "matplotlib", "psutil", "scipy", "tensorboard"), "train"),
+    **dict.fromkeys(("accelerate", "h5py", "jinja2", "matplotlib", "scipy", "tensorboard"), "train"),
     "stable_baselines3": "agent",
     "transformers": "prompts",
     "controlnet_aux": "plans",

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from logic.world.action import TICS_PER_SECOND
 from logic.world.errors import UserError
-from logic.world.files import make_folder, replacing
+from logic.world.files import make_folder, read_text, replacing
 from logic.world.outputs import check_output_folder
 from training.columns import in_columns
 from training.evaluation.clips import as_clip
@@ -88,10 +88,7 @@ def as_text(scored: dict[str, Any]) -> str:
 
 def _read_answers(path: Path) -> list[tuple[str, str]]:
     """Each rater's code of the test, and sides."""
-    try:
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}.") from error
+    text = read_text(path)
     if not (given := re.findall(r"\b([0-9a-f]{6})-([LR]+)\b", text, re.IGNORECASE)):
         raise UserError(f"{path}: holds no answers, which look like 3fa9c1-LRRL.")
     return [(code.lower(), sides.upper()) for code, sides in given]

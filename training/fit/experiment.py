@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from logic.world.errors import UserError, suggest
-from logic.world.files import check_version
+from logic.world.files import check_version, read_text
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import CONTEXT, MOST_CONTEXT
 
@@ -120,11 +120,9 @@ def read_experiment(presets: Sequence[str] = (), file: Path | None = None, **fla
         experiment = experiment.changed(**PRESETS[name])
     if file:
         try:
-            given = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise UserError(f"{file}: {error.strerror}.") from error
+            given = tomllib.loads(read_text(file))
         except ValueError as error:
-            raise UserError(f"{file}: is not TOML in UTF-8: {error}.") from error
+            raise UserError(f"{file}: is not valid TOML: {error}.") from error
         if isinstance(given.get("format_version"), int):
             check_version(file, given.pop("format_version"), FORMAT_VERSION)
         try:

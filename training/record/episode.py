@@ -4,7 +4,6 @@ import hashlib
 import itertools
 import json
 import os
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple
@@ -143,12 +142,6 @@ class Episode:
 
     def shot_at(self, index: int) -> range:
         return next(shot for shot in self.shots if index in shot)
-
-    @staticmethod
-    def digest(episodes: "Iterable[Episode]") -> str:
-        """Changes when a set of recordings does."""
-        listing = " ".join(f"{each.path.name} {each.path.stat().st_size}" for each in episodes)
-        return f"{zlib.crc32(listing.encode()):08x}"
 
     @property
     def art(self) -> Art:
