@@ -8,11 +8,11 @@ import pygame
 from PIL import Image
 
 from hybrid import Action, Game
-from hybrid.editor.app import Editor
-from hybrid.editor.dreaming import dream_at, new_dream, with_pin
-from hybrid.editor.look import FIRST_SIZE
-from hybrid.editor.selection import place_thing
-from hybrid.editor.view import pick_in_view
+from hybrid.frontends.editor.app import Editor
+from hybrid.frontends.editor.dreaming import dream_at, new_dream, with_pin
+from hybrid.frontends.editor.look import FIRST_SIZE
+from hybrid.frontends.editor.selection import place_thing
+from hybrid.frontends.editor.view import pick_in_view
 
 IMP = 3001
 

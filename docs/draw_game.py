@@ -10,8 +10,8 @@ import pygame
 from PIL import Image
 
 from hybrid import Game
-from hybrid.window.window import Window
-from training.reliability.in_browser import chromium_page, serving
+from hybrid.frontends.window.window import Window
+from training.benchmarks.browser import chromium_page, serving
 
 DOCS = Path(__file__).parent
 

@@ -57,7 +57,7 @@ def draw_courtyard(folder: Path) -> None:
         save("materials", {prompt: after(game, prompt) for prompt in asked} | lit)
         game.prompt("two imps in front of me")
         frames = {"no look": game.redraw()}
-        save("export", {name: paint(game.drawing.guide, game.state) for name, paint in MAPS.items()}, 4)
+        save("export", {name: paint(game.drawing.gbuffer, game.state) for name, paint in MAPS.items()}, 4)
         for look in LOOKS[:-1]:
             game.edit({"set": "look", "to": look})
             frames[look] = game.redraw()

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hybrid import Action, Game
-from logic.world.wad import pack_wad
+from logic.wad.stack import pack_wad
 from training.evaluation.clips import sheet
 from training.evaluation.rules.arenas import Arena, Room, special
 from training.evaluation.rules.scripts import thing

@@ -4,23 +4,23 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from logic.io.errors import UserError
 from logic.world.action import Action
-from logic.world.errors import UserError
 
 if TYPE_CHECKING:
-    from hybrid.game import Game
+    from hybrid.game.game import Game
 
 __all__ = ["Action", "Game", "UserError"]
 
 gymnasium.register(
-    "HybridDoom-v0", "hybrid.environment:DoomEnv", vector_entry_point="hybrid.vector_environment:DoomVectorEnv"
+    "HybridDoom-v0", "hybrid.env.environment:DoomEnv", vector_entry_point="hybrid.env.vector_environment:DoomVectorEnv"
 )
 
 
 def __getattr__(name: str) -> Any:
     # torch and diffusers take seconds to import, which `--help` should not wait for.
     if name == "Game":
-        from hybrid.game import Game
+        from hybrid.game.game import Game
 
         return Game
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from logic.world.files import make_folder
+from logic.io.files import make_folder
 
 
 def data_folder() -> Path:

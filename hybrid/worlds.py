@@ -13,13 +13,13 @@ from hybrid.home import data_folder
 from hybrid.prompts.footage import Source, read_picture, read_pictures
 from logic.generate.layout import lay_out
 from logic.generate.levels import Planner, generate_wad
-from logic.world.errors import UserError
-from logic.world.extras import require
-from logic.world.files import make_folder, replacing
-from logic.world.outputs import check_output_file
+from logic.io.errors import UserError
+from logic.io.extras import require
+from logic.io.files import make_folder, replacing
+from logic.io.outputs import check_output_file
 
 _DETECTED_AT, _INK = 512, 80  # pixels along the shorter side; grey levels of the detector's answer
-_MOST_OBLONG = 8
+_MAX_OBLONG = 8
 
 
 def generate(
@@ -44,7 +44,7 @@ def generate(
     if art is not None:
         from hybrid.prompts.art_direction import direct_art
         from renderer.looks.stylist import Stylist
-        from renderer.model.folder import choose_device
+        from renderer.models.folder import choose_device
 
         decor = direct_art(Stylist(None, choose_device("cpu")), read_pictures(art))
     data = generate_wad(sentence, seed, levels, planner, decor)
@@ -69,8 +69,8 @@ def rooms_in(plan: Source) -> NDArray[np.int32]:
     """A grid of room numbers, with 0 for wall and outside."""
     picture = read_picture(plan)
     name = plan if isinstance(plan, str | Path) else "The plan"
-    if max(picture.size) > _MOST_OBLONG * min(picture.size):
-        raise UserError(f"{name}: is more than {_MOST_OBLONG} times as long as it is wide.")
+    if max(picture.size) > _MAX_OBLONG * min(picture.size):
+        raise UserError(f"{name}: is more than {_MAX_OBLONG} times as long as it is wide.")
     with warnings.catch_warnings(action="ignore"):  # of detectors that are not used here, and of a blank's empty mean
         detector = require("controlnet_aux").LineartStandardDetector()
         lines = np.asarray(detector(_on_light_ground(picture), detect_resolution=_DETECTED_AT))

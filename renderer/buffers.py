@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-_MOST_SPARE = 8
+_MAX_SPARE = 8
 
 
 class Buffers:
@@ -16,7 +16,7 @@ class Buffers:
 
     def __init__(self, shape: tuple[int, ...], dtype: DTypeLike) -> None:
         self._shape, self._dtype = shape, np.dtype(dtype)
-        self._spare: deque[bytearray] = deque(maxlen=_MOST_SPARE)
+        self._spare: deque[bytearray] = deque(maxlen=_MAX_SPARE)
 
     def take(self) -> NDArray[Any]:
         """It holds whatever was last written to it."""

@@ -14,14 +14,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from logic.io.errors import UserError
+from logic.wad.art import Art
+from logic.wad.stack import WadStack
 from logic.world.action import Action
-from logic.world.art import Art
 from logic.world.decor import Decor
-from logic.world.errors import UserError
-from logic.world.wad import WadStack
 from renderer.conditions.grounding import Grounding
 from renderer.looks.branch import LookBranch
-from renderer.model.folder import Model
+from renderer.models.folder import Model
 from renderer.pipeline import Pipeline
 from renderer.trial_scene import trial_state
 

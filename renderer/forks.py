@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import numba
 
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 _has_lost_threads = False
 

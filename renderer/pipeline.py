@@ -8,29 +8,29 @@ from typing import Any
 
 import numpy as np
 
+from logic.wad.art import Art
+from logic.wad.stack import WadStack
 from logic.world.action import Action
-from logic.world.art import Art
 from logic.world.decor import FIRST_PERSON, ISOMETRIC, Decor
 from logic.world.state import WorldState
-from logic.world.stopwatch import Stopwatch
 from logic.world.view import View, with_body
-from logic.world.wad import WadStack
 from renderer.appearance.dreams import Dreams
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.appearance.look_up import Appearance
 from renderer.appearance.memory import SurfaceMemory
+from renderer.backends.torch.drawer import DeviceDrawer, Tic
 from renderer.conditions.builder import Conditions
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame
-from renderer.device.drawer import DeviceDrawer, Tic
-from renderer.guide.gl.rasterizer import GlRasterizer
-from renderer.guide.pixels import Guide
-from renderer.guide.rasterizer import Rasterizer
+from renderer.gbuffer.gl.rasterizer import GlRasterizer
+from renderer.gbuffer.pixels import GBuffer
+from renderer.gbuffer.rasterizer import Rasterizer
 from renderer.looks.stylist import Stylist, has_style
-from renderer.model.folder import Model
-from renderer.model.guidance import GuidanceLike
-from renderer.model.sampler import Sampler
+from renderer.models.blend.sampler import Sampler
+from renderer.models.folder import Model
+from renderer.models.guidance import GuidanceLike
 from renderer.repair.counters import CounterRepair
+from renderer.stopwatch import Stopwatch
 from renderer.stream import Stream
 from renderer.threads import follow_torch
 
@@ -40,7 +40,7 @@ class Drawing:
     """A frame, and what it was drawn from."""
 
     frame: Frame
-    guide: Guide
+    gbuffer: GBuffer
     conditions: Conditions
 
 
@@ -82,7 +82,7 @@ class Pipeline:
     def restore_stream(self, saved: dict[str, Any], state: WorldState) -> Stream:
         """The stream that was exported when its last frame showed `state`."""
         stream = self.open_stream(Grounding.named(saved["grounding"]), 0, saved["repair"], saved["memory"])
-        stream.restore(saved, with_body(state), self.guide(state))
+        stream.restore(saved, with_body(state), self.gbuffer(state))
         return stream
 
     def prepare_for(self, decor: Decor) -> None:
@@ -93,7 +93,7 @@ class Pipeline:
             self._tilting()
         self.dreams.decorate(self.appearance, decor)
 
-    def guide(self, state: WorldState) -> Guide:
+    def gbuffer(self, state: WorldState) -> GBuffer:
         """From the state's own camera. Only numba's rasteriser cuts a near wall away, and only moderngl's tilts."""
         view = View.of(state)
         if state.decor.camera == FIRST_PERSON:
@@ -107,24 +107,24 @@ class Pipeline:
         with self.stopwatch("guide"):
             seen = {state: with_body(state) for state in states}
             usual = [state for state in seen if state.decor.camera == FIRST_PERSON]
-            guides = dict(zip(usual, self.rasterizer.draw_many(usual), strict=True)) if usual else {}
-            guides |= {state: self.guide(state) for state in seen if state not in guides}
-        tics = [(seen[state], action, guides[state]) for state, action in zip(states, actions, strict=True)]
+            gbuffers = dict(zip(usual, self.rasterizer.draw_many(usual), strict=True)) if usual else {}
+            gbuffers |= {state: self.gbuffer(state) for state in seen if state not in gbuffers}
+        tics = [(seen[state], action, gbuffers[state]) for state, action in zip(states, actions, strict=True)]
         drawings = self._denoise(streams, tics)
         if not any(map(has_style, seen)):
             self.stopwatch.seconds.pop("look", None)
             return drawings
         with self.stopwatch("look"):
             return [
-                replace(each, frame=self.stylist.style(each.frame, guide, state, View.of(state), stream.appearance))
-                for each, stream, (state, _, guide) in zip(drawings, streams, tics, strict=True)
+                replace(each, frame=self.stylist.style(each.frame, gbuffer, state, View.of(state), stream.appearance))
+                for each, stream, (state, _, gbuffer) in zip(drawings, streams, tics, strict=True)
             ]
 
     def _denoise(self, streams: Sequence[Stream], tics: Sequence[Tic]) -> list[Drawing]:
         if self.on_device and self.on_device.can_draw(self.sampler, streams):
             with self.stopwatch("model"):
                 drawn = self.on_device.draw(self.sampler, streams, tics)
-            return [Drawing(frame, guide, given) for (frame, given), (*_, guide) in zip(drawn, tics, strict=True)]
+            return [Drawing(frame, gbuffer, given) for (frame, given), (*_, gbuffer) in zip(drawn, tics, strict=True)]
         with self.stopwatch("conditions"):
             conditions = [stream.prepare(*tic) for stream, tic in zip(streams, tics, strict=True)]
         with self.stopwatch("model"):
@@ -133,7 +133,7 @@ class Pipeline:
             for stream, frame, tic, given in zip(streams, frames, tics, conditions, strict=True):
                 stream.finish(frame, *tic, given)
         return [
-            Drawing(frame, guide, given) for frame, (*_, guide), given in zip(frames, tics, conditions, strict=True)
+            Drawing(frame, gbuffer, given) for frame, (*_, gbuffer), given in zip(frames, tics, conditions, strict=True)
         ]
 
     def _tilting(self) -> GlRasterizer:

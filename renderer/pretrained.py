@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from logic.world.errors import UserError
-from logic.world.extras import require
+from logic.io.errors import UserError
+from logic.io.extras import require
 
 TEXT_MODEL, PICTURE_MODEL = "sentence-transformers/all-MiniLM-L6-v2", "microsoft/resnet-50"
 _STAGES = 2  # the early ones see colour and texture

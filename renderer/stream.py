@@ -16,7 +16,7 @@ from renderer.conditions.channels import CHANNELS
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import CONTEXT, Frame, History
 from renderer.conditions.vector import is_plain
-from renderer.guide.pixels import Guide
+from renderer.gbuffer.pixels import GBuffer
 from renderer.repair import recovery
 from renderer.repair.counters import CounterRepair
 
@@ -40,9 +40,9 @@ class Stream:
     tally: Tally = field(default_factory=Tally)
     context: int = CONTEXT
 
-    def prepare(self, state: WorldState, action: Action, guide: Guide) -> Conditions:
+    def prepare(self, state: WorldState, action: Action, gbuffer: GBuffer) -> Conditions:
         level = self.begin(state)
-        return build_conditions(level, state, action, guide, self.history, self.appearance, self.memory, self.context)
+        return build_conditions(level, state, action, gbuffer, self.history, self.appearance, self.memory, self.context)
 
     def begin(self, state: WorldState) -> Grounding:
         """Drops a history that does not lead to `state`, and returns the level that its frame is drawn at."""
@@ -61,17 +61,17 @@ class Stream:
         # The lower levels cannot draw from nothing, so a first frame is drawn from all that the state gives.
         return self.grounding if self.history else Grounding.MATERIALS
 
-    def finish(self, frame: Frame, state: WorldState, action: Action, guide: Guide, conditions: Conditions) -> None:
+    def finish(self, frame: Frame, state: WorldState, action: Action, gbuffer: GBuffer, conditions: Conditions) -> None:
         """Repairs a sampled frame in place, and makes it the latest in history."""
         if self.counters:
             self.tally.repairs += self.counters.repair(frame, state)
         if self.is_checked(state):
-            self.judge(recovery.disagrees(frame, self._expected(guide, conditions)))
-        self._keep(frame, state, action, guide, conditions, real=False)
+            self.judge(recovery.disagrees(frame, self._expected(gbuffer, conditions)))
+        self._keep(frame, state, action, gbuffer, conditions, real=False)
 
-    def show(self, frame: Frame, state: WorldState, action: Action, guide: Guide) -> None:
+    def show(self, frame: Frame, state: WorldState, action: Action, gbuffer: GBuffer) -> None:
         """Takes a recorded frame in place of a sampled one. Training and evaluation do; play never does."""
-        self._keep(frame, state, action, guide, None, real=True)
+        self._keep(frame, state, action, gbuffer, None, real=True)
 
     def is_checked(self, state: WorldState) -> bool:
         return self.recovers and state.tic % recovery.CHECK_EVERY == 0 and recovery.can_be_checked(state)
@@ -88,10 +88,10 @@ class Stream:
         """Whether they hold an appearance to check a frame against."""
         return self.grounding == Grounding.MATERIALS or (self.grounding == Grounding.GEOMETRY and bool(self.memory))
 
-    def push(self, frame: Frame, state: WorldState, action: Action, guide: Guide, real: bool = False) -> None:
+    def push(self, frame: Frame, state: WorldState, action: Action, gbuffer: GBuffer, real: bool = False) -> None:
         past = self.history
         earlier = ((past.before_last, past.action), *past.earlier)[: max(self.context - CONTEXT, 0)] if past else ()
-        self.history = History(frame, past.last if past else frame, state, action, guide, real, earlier=earlier)
+        self.history = History(frame, past.last if past else frame, state, action, gbuffer, real, earlier=earlier)
 
     def forget(self) -> None:
         self.history, self.tally.strikes = None, 0
@@ -116,29 +116,35 @@ class Stream:
             saved |= {f"memory/{name}": array for name, array in self.memory.export().items()}
         return saved
 
-    def restore(self, saved: dict[str, Any], state: WorldState, guide: Guide) -> None:
+    def restore(self, saved: dict[str, Any], state: WorldState, gbuffer: GBuffer) -> None:
         self.random.bit_generator.state, self.tally, self.history = saved["random"], Tally(**saved["tally"]), None
         if "frames" in saved:
             last, before_last, *frames = saved["frames"].reshape(-1, HEIGHT, WIDTH, 3).astype(np.uint8)
             earlier = tuple(zip(frames, (Action(**each) for each in saved.get("earlier_actions", ())), strict=True))
-            self.history = History(last, before_last, state, Action(**saved["action"]), guide, earlier=earlier)
+            self.history = History(last, before_last, state, Action(**saved["action"]), gbuffer, earlier=earlier)
         if self.memory:
             self.memory.restore({name[len("memory/") :]: saved[name] for name in saved if name.startswith("memory/")})
 
-    def _expected(self, guide: Guide, conditions: Conditions) -> np.ndarray:
+    def _expected(self, gbuffer: GBuffer, conditions: Conditions) -> np.ndarray:
         if self.trusts_conditions:
             return conditions.pixels
         learned = np.zeros((HEIGHT, WIDTH, CHANNELS), np.uint8)
-        self.appearance.look_up(guide, learned)
+        self.appearance.look_up(gbuffer, learned)
         return learned
 
     def _keep(
-        self, frame: Frame, state: WorldState, action: Action, guide: Guide, conditions: Conditions | None, real: bool
+        self,
+        frame: Frame,
+        state: WorldState,
+        action: Action,
+        gbuffer: GBuffer,
+        conditions: Conditions | None,
+        real: bool,
     ) -> None:
         if self.memory and self.remembers(state):
             is_first = self.grounding == Grounding.GEOMETRY and not self.history  # and so was drawn at `materials`
             if is_first or conditions is None:
-                self.memory.remember(frame, guide)
+                self.memory.remember(frame, gbuffer)
             elif conditions.has_unknown_surfaces:
-                self.memory.remember(frame, guide, conditions.pixels)
-        self.push(frame, state, action, guide, real)
+                self.memory.remember(frame, gbuffer, conditions.pixels)
+        self.push(frame, state, action, gbuffer, real)

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from logic.world.art import Art
-from logic.world.level import Level, read_level
+from logic.wad.art import Art
+from logic.wad.level import Level, read_level
+from logic.wad.stack import WadStack
 from logic.world.state import ACTOR, AMMO, SECTOR, Actor, Player, Sector, Table, WeaponPose, WorldState
-from logic.world.wad import WadStack
 
 _PLAYER_START = 1  # its thing type
 _ACTORS = 5

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from hybrid.game import Game
+from hybrid.game.game import Game
 from hybrid.worlds import generate
-from logic.native.engine import NativeEngine
+from logic.engines.native.engine import NativeEngine
+from logic.engines.vizdoom.engine import VizdoomEngine
 from logic.rules.loader import RulesFile
-from logic.tracker.engine import VizdoomEngine
+from logic.wad.art import Art
+from logic.wad.level import read_level
+from logic.wad.stack import WadStack
 from logic.world.action import Action
-from logic.world.art import Art
-from logic.world.level import read_level
-from logic.world.wad import WadStack
-from renderer.model.folder import Model
+from renderer.models.folder import Model
 from renderer.pipeline import Pipeline
 from tests.launcher import launch
 from tests.rooms import write_rooms

@@ -1,6 +1,6 @@
 """A tiny level for tests: one square room, with the player in the middle facing east."""
 
-from logic.world.wad import pack_wad
+from logic.wad.stack import pack_wad
 
 PLAYER, ZOMBIE, IMP, SHOTGUN, BLUE_CARD, BLUE_ARMOR, BACKPACK = 1, 3004, 3001, 2001, 5, 2019, 8
 EXIT, DEADLY_FLOOR = 243, 80  # in ZDoom's numbering

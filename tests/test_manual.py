@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from hybrid.cli import app
-from hybrid.window.settings import read_settings
+from hybrid.frontends.window.settings import read_settings
 from logic.world.action import Action
 from logic.world.edits import read_edit
 from tests.worlds import of_kind

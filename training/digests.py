@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 
 def digest_of(value: Any) -> str:

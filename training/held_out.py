@@ -1,6 +1,6 @@
 """The maps that never give a training frame."""
 
-from logic.world.wad import Wad, bundled_file
+from logic.wad.stack import Wad, bundled_file
 
 HELD_OUT_MAPS = ("MAP02", "MAP09", "MAP15", "MAP22", "MAP28")
 

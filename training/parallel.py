@@ -11,11 +11,11 @@ from typing import TypeVar
 import psutil
 from tqdm import tqdm
 
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-_MOST_DESCRIPTORS = 1024
+_MAX_DESCRIPTORS = 1024
 
 
 def run_all(work: Callable[[Job], Result], jobs: Sequence[Job], title: str, workers: int | None = None) -> list[Result]:
@@ -50,6 +50,6 @@ def _kill_workers(children: set[psutil.Process]) -> None:
 def _start_worker() -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
     # The pool learns of a worker's death when its pipes close, so its ViZDoom must not hold them open.
-    for descriptor in range(3, _MOST_DESCRIPTORS):
+    for descriptor in range(3, _MAX_DESCRIPTORS):
         with suppress(OSError):
             os.set_inheritable(descriptor, False)

@@ -13,15 +13,15 @@ from hybrid.cli.export import export
 from hybrid.cli.generate import generate
 from hybrid.cli.learn import learn
 from hybrid.cli.measure import bench, evaluate
-from hybrid.cli.model import record
 from hybrid.cli.play import play
 from hybrid.cli.port_flags import translate
+from hybrid.cli.record import record
 from hybrid.cli.recordings import recordings
 from hybrid.cli.serve import serve
 from hybrid.cli.train import ablate, distill, train, train_looks
-from hybrid.signals import interrupt_on_signals
-from logic.world.errors import UserError
-from logic.world.extras import EXTRAS, how_to_install
+from hybrid.frontends.signals import interrupt_on_signals
+from logic.io.errors import UserError
+from logic.io.extras import EXTRAS, how_to_install
 
 _COMMANDS: dict[str, tuple[Any, ...]] = {
     "play": (play, "", "--map MAP07 --dream 7", '--engine native --prompt "a giant green demon" --look night'),

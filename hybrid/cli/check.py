@@ -9,10 +9,10 @@ from urllib.parse import quote
 from typer import Argument, Exit, Option
 
 from hybrid.cli.options import AsJson, Force, Iwad, ModelFolder, Rules, Skill, split_names
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 if TYPE_CHECKING:
-    from logic.world.wad import WadStack
+    from logic.wad.stack import WadStack
 
 FAILED, UNKNOWN = 1, 3  # 2 is a user's mistake
 
@@ -33,15 +33,15 @@ def check(
     force: Force = False,
 ) -> None:
     """Say whether each map can be finished. The exit status is 0 if so, 1 if not, and 3 if that is unknown."""
-    from hybrid.learned import unlearned_art
+    from hybrid.game.add_ons import unlearned_art
     from logic.check.exits import find_exit
     from logic.check.picture import check_picture_name, write_picture
     from logic.check.report import as_text, report_on, starting_world, summary
+    from logic.io.limits import check_skill
+    from logic.io.outputs import check_output_files
     from logic.rules.loader import RulesFile
-    from logic.world.art import Art
-    from logic.world.level import read_level
-    from logic.world.limits import check_skill
-    from logic.world.outputs import check_output_files
+    from logic.wad.art import Art
+    from logic.wad.level import read_level
 
     skill, rules_file = check_skill(skill), RulesFile.read(rules) if rules else None
     if picture:
@@ -78,7 +78,7 @@ def _picture_paths(picture: Path, maps: list[str]) -> dict[str, Path]:
 
 def _stack(paths: list[Path], iwad: Path | None) -> "WadStack":
     """An IWAD that is given first is the game itself, and no add-on to another."""
-    from logic.world.wad import WadStack
+    from logic.wad.stack import WadStack
 
     first = paths[0].expanduser()
     try:

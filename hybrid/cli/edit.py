@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hybrid.cli.options import Device, Iwad, ModelFolder, Rules, Seed, Skill
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 
 def edit(
@@ -24,10 +24,10 @@ def edit(
     device: Device = "auto",
 ) -> None:
     """Edit a map from above, beside the live view."""
-    from hybrid.editor.app import Editor
-    from hybrid.editor.saving import check_wad_name
-    from hybrid.game import Game
-    from hybrid.window.window import has_display
+    from hybrid.frontends.editor.app import Editor
+    from hybrid.frontends.editor.saving import check_wad_name
+    from hybrid.frontends.window.window import has_display
+    from hybrid.game.game import Game
 
     if out:
         check_wad_name(out)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hybrid.cli.options import Force, Seed
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 
 def generate(

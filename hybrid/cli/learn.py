@@ -7,9 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hybrid.cli.options import Force, Iwad, ModelFolder, Workers
-from logic.world.errors import UserError
-from logic.world.files import make_folder
-from logic.world.outputs import check_output_file
+from logic.io.errors import UserError
+from logic.io.files import make_folder
+from logic.io.outputs import check_output_file
 
 
 def learn(
@@ -21,8 +21,8 @@ def learn(
     force: Force = False,
 ) -> None:
     """Teach the model a WAD's own art. The add-on goes to your data folder, where play finds it."""
-    from hybrid.learned import add_on_folder, read_embedding
-    from logic.world.wad import WadStack
+    from hybrid.game.add_ons import add_on_folder, read_embedding
+    from logic.wad.stack import WadStack
     from renderer.appearance.add_ons import SUFFIX, write_add_on
 
     if not (wads or iwad):
@@ -32,7 +32,7 @@ def learn(
     stack = WadStack(wads, iwad)
     out = check_output_file(out, force, stack.files) if out else None
 
-    from training import learn as learning
+    from training.train import learn as learning
 
     learned = learning.learn(stack, read_embedding(model), workers)
     if not (new := len(learned.hashes)):

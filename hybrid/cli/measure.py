@@ -24,7 +24,7 @@ from hybrid.cli.options import (
     wants_features,
 )
 from hybrid.home import data_folder, new_in_data_folder
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 _SUITES = f"{', '.join(SUITE_FLAGS)}. All if none is given. Or {RATERS} alone, for a blind test."
 
@@ -66,27 +66,29 @@ def evaluate(
         print(json.dumps(scored, indent=1) if as_json else raters.as_text(scored))
         return
 
-    from hybrid.engines import choose_rules
-    from logic.native.engine import NATIVE
-    from renderer.model.guidance import Guidance as Scales
+    from hybrid.game.engines import choose_rules
+    from logic.engines.native.engine import NATIVE
+    from renderer.models.guidance import Guidance as Scales
     from training.evaluation import folder, raters, report, runner
-    from training.evaluation.settings import Rig
+    from training.evaluation.settings import EvalConfig
     from training.held_out import HELD_OUT_MAPS
 
     features = wants_features(features)
-    rig = Rig(model, steps, device, runner.choose_settings(split_names(settings), world_model or ()), share, features)
-    rig = replace(rig, rules=choose_rules(NATIVE, rules) if rules else None, wad=wad, iwad=iwad, agent=agent)
-    rig = replace(rig, guidance=Scales.of(guidance))
+    config = EvalConfig(
+        model, steps, device, runner.choose_settings(split_names(settings), world_model or ()), share, features
+    )
+    config = replace(config, rules=choose_rules(NATIVE, rules) if rules else None, wad=wad, iwad=iwad, agent=agent)
+    config = replace(config, guidance=Scales.of(guidance))
     if chosen == [RATERS]:
         names = runner.choose(split_names(maps), HELD_OUT_MAPS, "held-out map")
-        page = raters.write_test(rig, names, out or new_in_data_folder(RATERS, ""), force)
+        page = raters.write_test(config, names, out or new_in_data_folder(RATERS, ""), force)
         print(f"Give people {page}, and keep {raters.KEY} from them. Score what they send with --answers FILE.")
         return
     if not out:
         earlier = data_folder().glob(f"evaluation*/{folder.EPISODES}") if resume else ()
         last = max(earlier, key=lambda path: path.stat().st_mtime_ns, default=None)
         out = last.parent if last else new_in_data_folder("evaluation", "")
-    figures = folder.evaluate_into(out, rig, chosen, split_names(maps), workers, resume, force)
+    figures = folder.evaluate_into(out, config, chosen, split_names(maps), workers, resume, force)
     print(json.dumps(figures, indent=1) if as_json else report.as_text(figures))
     print(f"Wrote {out / report.PAGE} and {report.FIGURES}", file=sys.stderr)
 
@@ -118,18 +120,21 @@ def bench(
     if soak is not None and not soak > 0:
         raise UserError(f"--soak must be above 0 minutes, not {soak}.")
 
-    from training import benchmark
+    from training.benchmarks import frame_rate as benchmark
 
     settings = {"model": model, "grounding": grounding, "steps": steps, "dream": dream, "device": device}
     settings["rasterizer"] = rasterizer
     if browser or loading or soak:
-        from training.reliability import in_browser, long_save, soaking
+        from training.benchmarks import browser as in_browser
+        from training.benchmarks import loading as long_save
+        from training.benchmarks import soak as soaking
 
         found = soaking.soak(soak) if soak else in_browser.time_browser(engine) if browser else long_save.time_loading()
         print(json.dumps(found, indent=1))
         return
     if edits:
-        from training import edit_benchmark, reload_benchmark
+        from training.benchmarks import edits as edit_benchmark
+        from training.benchmarks import reloads as reload_benchmark
 
         names = split_names(maps) or benchmark.MAPS
         times, reloads = (
@@ -139,7 +144,7 @@ def bench(
         times = {name: times[name] | reloads[name] for name in times}
         print(json.dumps(times, indent=1) if as_json else benchmark.times_as_text(times))
         return
-    from training.speed import survey
+    from training.benchmarks import survey
 
     names, settings = split_names(maps), settings | {"engine": engine}
     decor = [{"set": path, "to": text} for path, text in (("look", look), ("camera", camera)) if text]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typer import Context
 
 from hybrid.cli.options import given_flags, refuse_flags, split_names
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 RATERS = "raters"
 _EVERY_SUITE = {"suites", "share", "out", "resume", "force", "workers", "as_json"}

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 Map = Annotated[str | None, Option(help="Such as MAP07. The WAD's first if not given.")]
 Wads = Annotated[list[Path] | None, Option(help="A WAD or PK3 with maps or art. It can be repeated.")]

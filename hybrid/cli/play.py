@@ -25,10 +25,10 @@ from hybrid.cli.options import (
     given_flags,
     refuse_flags,
 )
+from logic.io.errors import UserError
+from logic.io.outputs import check_output_files
 from logic.world.action import read_actions
-from logic.world.errors import UserError
-from logic.world.outputs import check_output_files
-from renderer.model.layout import SHIPPED
+from renderer.models.layout import SHIPPED
 
 _HELD_BY_A_SAVE = ("map", "engine", "rules", "skill", "seed", "steps", "guidance", "repair", "memory")
 
@@ -83,12 +83,12 @@ def play(
     check_output_files(outputs, force, [*(wad or ()), iwad, rules, source, actions, art, start_from, model or SHIPPED])
     script = read_actions(actions) if actions else []
 
-    from hybrid import playing
-    from hybrid.game import Game
-    from hybrid.outputs import check_video_name
+    from hybrid.frontends import playing
+    from hybrid.game.game import Game
+    from hybrid.game.saves import blaming, read_save
     from hybrid.prompts.understanding import describe
-    from hybrid.saves import blaming, read_save
     from hybrid.session.demos import read_demo, replay
+    from hybrid.session.recorders import check_video_name
 
     if video:
         check_video_name(video)

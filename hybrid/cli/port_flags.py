@@ -1,6 +1,6 @@
 """Map editors' Test buttons call a Doom port with flags such as `-file a.wad b.wad -warp 1 2`. These become ours."""
 
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 _RENAMED = {"-iwad": "--iwad", "-skill": "--skill", "+map": "--map"}
 _SWITCHES = {"-nosound": "--no-sound", "-nomusic": "--no-music", "-window": "--windowed"}

@@ -8,8 +8,8 @@ from typer import Argument, Context, Option, Typer
 
 from hybrid.cli.options import AsJson, Force, Iwad, Wad, refuse_flags
 from hybrid.home import new_in_data_folder
-from logic.world.errors import UserError
-from logic.world.outputs import check_output_file
+from logic.io.errors import UserError
+from logic.io.outputs import check_output_file
 
 recordings = Typer(help="Look at recordings, or import your own.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -51,7 +51,7 @@ def play(
     if video is None:
         refuse_flags(context, ["force"], "is for --video")
 
-    from hybrid.window.window import has_display
+    from hybrid.frontends.window.window import has_display
     from training.record import playback
     from training.record.episode import Episode
 
@@ -78,7 +78,7 @@ def bring_in(
     force: Force = False,
 ) -> None:
     """Make a recording. Give a demo the WADs that it was played with. Frames train the `history` level alone."""
-    from logic.world.wad import WadStack
+    from logic.wad.stack import WadStack
     from training.record.importing import import_demo, import_frames
 
     if source.suffix.lower() != ".lmp":

@@ -42,8 +42,8 @@ def serve(
     origins: Annotated[list[str] | None, Option("--origin", help="Also allow this, such as a proxy's.")] = None,
 ) -> None:
     """Play in a browser. It prints a link, whose token is the only key to it."""
-    from hybrid.game import Game
-    from hybrid.server import app
+    from hybrid.frontends.server import app
+    from hybrid.game.game import Game
 
     def start() -> Game:
         return Game(

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from hybrid.cli.options import AsJson, Device, Force, Guidance, Workers, check_share, split_names, wants_features
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 if TYPE_CHECKING:
-    from renderer.model.folder import Model
+    from renderer.models.folder import Model
 
 Recordings = Annotated[Path, Argument(help="A folder that `record` or `recordings import` made.")]
 Out = Annotated[Path, Argument(help="The model's folder.")]
@@ -38,13 +38,13 @@ def train(
     force: Force = False,
 ) -> None:
     """Fit the texel embedding, and train the denoiser and the dreamer. Run it again to go on from a checkpoint."""
-    from training.fit.experiment import read_experiment
+    from training.train.experiment import read_experiment
 
     experiment = read_experiment(split_names(presets), config, init=init)
     if "second-stage" in map(str.lower, split_names(presets)) and not experiment.init:
         raise UserError("The preset second-stage goes on from a first stage's model. Name that with --init.")
 
-    from training.fit import trainer
+    from training.train import trainer
 
     given = steps, dream_steps, seed, device, checkpoints, experiment, validation
     _say_what_was_done(trainer.train(recordings, out, *given, overwrite=force), out)
@@ -66,11 +66,11 @@ def distill(
     force: Force = False,
 ) -> None:
     """Train a student to draw in one step what a large, guided or many-step teacher draws."""
-    from training.fit.experiment import read_experiment
+    from training.train.experiment import read_experiment
 
     experiment = read_experiment(split_names(presets), config)
 
-    from training.fit import trainer
+    from training.train import trainer
 
     played = trainer.Teacher(teacher, teacher_steps, guidance)
     given = steps, None, seed, device, checkpoints, experiment, validation, played
@@ -95,7 +95,7 @@ def train_looks(
     force: Force = False,
 ) -> None:
     """Train the side branch that draws weather, mood and lights, with the base model frozen."""
-    from training.looks import trainer
+    from training.train.looks import trainer
 
     trainer.train_looks(recordings, out, model, steps, moments, seed, device, force)
     print(f"Wrote {out / 'looks'}")
@@ -119,11 +119,11 @@ def ablate(
     """Train a model for each ablation with equal steps, score them all, and print the table."""
     check_share(share)
 
-    from training import ablations
-    from training.evaluation.settings import Rig
-    from training.fit.experiment import read_experiment
+    from training.evaluation.settings import EvalConfig
+    from training.train import ablations
+    from training.train.experiment import read_experiment
 
-    rig = Rig(device=device, share=share, features=wants_features(features))
+    scoring = EvalConfig(device=device, share=share, features=wants_features(features))
     base = read_experiment((), config, steps=steps, seed=seed)
-    table = ablations.ablate(recordings, out, base, rig, split_names(rows), split_names(maps), workers, force)
+    table = ablations.ablate(recordings, out, base, scoring, split_names(rows), split_names(maps), workers, force)
     print(json.dumps(table, indent=1) if as_json else ablations.as_text(table))

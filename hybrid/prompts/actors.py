@@ -7,15 +7,15 @@ from typing import Any
 
 from hybrid.prompts.placing import Spot, facing_player, find_spot
 from hybrid.prompts.request import Request
-from logic.native.things import Thing
+from logic.engines.native.things import Thing
+from logic.io.errors import UserError
+from logic.language.names import numbers_in, spoken
 from logic.rules.kinds import Kind
 from logic.rules.schema import PLAYER_KIND
-from logic.words.names import numbers_in, spoken
-from logic.world.errors import UserError
 from logic.world.materials import colour_named
 
 Edits = list[dict[str, Any]]
-MOST_SPAWNED, LAMP = 50, "techlamp"
+MAX_SPAWNED, LAMP = 50, "techlamp"
 _ANY_MONSTER = {"monster", "monsters", "enemy", "enemies", "creatures", "foes", "baddies", "everything", "everyone"}
 _USUAL_MONSTER = "doomimp"
 _CROWDS = {
@@ -112,8 +112,8 @@ def _count(request: Request) -> int:
         bool(re.search(r"\w{3}(?<!s)s\b", _name_in(request))),
     )
     count = numbers[0] if numbers else next((_CROWDS[word] for word in request.take(_CROWDS)), 3 if is_plural else 1)
-    if count != int(count) or not 1 <= count <= MOST_SPAWNED:
-        raise UserError(f"A prompt can bring in from 1 to {MOST_SPAWNED} of a kind, not {count:g}.")
+    if count != int(count) or not 1 <= count <= MAX_SPAWNED:
+        raise UserError(f"A prompt can bring in from 1 to {MAX_SPAWNED} of a kind, not {count:g}.")
     return int(count)
 
 

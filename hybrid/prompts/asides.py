@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from logic.words.names import find_kinds
+from logic.language.names import find_kinds
 
 _REASON = re.compile(r" (?:so that|so (?=i |we |they |it |the |nothing |nobody |no 1 )|because|cause|cuz|since)\b[^,]*")
 _REMARK = re.compile(

@@ -4,9 +4,9 @@ import re
 
 from hybrid.prompts.actors import Edits
 from hybrid.prompts.request import Request
+from logic.io.errors import UserError
+from logic.language.names import spoken
 from logic.rules.kinds import Gift
-from logic.words.names import spoken
-from logic.world.errors import UserError
 from logic.world.state import AMMO, KEYS, WEAPON_SLOTS
 
 _AMMO_WORDS = {word: name for name in AMMO for word in (name, name[:-1])} | {"missiles": "rockets"}

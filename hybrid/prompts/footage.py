@@ -13,16 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
+from logic.io.errors import UserError
+from logic.io.extras import require
+from logic.io.files import WRONG_VALUES
 from logic.world.action import Action
 from logic.world.camera import HEIGHT, WIDTH
 from logic.world.cuts import read_cuts, shots_of
-from logic.world.errors import UserError
-from logic.world.extras import require
-from logic.world.files import WRONG_VALUES
 
 Source = str | Path | Image.Image | NDArray[np.uint8]
 VIDEOS = (".mp4", ".mkv", ".mov", ".webm", ".gif", ".avi")
-MOST_PIXELS, MOST_SECONDS = 50_000_000, 120  # of a picture; of a clip, of which no more is read
+MAX_PIXELS, MAX_SECONDS = 50_000_000, 120  # of a picture; of a clip, of which no more is read
 _LARGEST_SIDE, _CLIP_SIDE = 1536, 640  # that they are brought down to
 _SAMPLES = 8
 
@@ -34,8 +34,8 @@ def read_picture(source: Source) -> Image.Image:
         with warnings.catch_warnings(action="ignore"):  # Pillow's own, of sizes and metadata
             picture = Image.open(Path(source).expanduser()) if isinstance(source, str | Path) else source
             picture = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
-            if not 0 < picture.width * picture.height <= MOST_PIXELS:
-                raise UserError(f"{name}: has {picture.width * picture.height:,} pixels; the limit is {MOST_PIXELS:,}.")
+            if not 0 < picture.width * picture.height <= MAX_PIXELS:
+                raise UserError(f"{name}: has {picture.width * picture.height:,} pixels; the limit is {MAX_PIXELS:,}.")
             picture = ImageOps.exif_transpose(picture)
             if picture.mode.startswith("I"):  # 16 bits of grey, which a plain conversion would clip
                 picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
@@ -75,7 +75,7 @@ def _suffix(source: Source) -> str:
 def _filmed(path: Path, select: str = "", ending: bool = False) -> Iterator[Image.Image]:
     """Frames of the clip's first MOST_SECONDS, or with `ending` of its last."""
     shrink = f"scale='min({_CLIP_SIDE},iw)':'min({_CLIP_SIDE},ih)':force_original_aspect_ratio=decrease"
-    part = ["-sseof", f"-{MOST_SECONDS}"] if ending else ["-t", str(MOST_SECONDS)]
+    part = ["-sseof", f"-{MAX_SECONDS}"] if ending else ["-t", str(MAX_SECONDS)]
     options = {"input_params": part, "output_params": ["-fps_mode", "passthrough", "-vf", select + shrink]}
     if not (path := path.expanduser().absolute()).is_file():
         raise UserError(f"{path}: there is no such file.")

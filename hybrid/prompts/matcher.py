@@ -9,7 +9,7 @@ from typing import Any
 
 from torch import Tensor
 
-from logic.words.looks import NO_LOOK, PHRASES
+from logic.language.looks import NO_LOOK, PHRASES
 from logic.world.materials import SUBSTANCE_WORDS, colour_named
 from renderer.pretrained import embed_texts
 
@@ -32,7 +32,7 @@ _POLITENESS = re.compile(
     r"^(?:(?:hey|ok|okay|please|now|(?:can|could|would|will) you|lets|i think) )+| (?:please|for me|now|thanks)$"
 )
 EMPTY_WORDS = frozenset(_EMPTY.split())  # they may be left unexplained
-_LEAST_LIKENESS, _MARGIN = 0.45, 0.2  # to the nearest example; by which a kind may trail the best and still be tried
+_MIN_LIKENESS, _MARGIN = 0.45, 0.2  # to the nearest example; by which a kind may trail the best and still be tried
 _SHARED_WORDS = 0.25  # sentence encoders put "on" close to "off", so the very words count too
 _SYNONYM = 0.62
 
@@ -58,7 +58,7 @@ def likely_intents(skeleton: str) -> list[Intent]:
     ranked = sorted(_intents(), key=score, reverse=True)
     ranked = ranked[: [each.name for each in ranked].index(IMPOSSIBLE)]
     return [
-        each for each in ranked if likeness[each.name] >= _LEAST_LIKENESS and score(each) >= score(ranked[0]) - _MARGIN
+        each for each in ranked if likeness[each.name] >= _MIN_LIKENESS and score(each) >= score(ranked[0]) - _MARGIN
     ]
 
 

@@ -2,8 +2,8 @@
 
 import math
 
-from logic.native.terrain import heading, turn_between
-from logic.native.world import World
+from logic.engines.native.terrain import heading, turn_between
+from logic.engines.native.world import World
 from logic.world.rays import in_sight
 from logic.world.state import WorldState
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hybrid import engines
-from logic.native.world import World
+from hybrid.game import engines
+from logic.engines.native.world import World
+from logic.language.names import find_kinds, numbers_in
 from logic.rules.kinds import Kind
-from logic.words.names import find_kinds, numbers_in
 from logic.world.materials import colour_named
 
 if TYPE_CHECKING:
-    from hybrid.game import Game
+    from hybrid.game.game import Game
 
 _PLACES = {"behind": 180, "back": 180, "rear": 180, "left": 90, "right": -90, "front": 0, "ahead": 0, "before": 0}
 _SURROUNDING = {"around", "surround", "surrounding", "circle", "ring", "encircle"}

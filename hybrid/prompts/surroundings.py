@@ -4,11 +4,11 @@ import math
 
 from hybrid.prompts.actors import LAMP, Edits
 from hybrid.prompts.request import Request
-from logic.native.doors import Door, find_doors
-from logic.native.terrain import heading
-from logic.words.names import KEY_COLOURS
+from logic.engines.native.doors import Door, find_doors
+from logic.engines.native.terrain import heading
+from logic.io.errors import UserError
+from logic.language.names import KEY_COLOURS
 from logic.world.decor import LEVEL_WIDE
-from logic.world.errors import UserError
 from logic.world.looks import read_mixture, write_mixture
 from logic.world.materials import SHADE_WORDS, SUBSTANCE_WORDS, colour_named
 from logic.world.rays import crossings, walk

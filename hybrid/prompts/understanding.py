@@ -15,14 +15,14 @@ from hybrid.prompts.asides import without_asides
 from hybrid.prompts.footage import Source, read_pictures
 from hybrid.prompts.matcher import EMPTY_WORDS, likely_intents, unexplained
 from hybrid.prompts.request import Request
-from logic.words.names import tidy
-from logic.world.errors import UserError
+from logic.io.errors import UserError
+from logic.language.names import tidy
 from logic.world.materials import describe_picture
 
 if TYPE_CHECKING:
-    from hybrid.game import Game
+    from hybrid.game.game import Game
 
-_MOST_CLAUSES = 12
+_MAX_CLAUSES = 12
 _BUILDERS: dict[str, Callable[[Request], Edits | None]] = {
     **{each.__name__: each for each in (actors.spawn, actors.vary, actors.remove, actors.kill)},
     **{each.__name__: each for each in (belongings.give, belongings.take, belongings.heal, belongings.hurt)},
@@ -61,8 +61,8 @@ def understand(game: "Game", text: str | None, picture: Source | None = None) ->
     if picture is not None:
         return _from_picture(game, text, picture)
     tidied = tidy(text, "A prompt")
-    if len(_JOINT.findall(tidied)) + tidied.count(" then ") >= _MOST_CLAUSES:
-        raise UserError(f"A prompt has at most {_MOST_CLAUSES} parts.")
+    if len(_JOINT.findall(tidied)) + tidied.count(" then ") >= _MAX_CLAUSES:
+        raise UserError(f"A prompt has at most {_MAX_CLAUSES} parts.")
     try:
         return _all_clauses(game, tidied)
     except _NotUnderstood:

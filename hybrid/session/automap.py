@@ -6,11 +6,11 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from hybrid.session.messages import lock_colours
+from logic.wad.level import Level
 from logic.world.camera import VIEW_HEIGHT, WIDTH
-from logic.world.level import Level
 from logic.world.state import KEYS, WorldState
 from renderer.conditions.history import Frame
-from renderer.guide.pixels import Guide, PixelClass
+from renderer.gbuffer.pixels import GBuffer, PixelClass
 
 _KEY_INKS = {"blue": "#5080ff", "yellow": "#ffe030", "red": "#ff3030"}
 _ZOOMS = 0.02, 1.0  # pixels a map unit: least and most
@@ -21,8 +21,8 @@ class Automap:
         self.level, self.seen, self._zoom = level, np.zeros(len(level.sectors), bool), 0.12
         self._sector_of = np.concatenate([level.sides["sector"].repeat(3), np.arange(len(level.sectors)).repeat(2)])
 
-    def look(self, guide: Guide) -> None:
-        pixels = guide.pixels[2:VIEW_HEIGHT:6, ::4]
+    def look(self, gbuffer: GBuffer) -> None:
+        pixels = gbuffer.pixels[2:VIEW_HEIGHT:6, ::4]
         self.seen[self._sector_of[pixels["surface"][pixels["kind"] < PixelClass.SKY]]] = True
 
     def zoom(self, factor: float) -> None:

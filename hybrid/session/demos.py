@@ -14,11 +14,11 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from hybrid.game import Game
-from hybrid.saves import Snapshot, blaming, check_unpacked_size, pack_save, reading_archive, unpack_save
+from hybrid.game.game import Game
+from hybrid.game.saves import Snapshot, blaming, check_unpacked_size, pack_save, reading_archive, unpack_save
+from logic.io.errors import UserError
+from logic.io.files import check_version, make_folder, replacing
 from logic.world.action import Action
-from logic.world.errors import UserError
-from logic.world.files import check_version, make_folder, replacing
 
 FORMAT_VERSION = 2
 

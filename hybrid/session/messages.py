@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from logic.words.names import spoken
-from logic.world.level import LOCKED_LINES
+from logic.language.names import spoken
+from logic.wad.level import LOCKED_LINES
 from logic.world.rays import USE_RANGE, crossings
 from logic.world.state import WorldState
 

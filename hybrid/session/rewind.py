@@ -4,9 +4,9 @@ from collections import deque
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hybrid.game import Game
-from logic.native.engine import NativeEngine
-from logic.tracker.replay import export_log, export_tracker
+from hybrid.game.game import Game
+from logic.engines.native.engine import NativeEngine
+from logic.engines.vizdoom.replay import export_log, export_tracker
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.state import WorldState
 from renderer.conditions.grounding import Grounding

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from hybrid import engines
-from hybrid.game import Game
+from hybrid.game import engines
+from hybrid.game.game import Game
+from hybrid.game.saves import blaming, read_save, write_save
 from hybrid.prompts.understanding import describe
-from hybrid.saves import blaming, read_save, write_save
 from hybrid.session.automap import Automap
 from hybrid.session.demos import DemoRecorder
 from hybrid.session.messages import messages
 from hybrid.session.rewind import Rewinder
 from hybrid.session.slots import AUTOSAVES, Slots
+from logic.io.errors import UserError
+from logic.io.files import make_folder
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.decor import CAMERAS
-from logic.world.errors import UserError
-from logic.world.files import make_folder
 from logic.world.state import WorldState
 from renderer.conditions.history import Frame
 
@@ -85,7 +85,7 @@ class Session:
             self.game.redraw()
         drawing = self.game.drawing
         assert drawing
-        self.automap.look(drawing.guide)
+        self.automap.look(drawing.gbuffer)
         return self.automap.over(drawing.frame, self.game.state) if self.shows_map else drawing.frame
 
     def step_back(self) -> Frame:

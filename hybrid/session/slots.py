@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from hybrid.game.saves import GameFiles, SaveSummary, summarise_save
 from hybrid.home import data_folder
-from hybrid.saves import GameFiles, SaveSummary, summarise_save
-from logic.world.errors import UserError
-from logic.world.files import make_folder
+from logic.io.errors import UserError
+from logic.io.files import make_folder
 
 QUICK = "quick"
 AUTOSAVES = ("auto", "auto-2", "auto-3")  # the latest run's first

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hybrid import engines
-from logic.native.engine import NativeEngine
+from hybrid.game import engines
+from logic.engines.native.engine import NativeEngine
 from logic.world.action import TICS_PER_SECOND
 
 _SECRET, _SECRET_BIT = 9, 4

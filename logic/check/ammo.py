@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from logic.native.things import Thing
-from logic.native.weapons import ammo_of
-from logic.native.world import World
+from logic.engines.native.things import Thing
+from logic.engines.native.weapons import ammo_of
+from logic.engines.native.world import World
 from logic.rules.dice import mean_roll
 from logic.rules.kinds import Weapon
 from logic.world.state import AMMO

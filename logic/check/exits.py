@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logic.check.scripts import might_open, might_shut
-from logic.native.lines import special_of
-from logic.native.things import Thing
-from logic.native.world import World
-from logic.plan.atlas import Atlas
-from logic.plan.goals import Goal, item_goal
-from logic.plan.grid import PITCH, Grid, lattice_over
-from logic.plan.reach import Reach, find_reach
-from logic.plan.route import MOST_EFFORT, find_route
-from logic.plan.situation import situation_in
-from logic.plan.sweep import Leg
+from logic.engines.native.lines import special_of
+from logic.engines.native.things import Thing
+from logic.engines.native.world import World
+from logic.navigation.atlas import Atlas
+from logic.navigation.goals import Goal, item_goal
+from logic.navigation.grid import PITCH, Grid, lattice_over
+from logic.navigation.reach import Reach, find_reach
+from logic.navigation.route import MAX_EFFORT, find_route
+from logic.navigation.situation import situation_in
+from logic.navigation.sweep import Leg
 
 Verdict = Literal["reachable", "unreachable", "unknown"]
 _FINE_PITCH = 2  # for a second look, at gaps barely wider than the player and items barely in reach
@@ -32,7 +32,7 @@ class Finding:
     lost_items: list[Thing]
 
 
-def find_exit(world: World, most_effort: int = MOST_EFFORT) -> Finding:
+def find_exit(world: World, most_effort: int = MAX_EFFORT) -> Finding:
     finding = _search(world, PITCH, most_effort)
     has_finer = lattice_over(world, _FINE_PITCH).pitch < finding.grid.lattice.pitch
     if has_finer and finding.verdict == "unreachable":

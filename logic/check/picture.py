@@ -6,12 +6,12 @@ import numpy as np
 import pygame
 
 from logic.check.exits import Finding
-from logic.native.lines import special_of
-from logic.native.terrain import Line
-from logic.native.world import World
-from logic.plan.grid import WALLED
-from logic.world.errors import UserError
-from logic.world.files import replacing
+from logic.engines.native.lines import special_of
+from logic.engines.native.terrain import Line
+from logic.engines.native.world import World
+from logic.io.errors import UserError
+from logic.io.files import replacing
+from logic.navigation.grid import WALLED
 
 Colour = tuple[int, int, int]
 Point = tuple[float, float]
@@ -28,8 +28,8 @@ _LEGEND = {
     "switch, door or trigger": MACHINE,
     "unreachable item": LOST,
 }
-_LONGER_SIDE, _LEAST_WIDTH, _MARGIN, _HEADING = 1400, 900, 20, 56  # pixels
-_MOST_ZOOM = 2.0  # pixels to a map unit
+_LONGER_SIDE, _MIN_WIDTH, _MARGIN, _HEADING = 1400, 900, 20, 56  # pixels
+_MAX_ZOOM = 2.0  # pixels to a map unit
 _SMOOTHING = 2  # it is drawn this many times larger, and shrunk
 _SUFFIXES = (".png", ".jpg", ".jpeg")
 
@@ -86,11 +86,11 @@ class _Sheet:
     def __init__(self, finding: Finding) -> None:
         pygame.font.init()
         grid, (left, bottom, pitch, columns, rows) = finding.grid, finding.grid.lattice
-        self._zoom = min(_LONGER_SIDE / (max(columns, rows) * pitch), _MOST_ZOOM) * _SMOOTHING
+        self._zoom = min(_LONGER_SIDE / (max(columns, rows) * pitch), _MAX_ZOOM) * _SMOOTHING
         self._left, self._top = left - pitch / 2, bottom + (rows - 0.5) * pitch
         width, height = (max(round(count * pitch * self._zoom), 1) for count in (columns, rows))
         self._corner = np.array([_MARGIN, _HEADING]) * _SMOOTHING
-        size = max(width + 2 * self._corner[0], _LEAST_WIDTH * _SMOOTHING), height + self._corner.sum()
+        size = max(width + 2 * self._corner[0], _MIN_WIDTH * _SMOOTHING), height + self._corner.sum()
         self._surface, self._font = pygame.Surface(size, depth=24), pygame.font.Font(None, 16 * _SMOOTHING)
         self._surface.fill(PAPER)
         kinds = np.where(finding.reached, 2, grid.patches.of_cell != WALLED).reshape(rows, columns)

@@ -10,17 +10,17 @@ import numpy as np
 from logic.check.ammo import Balance, weigh_ammo
 from logic.check.exits import Finding, Verdict
 from logic.check.scripts import might_open
-from logic.native.engine import NativeEngine
-from logic.native.lines import special_of
-from logic.native.populate import unsupported
-from logic.native.terrain import Sector
-from logic.native.world import World
-from logic.plan.sweep import Leg
+from logic.engines.native.engine import NativeEngine
+from logic.engines.native.lines import special_of
+from logic.engines.native.populate import unsupported
+from logic.engines.native.terrain import Sector
+from logic.engines.native.world import World
+from logic.navigation.sweep import Leg
 from logic.rules.loader import RulesFile
-from logic.world.art import Art
-from logic.world.level import Level
+from logic.wad.art import Art
+from logic.wad.level import Level
 
-_MOST_LISTED = 12  # in text; JSON has them all
+_MAX_LISTED = 12  # in text; JSON has them all
 _VERBS = {"use": "use line", "walk": "cross line", "shot": "shoot line", "enter": "enter sector"}
 
 
@@ -116,8 +116,8 @@ def summary(reports: Sequence[Report]) -> str:
 
 
 def _listed(entries: Sequence[object]) -> str:
-    more = f" and {len(entries) - _MOST_LISTED} more" * (len(entries) > _MOST_LISTED)
-    return ", ".join(map(str, entries[:_MOST_LISTED])) + more
+    more = f" and {len(entries) - _MAX_LISTED} more" * (len(entries) > _MAX_LISTED)
+    return ", ".join(map(str, entries[:_MAX_LISTED])) + more
 
 
 def _step(world: World, leg: Leg) -> Step:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection
 
-from logic.native.paths import find
-from logic.native.populate import unsupported
-from logic.native.world import World
+from logic.engines.native.paths import find
+from logic.engines.native.populate import unsupported
+from logic.engines.native.world import World
 from logic.rules.kinds import Kind
 from logic.world.edits import Edit
 

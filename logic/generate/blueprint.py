@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logic.generate.outlines import outlines
-from logic.world.level import DECOR_LUMP
-from logic.world.wad import pack_wad
+from logic.wad.level import DECOR_LUMP
+from logic.wad.stack import pack_wad
 
 CELL = 16  # map units
 VOID = 0

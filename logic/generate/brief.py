@@ -5,12 +5,12 @@ import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from logic.io.errors import UserError
+from logic.language.looks import NO_LOOK, PHRASES
+from logic.language.names import KEY_COLOURS, find_kinds, spoken, tidy
 from logic.rules.loader import RulesFile, load_rules
-from logic.words.looks import NO_LOOK, PHRASES
-from logic.words.names import KEY_COLOURS, find_kinds, spoken, tidy
-from logic.world.errors import UserError
 
-MOST_ROOMS, MOST_MONSTERS = 64, 200
+MAX_ROOMS, MAX_MONSTERS = 64, 200
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ def read_brief(sentence: str) -> Brief:
     if take(r"\bkeys?\b") and "keys" not in wanted:
         wanted["keys"] = 2
     for count in re.findall(r"(-?\d+)(?: [a-z]+)? rooms?\b", text):
-        wanted["rooms"] = _within(count, max(wanted.get("keys", 0) + 1, 2), MOST_ROOMS, "rooms")
+        wanted["rooms"] = _within(count, max(wanted.get("keys", 0) + 1, 2), MAX_ROOMS, "rooms")
     text = re.sub(r"-?\d+(?=(?: [a-z]+)? rooms?\b)", "", text)
     wanted |= {"doors": 0} if take(r"\b0 doors?") else {}
     wanted |= {"monsters": 0.6} if "few" in sentence.lower() and take(rf"\b3 (?:{_ANY})") else {}
@@ -178,7 +178,7 @@ def _read_cast(text: str, wanted: dict[str, Any]) -> str:
             if not count
             else 1
             if count[1].isalpha()
-            else _within(count[1], 0, MOST_MONSTERS, f"of {spoken(name) or 'monster'}")
+            else _within(count[1], 0, MAX_MONSTERS, f"of {spoken(name) or 'monster'}")
         )
         cast[name], text = said, text[: count.start() if count else start] + text[end:]
     wanted |= {"cast": dict(reversed(cast.items()))} if cast else {}

@@ -12,15 +12,15 @@ from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from logic.generate.blueprint import VOID, Area, Blueprint
-from logic.generate.brief import MOST_ROOMS, Brief, Theme
+from logic.generate.brief import MAX_ROOMS, Brief, Theme
 from logic.generate.layout import Layout
-from logic.world.art import SKY_FLAT
-from logic.world.errors import UserError
+from logic.io.errors import UserError
+from logic.wad.art import SKY_FLAT
 
 Mask = NDArray[np.bool_]
 Labels = NDArray[np.int32]
 _SIDE, _BORDER = 144, 16  # cells: along the drawing's longer side; around it
-_LEAST_STROKE = 0.08  # of the longest. Shorter ones are lettering, furniture or dust.
+_MIN_STROKE = 0.08  # of the longest. Shorter ones are lettering, furniture or dust.
 _CORES = (11, 7, 4)  # cells from any wall. The first is half of the widest doorway, and the last of the narrowest room.
 _PASSAGE = 5  # cells
 _OUTSIDE = 1
@@ -38,9 +38,9 @@ def find_rooms(ink: Mask) -> Labels:
         labels = np.where(fresh > 0, fresh + labels.max(), labels)
     inside = ndimage.binary_opening(labels > _OUTSIDE, np.ones((4, 4)))  # no player fits a narrower gap
     rooms = [part for label in np.unique(labels[inside]) if (part := _largest(inside & (labels == label))).sum() >= 40]
-    if not 0 < len(rooms) <= MOST_ROOMS:
+    if not 0 < len(rooms) <= MAX_ROOMS:
         raise UserError(
-            f"{len(rooms)} rooms were found in it. A plan needs from 1 to {MOST_ROOMS}, with walls all round."
+            f"{len(rooms)} rooms were found in it. A plan needs from 1 to {MAX_ROOMS}, with walls all round."
         )
     rooms.sort(key=lambda room: (round(np.argwhere(room)[:, 0].min() / 16), np.argwhere(room)[:, 1].min()))
     cells = np.select(rooms, [*range(1, len(rooms) + 1)]).astype(np.int32)
@@ -66,7 +66,7 @@ def _walls(ink: Mask) -> Mask:
     lengths = np.array([0, *(max(each.stop - each.start for each in box) for box in ndimage.find_objects(strokes))])
     if lengths.max() < max(ink.shape) / 8:
         raise UserError("No lines were found in it. Draw a plan's walls dark on a light ground.")
-    drawing = Image.fromarray((lengths >= _LEAST_STROKE * lengths.max())[strokes]).convert("L")
+    drawing = Image.fromarray((lengths >= _MIN_STROKE * lengths.max())[strokes]).convert("L")
     drawing = drawing.crop(drawing.getbbox())
     size = [max(round(side * _SIDE / max(drawing.size)), 1) for side in drawing.size]
     walls = np.pad(np.asarray(drawing.resize((size[0], size[1]), Image.Resampling.BOX)) > 24, _BORDER)

@@ -10,10 +10,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from logic.generate.blueprint import CELL
 from logic.generate.brief import Brief, Theme
 from logic.generate.layout import Layout
+from logic.io.errors import UserError
+from logic.language.names import spoken
 from logic.rules.loader import RulesFile, load_rules
-from logic.words.names import spoken
-from logic.world.errors import UserError
-from logic.world.level import PLAYER_START
+from logic.wad.level import PLAYER_START
 
 _RANKS = ("zombieman", "doomimp", "shotgunguy", "doomimp", "demon", "chaingunguy", "cacodemon", "hellknight")
 _BOX_DAMAGE, _MARGIN = 1400, 1.6  # of a box of shells if all hit; and how much more than the monsters' health there is

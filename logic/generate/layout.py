@@ -8,12 +8,12 @@ import numpy as np
 
 from logic.generate.blueprint import VOID, Area, Blueprint
 from logic.generate.brief import Brief, Theme
-from logic.words.names import KEY_COLOURS
-from logic.world.art import SKY_FLAT
+from logic.language.names import KEY_COLOURS
+from logic.wad.art import SKY_FLAT
 
 Slot = tuple[int, int]  # column and row
 _STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1))
-_LEAST_REACH, _GAP = 7, 4  # cells from a room's middle to a wall; from that wall to the edge of its slot
+_MIN_REACH, _GAP = 7, 4  # cells from a room's middle to a wall; from that wall to the edge of its slot
 _DOORWAY, _TREAD = 5, 2  # cells: a jamb of two, the door, and another jamb; a step
 _LANDING = _DOORWAY + 3  # where stairs begin: no one fits on a step and under a lintel at once
 _TRIMS = {"blue": "DOORBLU", "yellow": "DOORYEL", "red": "DOORRED"}
@@ -91,7 +91,7 @@ def _grow(count: int, keys: int, random: Random) -> tuple[dict[Slot, Slot | None
 
 def _room(slot: Slot, brief: Brief, theme: Theme, random: Random) -> Room:
     half, is_outdoors = brief.room_size // 2, random.random() < brief.sky
-    reach = {step: random.randint(max(_LEAST_REACH, half // 2), half - _GAP) for step in _STEPS}
+    reach = {step: random.randint(max(_MIN_REACH, half // 2), half - _GAP) for step in _STEPS}
     height = 128 + 32 * random.randint(0, 0 if brief.is_maze else 2) + 32 * is_outdoors
     light = min(brief.light + 16 * random.randint(-1, 1) + 24 * is_outdoors, 255)
     flats = random.choice(theme.floors), SKY_FLAT if is_outdoors else random.choice(theme.ceilings)

@@ -8,9 +8,9 @@ from logic.generate.blueprint import Blueprint, pack_levels
 from logic.generate.brief import THEMES, Brief, Theme, read_brief
 from logic.generate.furnishing import furnish
 from logic.generate.layout import Layout, lay_out
-from logic.world.limits import check_seed, whole_number
+from logic.io.limits import check_seed, whole_number
 
-MOST_LEVELS = 999
+MAX_LEVELS = 999
 Planner = Callable[[Brief, Theme, Random], Layout]
 
 
@@ -19,7 +19,7 @@ def generate_wad(
 ) -> bytes:
     """Each map depends on the sentence, the seed and its own number alone. `decor` is edits for all of them."""
     brief, seed = read_brief(sentence), check_seed(seed)
-    numbers = range(whole_number("levels", levels, 1, MOST_LEVELS))
+    numbers = range(whole_number("levels", levels, 1, MAX_LEVELS))
     return pack_levels([_level(brief, Random(f"{seed} {number}"), planner, decor) for number in numbers])
 
 

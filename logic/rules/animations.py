@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from logic.world.errors import suggest
+from logic.io.errors import suggest
 
 FOREVER = -1
 NAMES = -1  # in place of a count of numbers: the deed takes any count of animation names

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from logic.io.records import Name, Record, parse
 from logic.rules import figures as f
 from logic.rules.machinery import Effect, LineSpecial
-from logic.world.records import Name, Record, parse
 
 Keys = dict[str, Any]  # of an effect and of a line special, mixed; `up` and `down` are paths, of which `way` picks one
 Choices = Annotated[list[Keys], Field(min_length=1)]

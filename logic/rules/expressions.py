@@ -8,7 +8,7 @@ from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput
 
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 _LONGEST = 400  # characters, which also bounds how deep an expression can nest
 _GRAMMAR = r"""

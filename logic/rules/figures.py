@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 from pydantic import Field, PlainValidator
 
-from logic.world.errors import suggest
-from logic.world.records import lowered
+from logic.io.errors import suggest
+from logic.io.records import lowered
 from logic.world.state import AMMO, KEYS, POWERS, WEAPON_SLOTS
 
-MOST_COUNTED = 999  # the status bar has three digits
-MOST_HEALTH = 1_000_000
+MAX_COUNTED = 999  # the status bar has three digits
+MAX_HEALTH = 1_000_000
 FASTEST = 1024.0
 
 
@@ -40,8 +40,8 @@ Degrees = Annotated[float, Field(ge=0, le=180)]
 Mass = Annotated[float, Field(ge=0.01, le=1e9)]
 Tics = Annotated[int, Field(ge=0, le=1_000_000)]
 Period = Annotated[int, Field(ge=1, le=1_000_000)]
-Counter = Annotated[int, Field(ge=0, le=MOST_COUNTED)]
-Damage = Annotated[int, Field(ge=0, le=MOST_HEALTH)]
+Counter = Annotated[int, Field(ge=0, le=MAX_COUNTED)]
+Damage = Annotated[int, Field(ge=0, le=MAX_HEALTH)]
 Count = Annotated[int, Field(ge=1, le=100)]
 Light = Annotated[int, Field(ge=0, le=255)]
 Sprite = Annotated[str, Field(pattern=r"^([A-Za-z0-9]{4})?$")]

@@ -5,11 +5,11 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from logic.io.records import Name, Record
 from logic.rules import figures as f
 from logic.rules.animations import ANGLES, NAMES, Deeds, Frame, read_animations
 from logic.rules.dice import Roll
 from logic.world.materials import colour_named
-from logic.world.records import Name, Record
 from logic.world.state import Style
 
 ACTOR_DEEDS: Deeds = {
@@ -67,9 +67,9 @@ class Animated(Record):
 
 class Gift(Record):
     health: f.Counter = 0
-    most_health: f.Counter = f.MOST_COUNTED
+    most_health: f.Counter = f.MAX_COUNTED
     armor: f.Counter = 0
-    most_armor: f.Counter = f.MOST_COUNTED
+    most_armor: f.Counter = f.MAX_COUNTED
     armor_class: Annotated[int, Field(ge=0, le=2)] = 0
     ammo: dict[f.AmmoName, f.Counter] = {}
     backpack: bool = False
@@ -91,7 +91,7 @@ class Kind(Animated):
     radius: f.Size
     height: f.Size
     mass: f.Mass
-    health: Annotated[int, Field(ge=1, le=f.MOST_HEALTH)]
+    health: Annotated[int, Field(ge=1, le=f.MAX_HEALTH)]
     speed: f.Speed = 0
     fast_speed: f.Speed = 0
     rises: f.Speed = 0

@@ -7,14 +7,14 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from logic.io.errors import UserError, suggest
+from logic.io.records import lower_keys, lowered, parse
 from logic.rules.kinds import KIND_KEYS
 from logic.rules.schema import Rules
-from logic.world.errors import UserError, suggest
-from logic.world.records import lower_keys, lowered, parse
 
 FORMAT_VERSION = 1
 _LARGEST_FILE = 1 << 20
-_MOST_KINDS = 1000
+_MAX_KINDS = 1000
 _DEFAULTS = Path(__file__).with_name("defaults")
 
 Table = dict[str, Any]
@@ -69,8 +69,8 @@ def load_rules(file: RulesFile) -> Rules:
 def _override(given: Table) -> Rules:
     defaults, templates = _defaults()
     own = given.pop("actors", {})
-    if not isinstance(own, dict) or len(own) > _MOST_KINDS:
-        raise UserError(f"actors should be a table of at most {_MOST_KINDS} kinds, such as [actors.zombieman].")
+    if not isinstance(own, dict) or len(own) > _MAX_KINDS:
+        raise UserError(f"actors should be a table of at most {_MAX_KINDS} kinds, such as [actors.zombieman].")
     table = _merged(defaults, given) | {"actors": _inherit(own, defaults["actors"], templates)}
     for group in ("actors", "weapons"):
         if isinstance(table[group], dict):

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
+from logic.io.errors import suggest
+from logic.io.records import Name, Record
 from logic.rules import figures as f
 from logic.rules.dice import Dice, Roll
-from logic.world.errors import suggest
-from logic.world.records import Name, Record
 from logic.world.state import KEYS
 
 HEIGHTS = (

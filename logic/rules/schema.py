@@ -6,13 +6,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
+from logic.io.records import Name, Record
 from logic.rules import figures as f
 from logic.rules.dice import Roll
 from logic.rules.encodings import Encodings
 from logic.rules.kinds import Kind, Weapon
 from logic.rules.machinery import BossDeath, Effect, LightPattern, LineSpecial, SectorSpecial
 from logic.world.edits import FARTHEST, Edit
-from logic.world.records import Name, Record
 
 PLAYER_KIND = "doomplayer"
 # What a trigger can wait for, and the keys that narrow each down.
@@ -27,7 +27,7 @@ EVENTS = {
     "fire": ("kind",),
     **dict.fromkeys(("kill", "hurt", "pickup", "spawn", "teleport"), ("kind", "sector", "tag")),
 }
-_MOST_TRIGGERS = 1000
+_MAX_TRIGGERS = 1000
 
 
 class Physics(Record):
@@ -60,7 +60,7 @@ class Teleports(Record):
 
 
 class PlayerRules(Record):
-    health: Annotated[int, Field(ge=1, le=f.MOST_COUNTED)]
+    health: Annotated[int, Field(ge=1, le=f.MAX_COUNTED)]
     armor: f.Counter
     weapons: Annotated[list[f.WeaponName], Field(min_length=1)]
     ammo: dict[f.AmmoName, f.Counter]
@@ -159,7 +159,7 @@ class Trigger(Record):
     line: int | None = None
     after: f.Period | None = None
     every: f.Period | None = None
-    do: Annotated[list[Edit], Field(min_length=1, max_length=_MOST_TRIGGERS)]
+    do: Annotated[list[Edit], Field(min_length=1, max_length=_MAX_TRIGGERS)]
 
     @model_validator(mode="after")
     def _check_cause(self) -> Self:
@@ -208,7 +208,7 @@ class Rules(Record):
     floors: Floors
     bosses: dict[str, dict[str, BossDeath]]
     variables: dict[Word, Annotated[float, PlainValidator(_number)]] = {}
-    triggers: Annotated[list[Trigger], Field(max_length=_MOST_TRIGGERS)] = []
+    triggers: Annotated[list[Trigger], Field(max_length=_MAX_TRIGGERS)] = []
 
     @cached_property
     def body(self) -> Kind:

@@ -1,1 +1,1 @@
-"""What every other package shares: state, actions, WADs, levels and the camera."""
+"""The world as every other package sees it: state, actions, edits and the camera."""

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from logic.world.errors import UserError
-from logic.world.files import read_lines, replacing
+from logic.io.errors import UserError
+from logic.io.files import read_lines, replacing
 
 TICS_PER_SECOND = 35
 _LIMITS = {"forward": 1, "strafe": 1, "turn": 180}

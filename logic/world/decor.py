@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from logic.io.errors import UserError, suggest
 from logic.world.edits import Edit, read_edit
-from logic.world.errors import UserError, suggest
 from logic.world.materials import check_colour, read_material
 
 FIRST_PERSON, THIRD_PERSON, ISOMETRIC = CAMERAS = ("first", "third", "isometric")
 LEVEL_WIDE = ("walls", "floors", "ceilings")
-MOST_MATERIALS, MOST_LIGHTS, LONGEST_LOOK = 32, 64, 200
+MAX_MATERIALS, MAX_LIGHTS, LONGEST_LOOK = 32, 64, 200
 _ONE_SURFACE = re.compile(r"sides\.(\d{1,9})|sectors\.(\d{1,9})\.(?:floor|ceiling)", re.ASCII)
 _NOTHING = ("", "none")
 _USUAL_RADIUS = 256.0
@@ -75,16 +75,16 @@ class Decor:
         if not text:
             return replace(self, materials=kept)
         read_material(text)
-        if len(kept) >= MOST_MATERIALS:
-            raise UserError(f"A level has at most {MOST_MATERIALS} materials from words or pictures.")
+        if len(kept) >= MAX_MATERIALS:
+            raise UserError(f"A level has at most {MAX_MATERIALS} materials from words or pictures.")
         return replace(self, materials=(*kept, (surfaces, text)))
 
     def _lit(self, edit: Edit, evaluate: Callable[[Any], float]) -> "Decor":
         kept = tuple(light for light in self.lights if light.name != edit.light)
         if edit.radius == 0:
             return replace(self, lights=kept)
-        if len(kept) >= MOST_LIGHTS:
-            raise UserError(f"A level has at most {MOST_LIGHTS} lights of its own.")
+        if len(kept) >= MAX_LIGHTS:
+            raise UserError(f"A level has at most {MAX_LIGHTS} lights of its own.")
         x, y, z = (float(evaluate(each)) for each in (edit.x, edit.y, edit.z))
         light = Light(str(edit.light), x, y, z, check_colour(edit.colour or "white"), edit.radius or _USUAL_RADIUS)
         return replace(self, lights=(*kept, light))

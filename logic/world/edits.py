@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from logic.world.records import AnyCase, Name, Record, lower_keys, parse
+from logic.io.records import AnyCase, Name, Record, lower_keys, parse
 
 FARTHEST = 1e9
 _VERBS = {"set": ("to", "by", "over"), "spawn": ("x", "y", "z", "angle"), "remove": (), "say": (), "end": ()}

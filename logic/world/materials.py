@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
-from logic.world.errors import UserError, suggest
+from logic.io.errors import UserError, suggest
 
 Colour = tuple[int, int, int]
 SWATCH = 64  # a picture's side, in texels

@@ -10,8 +10,8 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from logic.wad.level import Level
 from logic.world.decor import Decor
-from logic.world.level import Level
 
 AMMO = ("bullets", "shells", "rockets", "cells")
 KEYS = ("bluecard", "yellowcard", "redcard", "blueskull", "yellowskull", "redskull")

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from logic.world.errors import UserError
-from logic.world.files import check_version, replacing
-from logic.world.outputs import check_output_file
+from logic.io.errors import UserError
+from logic.io.files import check_version, replacing
+from logic.io.outputs import check_output_file
 from renderer.appearance.embedding import CODES, TexelEmbedding, nearest_codes
 
 FORMAT_VERSION = 1

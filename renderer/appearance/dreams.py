@@ -10,24 +10,24 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
-from logic.world.art import NO_MATERIAL, Art
-from logic.world.decor import MOST_MATERIALS, Decor
-from logic.world.errors import UserError
-from logic.world.files import make_folder, replacing
-from logic.world.level import Level
+from logic.io.errors import UserError
+from logic.io.files import make_folder, replacing
+from logic.wad.art import NO_MATERIAL, Art
+from logic.wad.level import Level
+from logic.world.decor import MAX_MATERIALS, Decor
 from renderer.appearance.embedding import nearest_codes
 from renderer.appearance.figures import plain_figure
 from renderer.appearance.look_up import Appearance
 from renderer.appearance.roles import is_scenery, telling_materials
 from renderer.appearance.steering import steered_tile
-from renderer.guide.rasterizer import Rasterizer
-from renderer.model.dreamer import TILE, split_tiles
-from renderer.model.folder import Model
+from renderer.gbuffer.rasterizer import Rasterizer
+from renderer.models.dreamer import TILE, split_tiles
+from renderer.models.folder import Model
 
 Progress = Callable[[list[int]], Iterable[int]]  # hands the materials back, showing how far it has come
 _RECIPE = 2  # of the cache; raise it when the same weights would give other tiles
 _MOOD_DRAWS = {False: 2, True: 3}  # for walls, flats: the greyest wins, since a vivid floor reads as a hazard
-_LEAST_CONTRAST = 0.03
+_MIN_CONTRAST = 0.03
 
 
 def show_progress(materials: list[int]) -> Iterable[int]:
@@ -37,7 +37,7 @@ def show_progress(materials: list[int]) -> Iterable[int]:
 class Dreams:
     def __init__(self, model: Model, art: Art, learned: Appearance, rasterizer: Rasterizer) -> None:
         self._model, self._art, self._learned, self._rasterizer = model, art, learned, rasterizer
-        self._steered = lru_cache(2 * MOST_MATERIALS)(partial(steered_tile, model))
+        self._steered = lru_cache(2 * MAX_MATERIALS)(partial(steered_tile, model))
 
     def cover(
         self,
@@ -130,5 +130,5 @@ class Dreams:
         runs = [codes[: TILE**2] for codes in embedding.by_hash().values() if len(codes) % TILE**2 == 0]
         tiles = torch.from_numpy(embedding.colours[0][np.stack(runs)]).view(-1, TILE, TILE, 3).permute(0, 3, 1, 2)
         moods = torch.cat([split_tiles(part / 255, torch.zeros(len(part)))[1] for part in tiles.split(64)])
-        patterned = moods[:, 3] >= min(10 * _LEAST_CONTRAST, float(moods[:, 3].max()))
+        patterned = moods[:, 3] >= min(10 * _MIN_CONTRAST, float(moods[:, 3].max()))
         return moods[patterned]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from logic.world.files import replacing
+from logic.io.files import replacing
 
 CODES = 256
 

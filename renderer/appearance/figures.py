@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 from numpy.typing import NDArray
 
-from logic.world.art import Art
+from logic.wad.art import Art
 from renderer.appearance.embedding import nearest_codes
 
 _HUES = (0.0, 0.08, 0.15, 0.33, 0.66, 0.83)  # those that Doom's palette has brightly

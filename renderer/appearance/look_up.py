@@ -7,14 +7,14 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from logic.world.art import Art
+from logic.wad.art import Art
 from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from logic.world.state import Style
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.conditions.channels import BAR, BAR_KNOWN, BEHIND, KNOWN, LIT, ON, UNLIT
-from renderer.guide.pixels import Guide, PixelClass, texel_of
+from renderer.gbuffer.pixels import GBuffer, PixelClass, texel_of
 
-_MOST_GAIN = 6.0  # a near-black pixel says little of how it would look in the light
+_MAX_GAIN = 6.0  # a near-black pixel says little of how it would look in the light
 
 
 class Texels(NamedTuple):
@@ -37,11 +37,11 @@ class Appearance:
         self.shapes["start"] = [starts.get(identity, 0) for identity in hashes]
         self.codes, self.colours = np.array(embedding.codes), embedding.colours
         brightness = self.colours.mean((1, 2), dtype=np.float32) + 1
-        self.relight = np.minimum(brightness / brightness[:, None], np.float32(_MOST_GAIN))  # [from shade, to shade]
+        self.relight = np.minimum(brightness / brightness[:, None], np.float32(_MAX_GAIN))  # [from shade, to shade]
 
-    def look_up(self, guide: Guide, out: NDArray[np.uint8]) -> bool:
+    def look_up(self, gbuffer: GBuffer, out: NDArray[np.uint8]) -> bool:
         """Fills the appearance channels of `out`, and returns whether any wall, flat or sky is unknown."""
-        return _look_up(out, guide.pixels, guide.behind, self.texels)
+        return _look_up(out, gbuffer.pixels, gbuffer.behind, self.texels)
 
     @property
     def texels(self) -> Texels:

@@ -12,11 +12,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from logic.world.art import Art
+from logic.wad.art import Art
 from logic.world.camera import VIEW_HEIGHT, WIDTH
 from renderer.conditions.channels import KNOWN, LIT, ON, REMEMBERED, UNLIT
 from renderer.conditions.history import Frame
-from renderer.guide.pixels import Guide, PixelClass, wrap
+from renderer.gbuffer.pixels import GBuffer, PixelClass, wrap
 
 TILES = 1 << 17  # of 8x8 cells, 4 bytes each: 32 MiB. The tile that was needed longest ago gives way.
 SIDE_BITS, SIDE = 3, 8
@@ -38,16 +38,16 @@ class SurfaceMemory:
         self._frame, self.tiles = 1, tiles
         self.borrower: Callable[[], list[np.ndarray]] | None = None
 
-    def remember(self, frame: Frame, guide: Guide, conditions: NDArray[np.uint8] | None = None) -> None:
+    def remember(self, frame: Frame, gbuffer: GBuffer, conditions: NDArray[np.uint8] | None = None) -> None:
         """Writes what `frame` shows, except where `conditions` held an appearance: there it can show nothing new."""
         self.take_back()
         self._frame += 1
-        _remember(self._keys, self._needed, self._cells, self._frame, frame, guide.pixels, self._shapes, conditions)
+        _remember(self._keys, self._needed, self._cells, self._frame, frame, gbuffer.pixels, self._shapes, conditions)
 
-    def recall(self, guide: Guide, out: NDArray[np.uint8], relight: NDArray[np.float32]) -> None:
+    def recall(self, gbuffer: GBuffer, out: NDArray[np.uint8], relight: NDArray[np.float32]) -> None:
         """Fills the appearance channels of `out` where they are unknown."""
         self.take_back()
-        _recall(self._keys, self._needed, self._cells, self._frame, guide.pixels, self._shapes, out, relight)
+        _recall(self._keys, self._needed, self._cells, self._frame, gbuffer.pixels, self._shapes, out, relight)
 
     def clear(self) -> None:
         self.take_back()

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from logic.world.art import Art
-from logic.world.level import Level
+from logic.wad.art import Art
+from logic.wad.level import Level
 
 _TELLING = re.compile(r"SW[12]|.*DOOR|DOR|EXIT|.*SKY|GATE\d|PLAT\d|NUKAGE|LAVA|BLOOD\d|FWATER")
 _HURTING = (4, 5, 7, 11, 16, 18, 19, 51)  # sector specials

@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from logic.world.art import picture_hash
-from logic.world.errors import UserError
+from logic.io.errors import UserError
+from logic.wad.art import picture_hash
+from logic.wad.pictures import read_palette, read_pictures
+from logic.wad.stack import WadStack
 from logic.world.materials import SUBSTANCES, Material, read_material
-from logic.world.pictures import read_palette, read_pictures
-from logic.world.wad import WadStack
 from renderer.appearance.embedding import TexelEmbedding, nearest_codes
-from renderer.model.dreamer import TILE, split_tiles
-from renderer.model.folder import Model
+from renderer.models.dreamer import TILE, split_tiles
+from renderer.models.folder import Model
 
 _FREEDOM = 0.8  # the noise that is put on the pattern: enough to mend its seams, and too little to lose its layout
 _DYE = 0.55  # a colour's name stands for a paint, which is brighter than any wall

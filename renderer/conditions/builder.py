@@ -18,7 +18,7 @@ from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import CONTEXT, Frame, History
 from renderer.conditions.reprojection import Past, reproject_row
 from renderer.conditions.vector import action_vector, build_vector
-from renderer.guide.pixels import Guide
+from renderer.gbuffer.pixels import GBuffer
 from renderer.threads import follow_torch, signed
 
 HALF_NEAR = 128.0  # the depth that is coded as half of the range
@@ -36,22 +36,29 @@ def build_conditions(
     grounding: Grounding,
     state: WorldState,
     action: Action,
-    guide: Guide,
+    gbuffer: GBuffer,
     past: History | None,
     appearance: Appearance,
     memory: SurfaceMemory | None,
     context: int = CONTEXT,
 ) -> Conditions:
     pixels = _PIXELS.take()
-    history = past or History(_BLACK, _BLACK, state, action, guide)
+    history = past or History(_BLACK, _BLACK, state, action, gbuffer)
     frames = Past.of(history, state, appearance.relight), np.ascontiguousarray(history.before_last)
     asked = grounding >= Grounding.GEOMETRY, past is not None, grounding == Grounding.MATERIALS
     follow_torch()
     unknown = _fill(
-        pixels, *asked, guide.pixels, guide.behind, guide.camera, history.guide.camera, *frames, appearance.texels
+        pixels,
+        *asked,
+        gbuffer.pixels,
+        gbuffer.behind,
+        gbuffer.camera,
+        history.gbuffer.camera,
+        *frames,
+        appearance.texels,
     )
     if grounding >= Grounding.GEOMETRY and memory and unknown:
-        memory.recall(guide, pixels, appearance.relight)
+        memory.recall(gbuffer, pixels, appearance.relight)
     vector = build_vector(grounding, state, action, past)
     if context < CONTEXT:
         pixels[..., BEFORE_LAST : BEFORE_LAST + 3] = 0

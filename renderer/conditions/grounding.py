@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 
 
 class Grounding(IntEnum):

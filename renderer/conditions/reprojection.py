@@ -22,7 +22,7 @@ from logic.world.camera import (
 from logic.world.state import WorldState
 from renderer.conditions.channels import CARRIED, ON, TRACKED
 from renderer.conditions.history import Frame, History
-from renderer.guide.pixels import Guide, PixelClass
+from renderer.gbuffer.pixels import GBuffer, PixelClass
 
 NEAREST = 1.0
 _BITS = 6  # of a place within a pixel
@@ -44,16 +44,18 @@ class Past(NamedTuple):
     def of(past: History, state: WorldState, relight: NDArray[np.float32]) -> "Past":
         pose, old_pose = state.player.pose, past.state.player.pose
         shift = float(math.floor(old_pose.x) - math.floor(pose.x)), float((old_pose.y - pose.y) * PIXEL_ASPECT)
-        return Past(np.ascontiguousarray(past.last), past.guide.pixels, _steps_back(past.state, state), *shift, relight)
+        return Past(
+            np.ascontiguousarray(past.last), past.gbuffer.pixels, _steps_back(past.state, state), *shift, relight
+        )
 
 
 def reproject(
-    out: NDArray[np.uint8], past: History, state: WorldState, guide: Guide, relight: NDArray[np.float32]
+    out: NDArray[np.uint8], past: History, state: WorldState, gbuffer: GBuffer, relight: NDArray[np.float32]
 ) -> None:
     """Fills the carried channels of `out` alone. Pixels that were hidden are left as they are."""
     before = Past.of(past, state, relight)
     for y in range(HEIGHT):
-        reproject_row(out[y], guide.pixels[y], y, before, past.guide.camera, guide.camera)
+        reproject_row(out[y], gbuffer.pixels[y], y, before, past.gbuffer.camera, gbuffer.camera)
 
 
 def _steps_back(before: WorldState, now: WorldState) -> NDArray[np.float64]:

@@ -14,14 +14,14 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from logic.world.errors import UserError
-from logic.world.files import check_version, make_folder
+from logic.io.errors import UserError
+from logic.io.files import check_version, make_folder
 from logic.world.looks import LOOKS
+from renderer.backends.numba.kernels.matmul import LANES
 from renderer.looks.fused import draw_fused
 from renderer.looks.hints import COLOUR, HINTS, LAMPLIGHT, MIRRORED, TINT
-from renderer.model.fused.tile import LANES
-from renderer.model.layout import LOOK_BRANCH, SHIPPED
-from renderer.model.network import zeroed
+from renderer.models.layout import LOOK_BRANCH, SHIPPED
+from renderer.models.unet import zeroed
 
 FORMAT_VERSION = 1
 TEXT_SIZE, PICTURE_SIZE = 384, 1664

@@ -4,8 +4,8 @@ import numpy as np
 from numba import njit, prange
 from numpy.typing import NDArray
 
+from renderer.backends.numba.kernels.matmul import LANES, Floats, multiply, panels
 from renderer.looks.hints import COLOUR, HINTS, LAMPLIGHT, MIRRORED, TINT
-from renderer.model.fused.tile import LANES, Floats, multiply, panels
 from renderer.threads import follow_torch, signed
 
 _f = np.float32

@@ -8,9 +8,9 @@ import numpy as np
 from numba import njit, prange
 from numpy.typing import NDArray
 
-from logic.world.art import SKY_FLAT
+from logic.wad.art import SKY_FLAT
+from logic.wad.level import Level
 from logic.world.camera import CENTRE_X, CENTRE_Y, FOCAL_X, FOCAL_Y, VIEW_HEIGHT, WIDTH, Camera
-from logic.world.level import Level
 from logic.world.lights import RADIUS, RED, X, Y, Z, lights_of
 from logic.world.materials import hue_of
 from logic.world.state import WorldState
@@ -18,7 +18,7 @@ from logic.world.view import View
 from renderer.appearance.look_up import Appearance, Texels
 from renderer.buffers import Buffers
 from renderer.conditions.history import Frame
-from renderer.guide.pixels import Guide, PixelClass, texel_of
+from renderer.gbuffer.pixels import GBuffer, PixelClass, texel_of
 from renderer.looks.shadows import bearing_of, cast_shadows, nearest_lights
 from renderer.threads import follow_torch, signed
 
@@ -55,7 +55,9 @@ class _Stage(NamedTuple):
     reaches: NDArray[np.float32]
 
 
-def build_hints(frame: Frame, guide: Guide, state: WorldState, view: View, appearance: Appearance) -> NDArray[np.uint8]:
+def build_hints(
+    frame: Frame, gbuffer: GBuffer, state: WorldState, view: View, appearance: Appearance
+) -> NDArray[np.uint8]:
     """(208, 320, HINTS)."""
     actors, (open_sectors, open_surfaces) = state.actors.columns, _under_sky(state.level)
     tints = np.zeros((len(actors), 3), np.uint8)
@@ -69,7 +71,7 @@ def build_hints(frame: Frame, guide: Guide, state: WorldState, view: View, appea
     )
     hints = _HINTS.take()
     follow_torch()
-    _fill(hints, frame, guide.pixels, view.camera, stage, appearance.texels, _noise())
+    _fill(hints, frame, gbuffer.pixels, view.camera, stage, appearance.texels, _noise())
     return hints
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from logic.world.camera import Camera
 from logic.world.lights import RADIUS, X, Y, Z
 
-MOST_LIGHTS, BEARINGS = 8, 256
+MAX_LIGHTS, BEARINGS = 8, 256
 _FARTHEST = 2048.0
 
 
@@ -17,7 +17,7 @@ def nearest_lights(lights: NDArray[np.float64], camera: Camera, sees_behind: boo
     dx, dy = lights[:, X] - camera.x, lights[:, Y] - camera.y
     gaps = np.hypot(dx, dy) - lights[:, RADIUS]
     gaps[(dx * camera.cos + dy * camera.sin < -lights[:, RADIUS]) & (not sees_behind)] = np.inf
-    chosen = np.argsort(gaps, kind="stable")[:MOST_LIGHTS]
+    chosen = np.argsort(gaps, kind="stable")[:MAX_LIGHTS]
     return lights[chosen[gaps[chosen] < _FARTHEST]]
 
 

@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from PIL import Image
 
+from logic.io.errors import UserError
 from logic.world.camera import VIEW_HEIGHT, WIDTH
-from logic.world.errors import UserError
 from logic.world.looks import LOOKS, read_mixture
 from logic.world.state import WorldState
 from logic.world.view import View
 from renderer.appearance.look_up import Appearance
 from renderer.conditions.history import Frame
-from renderer.guide.pixels import Guide
+from renderer.gbuffer.pixels import GBuffer
 from renderer.looks.branch import LookBranch
 from renderer.looks.hints import LAMPLIGHT, TINT, build_hints
 from renderer.pretrained import embed_pictures, embed_texts
@@ -37,12 +37,12 @@ class Stylist:
     def branch(self) -> LookBranch:
         return LookBranch.of_model(self._model, self._device)
 
-    def style(self, frame: Frame, guide: Guide, state: WorldState, view: View, appearance: Appearance) -> Frame:
+    def style(self, frame: Frame, gbuffer: GBuffer, state: WorldState, view: View, appearance: Appearance) -> Frame:
         """`frame` itself if there is nothing to draw. Otherwise it is left as it is, to be the denoiser's history."""
         if not has_style(state):
             return frame
         strengths = self.strengths(state.look)
-        hints, styled = build_hints(frame, guide, state, view, appearance), frame.copy()
+        hints, styled = build_hints(frame, gbuffer, state, view, appearance), frame.copy()
         code = torch.tensor([strengths.get(name, 0.0) for name in LOOKS], device=self._device)
         drawn = self.branch.draw(torch.from_numpy(hints).to(self._device), code).cpu().numpy()
         if state.look:

@@ -4,13 +4,13 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from logic.world.art import NO_MATERIAL, Art
+from logic.wad.art import NO_MATERIAL, Art
 from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from logic.world.state import WorldState
 from renderer.appearance.look_up import Appearance
 from renderer.conditions.history import Frame
 from renderer.conditions.vector import is_plain
-from renderer.guide.status_bar import FACE_COLUMNS, Cell, StatusBar
+from renderer.gbuffer.status_bar import FACE_COLUMNS, Cell, StatusBar
 
 ILLEGIBLE = -1
 _LEGIBLE = 0.08  # a reading's squared error, as a share of the way to the most similar other glyph; a tie is 0.25

@@ -14,15 +14,15 @@ from renderer.conditions.history import Frame
 CHECK_EVERY = 7  # tics
 STRIKES = 2  # failed checks in a row that restart history
 _FASTEST_STEP = 96.0  # map units a tic; running and a rocket's push together stay below it
-_FASTEST_RUN, _MOST_TICS_APART = 24.0, 6  # for tics that were not drawn
+_FASTEST_RUN, _MAX_TICS_APART = 24.0, 6  # for tics that were not drawn
 BLOCK = 8
-LEAST_BLOCKS = 200
-LEAST_CONTRAST = 3.0  # grey levels; a flat or black view has no layout to agree with
-LEAST_CORRELATION = 0.7
+MIN_BLOCKS = 200
+MIN_CONTRAST = 3.0  # grey levels; a flat or black view has no layout to agree with
+MIN_CORRELATION = 0.7
 
 
 def has_jumped(before: WorldState, now: WorldState) -> bool:
-    tics = min(max(now.tic - before.tic, 1), _MOST_TICS_APART)
+    tics = min(max(now.tic - before.tic, 1), _MAX_TICS_APART)
     farthest = _FASTEST_STEP + (tics - 1) * _FASTEST_RUN
     return math.dist((before.player.x, before.player.y), (now.player.x, now.player.y)) > farthest
 
@@ -35,10 +35,10 @@ def can_be_checked(state: WorldState) -> bool:
 def disagrees(frame: Frame, conditions: NDArray[np.uint8]) -> bool:
     """Whether the frame's coarse layout of light and dark is unlike that of the appearance in `conditions`."""
     drawn, expected = _known_blocks(frame, conditions)
-    if len(expected) < LEAST_BLOCKS or expected.std() < LEAST_CONTRAST:
+    if len(expected) < MIN_BLOCKS or expected.std() < MIN_CONTRAST:
         return False
     covariance = np.mean((drawn - drawn.mean()) * (expected - expected.mean()))
-    return bool(covariance <= LEAST_CORRELATION * drawn.std() * expected.std())
+    return bool(covariance <= MIN_CORRELATION * drawn.std() * expected.std())
 
 
 @njit(cache=True)

@@ -8,8 +8,8 @@ from hybrid import Game, UserError
 from hybrid.worlds import generate, rooms_in
 from logic.check.exits import find_exit
 from logic.check.report import report_on, starting_world
-from logic.world.level import read_level
-from logic.world.wad import WadStack
+from logic.wad.level import read_level
+from logic.wad.stack import WadStack
 from tests.plans.drawings import ROOMS, as_scan, flat
 
 

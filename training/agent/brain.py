@@ -9,9 +9,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from logic.play.moves import MOVES
-from logic.world.errors import UserError
-from logic.world.files import check_version, replacing
+from logic.bots.moves import MOVES
+from logic.io.errors import UserError
+from logic.io.files import check_version, replacing
 from training.agent.senses import SPACE, Senses
 
 FORMAT_VERSION = 1

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from logic.play.moves import held
-from logic.play.rewards import Scorekeeper, Standing
-from logic.tracker.engine import VizdoomEngine
+from logic.bots.moves import held
+from logic.bots.rewards import Scorekeeper, Standing
+from logic.engines.vizdoom.engine import VizdoomEngine
 from logic.world.action import Action
 from renderer.conditions.history import Frame
 from training.agent.brain import CHOICES, Brain

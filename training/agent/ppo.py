@@ -9,8 +9,8 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 from tqdm import tqdm
 
-from logic.world.outputs import check_output_file
-from logic.world.wad import WadStack
+from logic.io.outputs import check_output_file
+from logic.wad.stack import WadStack
 from training.agent.brain import Brain, Perception
 from training.agent.practice import Outing, Practice
 

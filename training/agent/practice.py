@@ -8,14 +8,14 @@ from typing import Any
 import gymnasium
 from gymnasium import spaces
 
-from logic.play.moves import HELD_TICS, held
-from logic.play.rewards import Scorekeeper, Standing
-from logic.tracker.engine import WARM_UP_TICS
-from logic.tracker.process import Process
+from logic.bots.moves import HELD_TICS, held
+from logic.bots.rewards import Scorekeeper, Standing
+from logic.engines.vizdoom.engine import WARM_UP_TICS
+from logic.engines.vizdoom.process import Process
+from logic.io.limits import LARGEST_SEED
+from logic.wad.level import read_level
+from logic.wad.stack import WadStack
 from logic.world.action import TICS_PER_SECOND, Action
-from logic.world.level import read_level
-from logic.world.limits import LARGEST_SEED
-from logic.world.wad import WadStack
 from training.agent.brain import CHOICES
 from training.agent.senses import SPACE, Senses, sense
 

@@ -7,9 +7,9 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from PIL import Image
 
-from logic.play.rewards import CELL, Scorekeeper, cell_of
+from logic.bots.rewards import CELL, Scorekeeper, cell_of
+from logic.wad.level import Level
 from logic.world.camera import VIEW_HEIGHT, WIDTH
-from logic.world.level import Level
 from logic.world.rays import walk
 from renderer.conditions.history import Frame
 

@@ -6,8 +6,8 @@ The glyphs are the WAD's own. They are matched by correlation, which a screen fl
 import numpy as np
 from numpy.typing import NDArray
 
-from logic.world.pictures import TRANSPARENT, read_palette, read_pictures
-from logic.world.wad import WadStack
+from logic.wad.pictures import TRANSPARENT, read_palette, read_pictures
+from logic.wad.stack import WadStack
 
 _BAR_TOP = 208
 _LEGIBLE = 0.85  # the least correlation with a glyph

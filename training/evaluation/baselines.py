@@ -3,17 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from logic.world.art import Art
-from logic.world.pictures import read_palette, read_pictures
-from logic.world.wad import WadStack
-from renderer.guide.pixels import Guide, texels_of
+from logic.wad.art import Art
+from logic.wad.pictures import read_palette, read_pictures
+from logic.wad.stack import WadStack
+from renderer.gbuffer.pixels import GBuffer, texels_of
 
 COPY_LAST, MOSAIC = "copy the last true frame", "8x8 mosaic"
 APPEARANCE, WAD_GUIDE = "appearance image", "guide with the WAD's textures"
 _MOSAIC = 8
 
 
-class WadPainter:
+class WadTexturer:
     """Draws the guide with the WAD's own textures and light table: what a perfect embedding would give."""
 
     def __init__(self, wads: WadStack, art: Art) -> None:
@@ -24,9 +24,9 @@ class WadPainter:
             self._indices[start : start + picture.indices.size] = picture.indices.ravel().clip(0)
         self._lit = read_palette(wads)[np.frombuffer(wads.lumps["COLORMAP"], np.uint8)]
 
-    def paint(self, guide: Guide) -> NDArray[np.uint8]:
-        indices = self._indices.take(texels_of(guide.pixels, self._art.shapes))
-        return self._lit.take(guide.pixels["shade"].astype(np.int32) * 256 + indices, axis=0)
+    def paint(self, gbuffer: GBuffer) -> NDArray[np.uint8]:
+        indices = self._indices.take(texels_of(gbuffer.pixels, self._art.shapes))
+        return self._lit.take(gbuffer.pixels["shade"].astype(np.int32) * 256 + indices, axis=0)
 
 
 def mosaic(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:

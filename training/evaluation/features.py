@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 from renderer.pretrained import PICTURE_MODEL, fetch, picture_stages
 
 MODEL = PICTURE_MODEL

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from logic.world.errors import UserError
-from logic.world.outputs import check_output_folder, remove_outputs
+from logic.io.errors import UserError
+from logic.io.outputs import check_output_folder, remove_outputs
 from training.evaluation import runner
 from training.evaluation.report import FIGURES, PAGE, write_report
-from training.evaluation.settings import Rig
+from training.evaluation.settings import EvalConfig
 
 EPISODES = "episodes"
 
 
 def evaluate_into(
     out: Path,
-    rig: Rig,
+    config: EvalConfig,
     suites: Sequence[str] = (),
     maps: Sequence[str] = (),
     workers: int | None = None,
@@ -23,11 +23,14 @@ def evaluate_into(
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Writes the report and returns it. With `resume`, it may replace a report that the new one wholly contains."""
-    inputs, parts = (rig.wad, rig.iwad, rig.agent, rig.rules.path if rig.rules else None), (FIGURES, PAGE, EPISODES)
+    inputs, parts = (
+        (config.wad, config.iwad, config.agent, config.rules.path if config.rules else None),
+        (FIGURES, PAGE, EPISODES),
+    )
     earlier = set((out / EPISODES).glob("[!.]*.json"))
     keeps = [] if any((out / EPISODES).glob("[!.]*")) else [EPISODES]  # a run that finished no episode leaves it empty
     check_output_folder(out, overwrite or (resume and bool(earlier)), inputs, parts, keeps)
-    plan = runner.plan(rig, suites, maps, out / EPISODES, resume)
+    plan = runner.plan(config, suites, maps, out / EPISODES, resume)
     others = earlier - {job.path for job in plan.jobs}
     if others and not overwrite and any((out / name).exists() for name in (FIGURES, PAGE)):
         raise UserError(

@@ -9,14 +9,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from logic.io.errors import UserError
 from logic.world.action import Action
 from logic.world.camera import HEIGHT, WIDTH
-from logic.world.errors import UserError
 from logic.world.state import WorldState
 from renderer.appearance.look_up import Appearance
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame
-from renderer.guide.pixels import Guide
+from renderer.gbuffer.pixels import GBuffer
 from renderer.pipeline import Drawing
 from renderer.stream import Stream
 
@@ -54,13 +54,13 @@ class GuestStream(Stream):
             raise UserError(f"{self._name} predicted {frame.dtype} {frame.shape}, and not uint8 {HEIGHT, WIDTH, 3}.")
         return frame
 
-    def draw(self, state: WorldState, action: Action, guide: Guide) -> Drawing:
-        drawing = Drawing(self.guess(state, action), guide, self.prepare(state, action, guide))
-        self.show(drawing.frame, state, action, guide)
+    def draw(self, state: WorldState, action: Action, gbuffer: GBuffer) -> Drawing:
+        drawing = Drawing(self.guess(state, action), gbuffer, self.prepare(state, action, gbuffer))
+        self.show(drawing.frame, state, action, gbuffer)
         return drawing
 
-    def show(self, frame: Frame, state: WorldState, action: Action, guide: Guide) -> None:
-        super().show(frame, state, action, guide)
+    def show(self, frame: Frame, state: WorldState, action: Action, gbuffer: GBuffer) -> None:
+        super().show(frame, state, action, gbuffer)
         self._seen.append((frame, action, state))
         self._model.observe(frame.copy(), action, state)
 
@@ -74,7 +74,7 @@ class GuestStream(Stream):
     def export(self) -> dict[str, Any]:
         return {"seen": list(self._seen)}
 
-    def restore(self, saved: dict[str, Any], state: WorldState, guide: Guide) -> None:
+    def restore(self, saved: dict[str, Any], state: WorldState, gbuffer: GBuffer) -> None:
         self.forget()
         for frame, action, shown in saved["seen"]:
-            self.show(frame, shown, action, guide)
+            self.show(frame, shown, action, gbuffer)

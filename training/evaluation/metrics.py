@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter
 from logic.world.camera import VIEW_HEIGHT
 from renderer.conditions.history import Frame
 
-MOST_PSNR = 50.0
+MAX_PSNR = 50.0
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -20,7 +20,7 @@ def squared_error(frame: Frame, truth: Frame, where: NDArray[np.bool_] | None = 
 
 
 def psnr(frame: Frame, truth: Frame, where: NDArray[np.bool_] | None = None) -> float:
-    return min(10 * math.log10(255**2 / max(squared_error(frame, truth, where), 1e-9)), MOST_PSNR)
+    return min(10 * math.log10(255**2 / max(squared_error(frame, truth, where), 1e-9)), MAX_PSNR)
 
 
 def ssim(frame: Frame, truth: Frame) -> float:

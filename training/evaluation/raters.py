@@ -13,13 +13,13 @@ from PIL import Image
 from scipy.stats import binomtest
 from tqdm import tqdm
 
+from logic.io.errors import UserError
+from logic.io.files import make_folder, read_text, replacing
+from logic.io.outputs import check_output_folder
 from logic.world.action import TICS_PER_SECOND
-from logic.world.errors import UserError
-from logic.world.files import make_folder, read_text, replacing
-from logic.world.outputs import check_output_folder
-from training.columns import in_columns
 from training.evaluation.clips import as_clip
-from training.evaluation.settings import Rig
+from training.evaluation.columns import in_columns
+from training.evaluation.settings import EvalConfig
 from training.evaluation.stage import Stage
 
 PAGE, KEY = "raters.html", "raters-key.json"
@@ -28,12 +28,12 @@ _SECONDS = (1.6, 3.2)  # GameNGen's
 _PAIRS_A_MAP, _TICS_BETWEEN = 4, 200
 
 
-def write_test(rig: Rig, maps: Sequence[str], out: Path, overwrite: bool = False) -> Path:
+def write_test(config: EvalConfig, maps: Sequence[str], out: Path, overwrite: bool = False) -> Path:
     """Of the last of the rig's settings. Returns the page, which holds nothing that tells the sides apart."""
     check_output_folder(out, overwrite, replaces=[PAGE, KEY])
-    rig.open()  # so that a mistake leaves no folder behind
+    config.open()  # so that a mistake leaves no folder behind
     make_folder(out)
-    pairs = [pair for name in tqdm(maps, "playing") for pair in _pairs(rig, name)]
+    pairs = [pair for name in tqdm(maps, "playing") for pair in _pairs(config, name)]
     random, code = secrets.SystemRandom(), secrets.token_hex(3)
     random.shuffle(pairs)
     sides = [random.choice("LR") for _ in pairs]
@@ -94,11 +94,11 @@ def _read_answers(path: Path) -> list[tuple[str, str]]:
     return [(code.lower(), sides.upper()) for code, sides in given]
 
 
-def _pairs(rig: Rig, map_name: str) -> Iterator[tuple[float, str, str]]:
-    with Stage(rig, map_name, rig.settings[-1:]) as stage:
+def _pairs(config: EvalConfig, map_name: str) -> Iterator[tuple[float, str, str]]:
+    with Stage(config, map_name, config.settings[-1:]) as stage:
         script = stage.script(60 * TICS_PER_SECOND)
-        for seconds in itertools.islice(itertools.cycle(_SECONDS), rig.scaled(_PAIRS_A_MAP, least=2)):
-            for tic in itertools.islice(script, rig.scaled(_TICS_BETWEEN)):
+        for seconds in itertools.islice(itertools.cycle(_SECONDS), config.scaled(_PAIRS_A_MAP, least=2)):
+            for tic in itertools.islice(script, config.scaled(_TICS_BETWEEN)):
                 stage.step(*tic)
             real, ours = [], []
             for tic in itertools.islice(script, round(seconds * TICS_PER_SECOND)):

@@ -10,8 +10,8 @@ import jinja2
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from logic.world.files import replacing
-from training.columns import in_columns
+from logic.io.files import replacing
+from training.evaluation.columns import in_columns
 
 Table = dict[str, dict[str, dict[str, Any]]]  # row, measure: its figures
 FIGURES, PAGE = "report.json", "report.html"

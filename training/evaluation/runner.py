@@ -10,18 +10,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from logic.world.errors import UserError
-from logic.world.files import make_folder, replacing
-from logic.world.wad import WadStack
+from logic.io.errors import UserError
+from logic.io.files import make_folder, replacing
+from logic.wad.stack import WadStack
 from renderer.conditions.grounding import Grounding
-from renderer.model.folder import Model
-from renderer.model.layout import LOOK_BRANCH
-from renderer.model.sampler import sigmas_for
+from renderer.models.blend.sampler import sigmas_for
+from renderer.models.folder import Model
+from renderer.models.layout import LOOK_BRANCH
 from training.digests import digest_files, digest_of
 from training.evaluation import features
 from training.evaluation.guests import find_guest
 from training.evaluation.scores import Scores, summarise
-from training.evaluation.settings import DEFAULT, SETTINGS, Rig, Setting
+from training.evaluation.settings import DEFAULT, SETTINGS, EvalConfig, Setting
 from training.evaluation.suites import (
     agent,
     agreement,
@@ -79,7 +79,7 @@ SUITES = (*minute.JUDGES, *_RUNS)
 class _Job:
     suites: tuple[str, ...]
     episode: str
-    rig: Rig
+    config: EvalConfig
     path: Path | None  # where its scores are kept, under a name that stands for all that they depend on
     resume: bool
 
@@ -110,7 +110,7 @@ def choose_settings(asked: Sequence[str], guests: Sequence[str] = ()) -> tuple[S
 
 
 def evaluate(
-    rig: Rig,
+    config: EvalConfig,
     suites: Sequence[str] = (),
     maps: Sequence[str] = (),
     workers: int | None = None,
@@ -118,14 +118,14 @@ def evaluate(
     resume: bool = False,
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The report, and its clips. Each finished episode is kept in `parts`, from where `resume` takes it again."""
-    return run(plan(rig, suites, maps, parts, resume), workers)
+    return run(plan(config, suites, maps, parts, resume), workers)
 
 
-def plan(rig: Rig, suites: Sequence[str], maps: Sequence[str], parts: Path | None, resume: bool) -> Plan:
+def plan(config: EvalConfig, suites: Sequence[str], maps: Sequence[str], parts: Path | None, resume: bool) -> Plan:
     """Checks all that a run is given, and writes nothing."""
     asked, suites, maps = bool(suites), choose(suites, SUITES, "suite"), choose(maps, HELD_OUT_MAPS, "held-out map")
-    sigmas_for(rig.steps)
-    model = Model.load(rig.model, rig.device)
+    sigmas_for(config.steps)
+    model = Model.load(config.model, config.device)
     needs = {} if features.is_installed() else dict.fromkeys(_NEED_ENCODER, 'the extra "hybrid-doom[prompts]"')
     needs |= {} if model.dreamer else {"dreams": "a model that has a dreamer"}
     for suite in (suite for suite in suites if suite in needs):
@@ -133,16 +133,16 @@ def plan(rig: Rig, suites: Sequence[str], maps: Sequence[str], parts: Path | Non
             raise UserError(f"The suite {suite} needs {needs[suite]}.")
         warnings.warn(f"The suite {suite} is left out. It needs {needs[suite]}.", stacklevel=1)
     suites = [suite for suite in suites if suite not in needs]
-    if rig.features and {"quality", "dreams"} & set(suites):
+    if config.features and {"quality", "dreams"} & set(suites):
         features.load_network()
-    inputs, jobs = _digest_inputs(rig, model) if parts else None, []
-    for group, episode, own in _episodes(rig, suites, maps):
+    inputs, jobs = _digest_inputs(config, model) if parts else None, []
+    for group, episode, own in _episodes(config, suites, maps):
         name = re.sub(r"\W+", "-", " ".join([*group, episode]))
         path = parts / f"{name}-{digest_of([inputs, episode, repr(own)])}.json" if parts else None
         # Nothing tells whether a guest's weights are what they were.
         jobs.append(_Job(group, episode, own, path, resume and not any(each.guest for each in own.settings)))
-    about = {"model": model.identity, "steps": rig.steps, "maps": maps, "suites": suites, "share": rig.share}
-    about |= {"guidance": asdict(rig.guidance), "feature_model": features.MODEL if rig.features else None}
+    about = {"model": model.identity, "steps": config.steps, "maps": maps, "suites": suites, "share": config.share}
+    about |= {"guidance": asdict(config.guidance), "feature_model": features.MODEL if config.features else None}
     return Plan(about, jobs)
 
 
@@ -155,11 +155,11 @@ def run(planned: Plan, workers: int | None) -> tuple[dict[str, Any], dict[str, s
     return report, {title: clip for scores in episodes for title, clip in scores.clips.items()}
 
 
-def _digest_inputs(rig: Rig, model: Model) -> str:
-    """The contents of what `rig` only names."""
+def _digest_inputs(config: EvalConfig, model: Model) -> str:
+    """The contents of what `config` only names."""
     looks = sorted((model.folder / LOOK_BRANCH).glob("[!.]*")) if model.folder else []
-    wads = list(WadStack(rig.wad, rig.iwad).checksums) if rig.wad or rig.iwad else []
-    given = digest_files([*looks, *filter(None, [rig.agent])])
+    wads = list(WadStack(config.wad, config.iwad).checksums) if config.wad or config.iwad else []
+    given = digest_files([*looks, *filter(None, [config.agent])])
     return digest_of([model.identity, str(model.denoiser.device), given, wads, _digest_program()])
 
 
@@ -173,21 +173,21 @@ def _digest_program() -> str:
     return digest_files(sorted(path for path in paths if path.is_file() and path.parent.name != "__pycache__"))
 
 
-def _episodes(rig: Rig, suites: list[str], maps: list[str]) -> list[tuple[tuple[str, ...], str, Rig]]:
-    given, rig = rig, replace(rig, wad=None, iwad=None)
+def _episodes(config: EvalConfig, suites: list[str], maps: list[str]) -> list[tuple[tuple[str, ...], str, EvalConfig]]:
+    given, config = config, replace(config, wad=None, iwad=None)
     watching = tuple(suite for suite in suites if suite in minute.JUDGES)
-    plans = [(watching, name, rig) for name in maps if watching]
+    plans = [(watching, name, config) for name in maps if watching]
     for suite in (suite for suite in suites if suite in _RUNS):
         if suite == "endurance":
-            settings = rig.settings
+            settings = config.settings
             if settings == SETTINGS:  # none was asked for, so each level's last, which has the most turned on
                 settings = tuple({setting.grounding: setting for setting in settings}.values())
-            plans += [((suite,), endurance.MAP, replace(rig, settings=(each,))) for each in settings]
+            plans += [((suite,), endurance.MAP, replace(config, settings=(each,))) for each in settings]
         elif suite == "elsewhere":
             own, names = elsewhere.plan(given)
             plans += [((suite,), name, own) for name in names]
         else:
-            plans += [((suite,), name, rig) for name in _OWN_EPISODES.get(suite, maps)]
+            plans += [((suite,), name, config) for name in _OWN_EPISODES.get(suite, maps)]
     return plans
 
 
@@ -197,9 +197,9 @@ def _run(job: _Job) -> Scores:
         with suppress(ValueError, TypeError):  # a damaged episode is played again
             return Scores(**json.loads(path.read_bytes()))
     if job.suites[0] in minute.JUDGES:
-        scores = minute.run(job.rig, job.episode, job.suites)
+        scores = minute.run(job.config, job.episode, job.suites)
     else:
-        scores = _RUNS[job.suites[0]](job.rig, job.episode)
+        scores = _RUNS[job.suites[0]](job.config, job.episode)
     if path:
         with replacing(path) as temporary:
             temporary.write_text(json.dumps(asdict(scores)), encoding="utf-8")

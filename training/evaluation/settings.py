@@ -5,11 +5,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from logic.rules.loader import RulesFile
-from logic.world.art import Art
-from logic.world.wad import WadStack
+from logic.wad.art import Art
+from logic.wad.stack import WadStack
 from renderer.conditions.grounding import Grounding
-from renderer.model.folder import Model
-from renderer.model.guidance import Guidance
+from renderer.models.folder import Model
+from renderer.models.guidance import Guidance
 from renderer.pipeline import Pipeline
 
 
@@ -40,7 +40,7 @@ SETTINGS = (
 
 
 @dataclass(frozen=True)
-class Rig:
+class EvalConfig:
     model: Path | None = None
     steps: int = 1
     device: str = "auto"

@@ -5,20 +5,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from logic.tracker.engine import VizdoomEngine
-from logic.tracker.replay import export_engine, restore_engine
+from logic.engines.vizdoom.engine import VizdoomEngine
+from logic.engines.vizdoom.replay import export_engine, restore_engine
+from logic.io.errors import UserError
+from logic.wad.level import read_level
 from logic.world.action import Action, read_actions
-from logic.world.errors import UserError
-from logic.world.level import read_level
 from logic.world.state import WorldState
 from renderer.conditions.channels import appearance_image
 from renderer.conditions.history import Frame
 from renderer.pipeline import Drawing
 from renderer.stream import Stream
-from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_GUIDE, WadPainter, mosaic
+from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_GUIDE, WadTexturer, mosaic
 from training.evaluation.guests import GuestStream
 from training.evaluation.places import Pose
-from training.evaluation.settings import DEFAULT, Rig, Setting
+from training.evaluation.settings import DEFAULT, EvalConfig, Setting
 from training.record.director import supplies
 
 Drawings = dict[str, Drawing]  # by the name of their setting
@@ -27,10 +27,12 @@ _TICS_TO_STOP, _TICS_TO_STAND = 70, 12  # for a run's momentum to die; for the e
 
 
 class Stage:
-    def __init__(self, rig: Rig, map_name: str, settings: Sequence[Setting] = (), setup: Sequence[str] = ()) -> None:
-        self.wads, self.pipeline = rig.open()
+    def __init__(
+        self, config: EvalConfig, map_name: str, settings: Sequence[Setting] = (), setup: Sequence[str] = ()
+    ) -> None:
+        self.wads, self.pipeline = config.open()
         self.engine = VizdoomEngine(self.wads, self.pipeline.art, read_level(self.wads, map_name), setup=setup)
-        self.streams = {setting.name: self.open_stream(setting) for setting in settings or rig.settings}
+        self.streams = {setting.name: self.open_stream(setting) for setting in settings or config.settings}
         self.last_truth, self._last_state = self.truth, self.state
 
     @property
@@ -68,18 +70,18 @@ class Stage:
         drawings = dict(zip(ours, drawn, strict=True))
         for name, stream in self.streams.items():
             if isinstance(stream, GuestStream):
-                guide = self.pipeline.rasterizer.draw(self.state)
+                gbuffer = self.pipeline.rasterizer.draw(self.state)
                 if not stream.history:  # it may be unable to draw from nothing
-                    stream.show(self.last_truth, self._last_state, Action(), guide)
-                drawings[name] = stream.draw(self.state, action, guide)
+                    stream.show(self.last_truth, self._last_state, Action(), gbuffer)
+                drawings[name] = stream.draw(self.state, action, gbuffer)
         return drawings
 
     def show(self, action: Action) -> None:
         """A tic for which every stream is handed ViZDoom's frame."""
         self.skip(action)
-        guide = self.pipeline.rasterizer.draw(self.state)
+        gbuffer = self.pipeline.rasterizer.draw(self.state)
         for stream in self.streams.values():
-            stream.show(self.truth, self.state, action, guide)
+            stream.show(self.truth, self.state, action, gbuffer)
 
     def script(self, tics: int) -> Iterator[tuple[Action, list[str]]]:
         """The map's committed actions, with the commands that keep the player alive and armed."""
@@ -98,8 +100,8 @@ class Stage:
             self.skip(Action())
 
     def baselines(self, drawings: Drawings) -> dict[str, Frame]:
-        guide = self.pipeline.rasterizer.draw(self.state)  # not a drawing's: a faulty renderer must not lower the bar
-        pictures = {COPY_LAST: self.last_truth, MOSAIC: mosaic(self.truth), WAD_GUIDE: self._painter.paint(guide)}
+        gbuffer = self.pipeline.rasterizer.draw(self.state)  # not a drawing's: a faulty renderer must not lower the bar
+        pictures = {COPY_LAST: self.last_truth, MOSAIC: mosaic(self.truth), WAD_GUIDE: self._painter.paint(gbuffer)}
         if DEFAULT.name in drawings:
             pictures[APPEARANCE] = appearance_image(drawings[DEFAULT.name].conditions.pixels)
         return pictures
@@ -110,9 +112,9 @@ class Stage:
     def restore(self, world: dict[str, Any], pictures: dict[str, dict[str, Any]]) -> None:
         self.engine.close()
         self.engine = restore_engine(self.wads, self.pipeline.art, world)
-        guide = self.pipeline.rasterizer.draw(self.state)
+        gbuffer = self.pipeline.rasterizer.draw(self.state)
         for name, stream in self.streams.items():
-            stream.restore(pictures[name], self.state, guide)
+            stream.restore(pictures[name], self.state, gbuffer)
 
     def __enter__(self) -> Self:
         return self
@@ -121,8 +123,8 @@ class Stage:
         self.engine.close()
 
     @cached_property
-    def _painter(self) -> WadPainter:
-        return WadPainter(self.wads, self.pipeline.art)
+    def _painter(self) -> WadTexturer:
+        return WadTexturer(self.wads, self.pipeline.art)
 
 
 def frames_of(drawings: Drawings) -> dict[str, Frame]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from PIL import Image
 from tqdm import tqdm
 
+from logic.io.errors import UserError, suggest
+from logic.io.files import make_folder, replacing
+from logic.io.outputs import check_output_folder, remove_outputs
 from logic.world.camera import VIEW_HEIGHT
-from logic.world.errors import UserError, suggest
-from logic.world.files import make_folder, replacing
-from logic.world.outputs import check_output_folder, remove_outputs
-from renderer.guide.rasterizer import Rasterizer
+from renderer.gbuffer.rasterizer import Rasterizer
 from training.export.maps import MAPS
 from training.export.repainting import Painter, Repaint
 from training.record.episode import Episode
@@ -44,11 +44,11 @@ def export(
     with replacing(make_folder(out) / SHOTS) as temporary:
         temporary.write_text(json.dumps([{"first": shot[0], "last": shot[-1]} for shot in shots]), encoding="utf-8")
     for index in tqdm(chosen, "exporting", unit="tic", delay=2):
-        guide = rasterizer.draw(state := episode.state(index))
-        pictures = {name: Image.fromarray(MAPS[name](guide, state)) for name in names}
+        gbuffer = rasterizer.draw(state := episode.state(index))
+        pictures = {name: Image.fromarray(MAPS[name](gbuffer, state)) for name in names}
         pictures[RECORDED] = Image.fromarray(episode.frame(index)[:VIEW_HEIGHT])
         if painter:
-            pictures[REPAINTED] = painter(pictures[RECORDED], Image.fromarray(MAPS[condition](guide, state)))
+            pictures[REPAINTED] = painter(pictures[RECORDED], Image.fromarray(MAPS[condition](gbuffer, state)))
         for name, picture in pictures.items():
             with replacing(make_folder(out / name) / f"{index:06}.png") as temporary:
                 picture.save(temporary)

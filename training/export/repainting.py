@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from PIL import Image
 
-from logic.world.errors import UserError
-from logic.world.extras import require
-from renderer.model.folder import choose_device
+from logic.io.errors import UserError
+from logic.io.extras import require
+from renderer.models.folder import choose_device
 
 _STRENGTH, _WIDTH_STEP = 0.8, 16
 

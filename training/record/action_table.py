@@ -7,10 +7,10 @@ from dataclasses import fields
 from difflib import get_close_matches
 from pathlib import Path
 
+from logic.io.errors import UserError
+from logic.io.files import read_lines
+from logic.io.limits import check_size
 from logic.world.action import Action
-from logic.world.errors import UserError
-from logic.world.files import read_lines
-from logic.world.limits import check_size
 
 MAX_COLUMNS = 1000
 _FIELDS = [field.name for field in fields(Action)]

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from hybrid.game import Game
-from hybrid.window.window import Window, has_display
-from logic.world.errors import UserError
+from hybrid.frontends.window.window import Window, has_display
+from hybrid.game.game import Game
+from logic.io.errors import UserError
 from training.record.episode import Tic, write_episode
 from training.record.folder import file_stem
 

@@ -9,7 +9,7 @@ from numpy.lib.recfunctions import structured_to_unstructured
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from logic.world.errors import UserError
+from logic.io.errors import UserError
 from training.record.episode import open_episodes
 from training.record.recorder import GALLERY
 

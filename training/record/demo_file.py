@@ -5,8 +5,8 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from logic.world.errors import UserError
-from logic.world.limits import check_size
+from logic.io.errors import UserError
+from logic.io.limits import check_size
 
 MAX_DEMO_BYTES = 16 << 20  # a tic takes a few bytes
 _HEADER = struct.Struct(">4sI8s4x4x")  # the map's name follows the chunk's length and two versions

@@ -15,21 +15,21 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from logic.io.errors import UserError
+from logic.io.files import WRONG_VALUES, check_version
+from logic.wad.art import Art
+from logic.wad.level import read_level
+from logic.wad.stack import WadStack, bundled_file
 from logic.world.action import Action
-from logic.world.art import Art
 from logic.world.camera import HEIGHT, WIDTH
 from logic.world.cuts import Cuts, read_cuts, shots_of
-from logic.world.errors import UserError
-from logic.world.files import WRONG_VALUES, check_version
-from logic.world.level import read_level
-from logic.world.soundness import check_sound
 from logic.world.state import ACTOR, Actor, Player, Sector, Table, WorldState
-from logic.world.wad import WadStack, bundled_file
-from training.record.patient_file import new_hdf5
+from logic.world.validation import validate_state
+from training.record.hdf5_writer import new_hdf5
 
 FORMAT_VERSION = 2  # which allows a recording without states
 _WITH_STATES = 1  # those are still written as this, so that earlier releases read them
-_MOST_OPEN = 16  # an open file costs memory and a descriptor, and a set may have thousands
+_MAX_OPEN = 16  # an open file costs memory and a descriptor, and a set may have thousands
 _FAULTS = (OSError, RuntimeError, MemoryError, *WRONG_VALUES)
 _STATE_DATASETS = ("states", "sectors", "actors", "actor_starts")
 _ACTION = np.dtype(
@@ -165,7 +165,7 @@ class Episode:
 
     def state(self, index: int) -> WorldState:
         with self._reading("states"):
-            return check_sound(self._state(index))
+            return validate_state(self._state(index))
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[None]:
@@ -203,7 +203,7 @@ def open_episodes(folder: Path) -> list[Episode]:
     return [Episode(path) for path in paths]
 
 
-@lru_cache(_MOST_OPEN)
+@lru_cache(_MAX_OPEN)
 def _datasets(episode: Episode, process: int) -> dict[str, h5py.Dataset]:
     """A forked `process`, such as a DataLoader's worker, opens the file for itself."""
     return dict(h5py.File(episode.path, "r", rdcc_nbytes=0))

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from logic.world.outputs import check_output_folder
+from logic.io.outputs import check_output_folder
 
 AGENT_FILE = "agent.safetensors"
 

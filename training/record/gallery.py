@@ -12,10 +12,10 @@ from numba import njit
 from numpy.typing import NDArray
 from omg.udmf import ULinedef, UMapEditor, USector, USidedef, UThing, UVertex
 
-from logic.world.art import picture_hash
-from logic.world.level import PLAYER_START
-from logic.world.pictures import END_OF_COLUMN, TRANSPARENT, Picture, read_palette, read_pictures
-from logic.world.wad import WadStack, pack_wad
+from logic.wad.art import picture_hash
+from logic.wad.level import PLAYER_START
+from logic.wad.pictures import END_OF_COLUMN, TRANSPARENT, Picture, read_palette, read_pictures
+from logic.wad.stack import WadStack, pack_wad
 
 VIEWPOINT = 9001  # a map spot, which ViZDoom does not draw
 _DISTANCE = 80  # from the eye to the wall, where a texel covers 2 x 2.4 pixels

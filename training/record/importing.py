@@ -13,15 +13,15 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from logic.tracker.engine import WARM_UP_TICS, VizdoomEngine
-from logic.tracker.process import Process
+from logic.engines.vizdoom.engine import WARM_UP_TICS, VizdoomEngine
+from logic.engines.vizdoom.process import Process
+from logic.io.errors import UserError
+from logic.io.files import make_folder
+from logic.io.outputs import Paths, check_output_file
+from logic.wad.level import Level, read_level
+from logic.wad.stack import WadStack
 from logic.world.action import TICS_PER_SECOND, Action, read_actions
 from logic.world.camera import HEIGHT, WIDTH
-from logic.world.errors import UserError
-from logic.world.files import make_folder
-from logic.world.level import Level, read_level
-from logic.world.outputs import Paths, check_output_file
-from logic.world.wad import WadStack
 from renderer.conditions.history import Frame
 from training.record.action_table import read_action_table
 from training.record.demo_file import Demo, read_demo

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pygame
 
-from hybrid.outputs import video_file
+from hybrid.session.recorders import video_file
+from logic.io.outputs import check_output_file
 from logic.world.action import TICS_PER_SECOND
 from logic.world.camera import HEIGHT, WIDTH
-from logic.world.outputs import check_output_file
 from training.record.episode import Episode
 
 _JUMPS = {pygame.K_LEFT: -TICS_PER_SECOND, pygame.K_RIGHT: TICS_PER_SECOND, pygame.K_COMMA: -1, pygame.K_PERIOD: 1}

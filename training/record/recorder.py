@@ -13,17 +13,17 @@ from typing import Any
 
 import psutil
 
-from logic.play.explorer import Explorer
-from logic.tracker.engine import VizdoomEngine
+from logic.bots.explorer import Explorer
+from logic.engines.vizdoom.engine import VizdoomEngine
+from logic.io.errors import UserError
+from logic.io.files import make_folder, replacing
+from logic.io.limits import check_skill
+from logic.io.outputs import check_output_file
+from logic.wad.art import Art
+from logic.wad.level import read_level
+from logic.wad.pictures import Picture
+from logic.wad.stack import Wad, WadStack, bundled_file
 from logic.world.action import Action
-from logic.world.art import Art
-from logic.world.errors import UserError
-from logic.world.files import make_folder, replacing
-from logic.world.level import read_level
-from logic.world.limits import check_skill
-from logic.world.outputs import check_output_file
-from logic.world.pictures import Picture
-from logic.world.wad import Wad, WadStack, bundled_file
 from training.held_out import trainable_maps
 from training.parallel import run_all
 from training.record.director import Director

@@ -12,11 +12,11 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from logic.world.errors import UserError
-from logic.world.files import replacing
-from logic.world.level import read_level
-from logic.world.outputs import check_output_file
-from training.columns import in_columns
+from logic.io.errors import UserError
+from logic.io.files import replacing
+from logic.io.outputs import check_output_file
+from logic.wad.level import read_level
+from training.evaluation.columns import in_columns
 from training.record.episode import Episode
 from training.record.recorder import GALLERY
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from logic.world.level import PLAYER_START
-from logic.world.wad import pack_wad
+from logic.wad.level import PLAYER_START
+from logic.wad.stack import pack_wad
 
 Fields = Mapping[str, Any]  # of UDMF
 

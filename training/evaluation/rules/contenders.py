@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from logic.native.engine import NativeEngine
+from logic.engines.native.engine import NativeEngine
+from logic.engines.vizdoom.process import Process
 from logic.rules.loader import RulesFile
-from logic.tracker.process import Process
+from logic.wad.art import Art
+from logic.wad.level import read_level
+from logic.wad.stack import WadStack
 from logic.world.action import Action
-from logic.world.art import Art
-from logic.world.level import read_level
 from logic.world.state import AMMO
-from logic.world.wad import WadStack
 from training.evaluation.rules.arenas import Arena, map_name, pack_arenas
 
 Reading = dict[str, float]

@@ -11,7 +11,7 @@ from training.evaluation.rules.contenders import Contender, Start, contenders
 from training.evaluation.rules.scripts import FIRE, WAIT, WALK, thing
 
 _EXPOSED_TICS, _DEEP_HEALTH = 700, 30_000
-_MOST_SHOTS = 150
+_MAX_SHOTS = 150
 # Tics from one shot to the next with the trigger held, and the monster that each weapon is tried on.
 _WEAPONS = {
     "fist": (17, "demon"),
@@ -76,7 +76,7 @@ def _shots_to_kill(engine: Contender, fight: Fight, seed: int) -> float:
         engine.play(Action(weapon=WEAPON_SLOTS[fight.weapon]))
     engine.play(WAIT, 40)
     shots = 0
-    while shots < _MOST_SHOTS and engine.is_alive(fight.monster):
+    while shots < _MAX_SHOTS and engine.is_alive(fight.monster):
         engine.play(FIRE, _WEAPONS[fight.weapon][0])
         shots += 1
     return shots

@@ -4,12 +4,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from logic.native.engine import NativeEngine
-from logic.plan.pilot import play_to_exit
+from logic.bots.pilot import play_to_exit
+from logic.engines.native.engine import NativeEngine
+from logic.wad.art import Art
+from logic.wad.level import Level, read_level
+from logic.wad.stack import WadStack
 from logic.world.action import Action, write_actions
-from logic.world.art import Art
-from logic.world.level import Level, read_level
-from logic.world.wad import WadStack
 
 MAPS = ("MAP01", "MAP02", "MAP03")
 SKILL, SEED = 4, 0

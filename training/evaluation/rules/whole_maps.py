@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator
 from random import Random
 
-from logic.native.engine import NativeEngine
-from logic.play.explorer import Explorer
+from logic.bots.explorer import Explorer
+from logic.engines.native.engine import NativeEngine
 from logic.rules.loader import RulesFile
+from logic.wad.art import Art
+from logic.wad.level import Level
 from logic.world.action import Action, read_actions
-from logic.world.art import Art
-from logic.world.level import Level
 from logic.world.state import WorldState
 from training.evaluation.rules.record_routes import MAPS, SEED, SKILL, route_file
 

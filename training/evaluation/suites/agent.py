@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
-from logic.tracker.engine import VizdoomEngine
+from logic.engines.vizdoom.engine import VizdoomEngine
+from logic.wad.level import read_level
 from logic.world.action import Action
-from logic.world.level import read_level
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame
 from renderer.pipeline import Pipeline
@@ -16,16 +16,16 @@ from training.agent.brain import Brain
 from training.agent.playing import Agent
 from training.agent.practice import EPISODE_TICS
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
+from training.evaluation.settings import EvalConfig
 
 AGENT, RANDOM, ON_REAL, ON_NEURAL = "agent", "random play", "PPO on ViZDoom's frames", "PPO on neural frames"
 _SEEDS = 4
 
 
-def run(rig: Rig, map_name: str) -> Scores:
-    (wads, pipeline), scores, brain = rig.open(), Scores(map_name), Brain.load(rig.agent)
+def run(config: EvalConfig, map_name: str) -> Scores:
+    (wads, pipeline), scores, brain = config.open(), Scores(map_name), Brain.load(config.agent)
     level = read_level(wads, map_name)
-    for seed, row in itertools.product(range(rig.scaled(_SEEDS)), (RANDOM, ON_REAL, ON_NEURAL)):
+    for seed, row in itertools.product(range(config.scaled(_SEEDS)), (RANDOM, ON_REAL, ON_NEURAL)):
         with closing(VizdoomEngine(wads, pipeline.art, level, seed=seed)) as engine:
             agent, stream = (
                 Agent(engine, None if row == RANDOM else brain, seed),
@@ -34,7 +34,7 @@ def run(rig: Rig, map_name: str) -> Scores:
             see: Callable[[], Frame] = (
                 partial(_draw, pipeline, stream, engine) if row == ON_NEURAL else engine.reference_frame
             )
-            for action in itertools.islice(agent.actions(see), rig.scaled(EPISODE_TICS, least=350)):
+            for action in itertools.islice(agent.actions(see), config.scaled(EPISODE_TICS, least=350)):
                 engine.step(action)
             scores.add(AGENT, row, "score", agent.keeper.score)
             for name in ("ground", "kills", "died"):

@@ -4,16 +4,16 @@ import copy
 import warnings
 from dataclasses import replace
 
-from logic.play.explorer import Explorer
+from logic.bots.explorer import Explorer
+from logic.io.errors import UserError
 from logic.world.action import Action
 from logic.world.camera import VIEW_HEIGHT
-from logic.world.errors import UserError
-from renderer.device.drawer import DeviceDrawer
-from renderer.guide.gl.rasterizer import GlRasterizer
+from renderer.backends.torch.drawer import DeviceDrawer
+from renderer.gbuffer.gl.rasterizer import GlRasterizer
 from renderer.pipeline import Pipeline
 from training.evaluation.metrics import psnr
 from training.evaluation.scores import Scores
-from training.evaluation.settings import DEFAULT, Rig
+from training.evaluation.settings import DEFAULT, EvalConfig
 from training.evaluation.stage import Stage
 from training.held_out import HELD_OUT_MAPS
 from training.record.director import supplies
@@ -23,14 +23,14 @@ MAPS = (*HELD_OUT_MAPS, "MAP01", "MAP07", "MAP12", "MAP19", "MAP26")
 _VIEWS, _TICS_APART = 20, 30
 
 
-def run(rig: Rig, map_name: str) -> Scores:
+def run(config: EvalConfig, map_name: str) -> Scores:
     """Each view's history is ViZDoom's frame before it."""
-    scores, explorer, resident = Scores(map_name), Explorer(0), copy.copy(rig.open()[1])
+    scores, explorer, resident = Scores(map_name), Explorer(0), copy.copy(config.open()[1])
     resident.on_device = resident.on_device or DeviceDrawer(resident.rasterizer, resident.appearance)
     device_row = ON_CUDA if resident.sampler.device.type == "cuda" else f"{ON_CUDA}'s code, on this device"
-    with Stage(replace(rig, device="cpu"), map_name, [DEFAULT]) as stage:
+    with Stage(replace(config, device="cpu"), map_name, [DEFAULT]) as stage:
         pipelines = {NUMBA: stage.pipeline, device_row: resident} | _with_opengl(stage.pipeline)
-        for _ in range(rig.scaled(_VIEWS)):
+        for _ in range(config.scaled(_VIEWS)):
             for _ in range(_TICS_APART):
                 before, action = stage.state, explorer.act(stage.state)
                 stage.skip(action, supplies(before))
@@ -44,7 +44,7 @@ def run(rig: Rig, map_name: str) -> Scores:
             for row, other in drawn.items():
                 scores.add(AGREEMENT, row, "psnr against numba on the CPU", psnr(other.frame, ours.frame))
             if MODERNGL in drawn:
-                same = drawn[MODERNGL].guide.pixels["material"] == ours.guide.pixels["material"]
+                same = drawn[MODERNGL].gbuffer.pixels["material"] == ours.gbuffer.pixels["material"]
                 scores.add(AGREEMENT, MODERNGL, "% the same material", 100 * same[:VIEW_HEIGHT].mean())
     return scores
 

@@ -4,7 +4,7 @@ from logic.world.action import TICS_PER_SECOND, Action
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.metrics import squared_error
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
+from training.evaluation.settings import EvalConfig
 from training.evaluation.stage import Stage, frames_of
 
 CONTROL = "control"
@@ -20,10 +20,10 @@ _BRANCHES = {
 _SNAPSHOTS, _APART, _LEAD_IN, _BRANCH_TICS = 3, 15 * TICS_PER_SECOND, TICS_PER_SECOND, 8
 
 
-def run(rig: Rig, map_name: str) -> Scores:
-    scores, apart = Scores(map_name), rig.scaled(_APART)
-    with Stage(rig, map_name) as stage:
-        for action, commands in stage.script(rig.scaled(_SNAPSHOTS) * apart):
+def run(config: EvalConfig, map_name: str) -> Scores:
+    scores, apart = Scores(map_name), config.scaled(_APART)
+    with Stage(config, map_name) as stage:
+        for action, commands in stage.script(config.scaled(_SNAPSHOTS) * apart):
             to_go = -(stage.state.tic + 1) % apart
             if to_go >= _LEAD_IN:
                 stage.skip(action, commands)

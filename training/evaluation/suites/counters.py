@@ -3,7 +3,7 @@
 from logic.world.action import Action
 from training.evaluation.bar_reader import BarReader
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
+from training.evaluation.settings import EvalConfig
 from training.evaluation.stage import Drawings, Stage
 
 COUNTERS = "counters"
@@ -17,7 +17,7 @@ class CounterJudge:
     then decides. The share by the bars alone is given too.
     """
 
-    def __init__(self, rig: Rig, stage: Stage, scores: Scores) -> None:
+    def __init__(self, config: EvalConfig, stage: Stage, scores: Scores) -> None:
         self._stage, self._scores, self._reader = stage, scores, BarReader(stage.wads)
         self._ours: dict[str, dict[str, str]] = {}
         self._bar: dict[str, str] = {}

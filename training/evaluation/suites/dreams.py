@@ -6,12 +6,12 @@ from numpy.typing import NDArray
 
 from logic.world.camera import HEIGHT, WIDTH
 from renderer.appearance.roles import is_scenery
-from renderer.model.dreamer import TILE
+from renderer.models.dreamer import TILE
 from training.evaluation import features
 from training.evaluation.clips import as_clip, sheet
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
-from training.fit.tiles import learned_textures
+from training.evaluation.settings import EvalConfig
+from training.train.tiles import learned_textures
 
 DREAMS, EACH_TILE = "dreams", "dreams: each tile"
 _MATERIALS = 48
@@ -20,11 +20,11 @@ _GRID = 16  # texels; Doom's bricks and panels end on such a grid, and so do the
 Tiles = NDArray[np.uint8]  # (count, TILE, TILE, 3)
 
 
-def run(rig: Rig, episode: str) -> Scores:
-    scores, (_, pipeline), random = Scores(episode), rig.open(), np.random.default_rng(0)
+def run(config: EvalConfig, episode: str) -> Scores:
+    scores, (_, pipeline), random = Scores(episode), config.open(), np.random.default_rng(0)
     art, embedding = pipeline.art, pipeline.model.embedding
     scenery = [material for material in range(len(art.names)) if is_scenery(art, material)]
-    materials = random.choice(scenery, rig.scaled(_MATERIALS, least=4), replace=False).tolist()
+    materials = random.choice(scenery, config.scaled(_MATERIALS, least=4), replace=False).tolist()
     dreamed, again = (
         embedding.colours[0][np.stack([pipeline.dreams.tile(seed, material) for material in materials])]
         for seed in (1, 2)
@@ -58,7 +58,7 @@ def run(rig: Rig, episode: str) -> Scores:
         }.items():
             scores.add(DREAMS, "dreamed", measure, value)
         scores.add(EACH_TILE, name, "correlation with the nearest training tile", likeness)
-    if rig.features:
+    if config.features:
         known = features.texture_signatures(real)
         for row, tiles in rows.items():
             for distance in torch.cdist(features.texture_signatures(tiles), known).amin(1).tolist():

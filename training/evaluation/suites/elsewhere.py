@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from logic.play.explorer import Explorer
+from logic.bots.explorer import Explorer
+from logic.wad.stack import WadStack
 from logic.world.action import TICS_PER_SECOND
-from logic.world.wad import WadStack
 from training.evaluation import metrics
 from training.evaluation.scores import Scores
-from training.evaluation.settings import DEFAULT, Rig
+from training.evaluation.settings import DEFAULT, EvalConfig
 from training.evaluation.stage import Stage, frames_of
 from training.record.director import supplies
 
@@ -15,18 +15,18 @@ ELSEWHERE = "elsewhere"
 _SECONDS_A_MAP, _SECONDS_IN_ALL = 10, 60  # at least
 
 
-def plan(rig: Rig) -> tuple[Rig, list[str]]:
+def plan(config: EvalConfig) -> tuple[EvalConfig, list[str]]:
     """The rig with the WADs to play, Freedoom 1 if it names none, and their maps."""
-    rig = replace(rig, iwad=rig.iwad or (None if rig.wad else "freedoom1.wad"), settings=(DEFAULT,))
-    maps = list(WadStack(rig.wad, rig.iwad).find_map(None)[1].maps)
-    return rig, maps[: rig.scaled(len(maps))]
+    config = replace(config, iwad=config.iwad or (None if config.wad else "freedoom1.wad"), settings=(DEFAULT,))
+    maps = list(WadStack(config.wad, config.iwad).find_map(None)[1].maps)
+    return config, maps[: config.scaled(len(maps))]
 
 
-def run(rig: Rig, map_name: str) -> Scores:
+def run(config: EvalConfig, map_name: str) -> Scores:
     scores, explorer = Scores(map_name), Explorer(0)
-    with Stage(rig, map_name) as stage:
+    with Stage(config, map_name) as stage:
         seconds = max(_SECONDS_A_MAP, _SECONDS_IN_ALL // len(stage.wads.find_map(map_name)[1].maps))
-        for _ in range(rig.scaled(seconds * TICS_PER_SECOND, least=14)):
+        for _ in range(config.scaled(seconds * TICS_PER_SECOND, least=14)):
             if (drawings := stage.step_until_outcome(explorer.act(stage.state), supplies(stage.state))) is None:
                 break
             for row, picture in (frames_of(drawings) | stage.baselines(drawings)).items():

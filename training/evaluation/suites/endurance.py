@@ -6,7 +6,7 @@ from logic.world.action import TICS_PER_SECOND
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.metrics import psnr
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
+from training.evaluation.settings import EvalConfig
 from training.evaluation.stage import Stage, frames_of
 
 ENDURANCE, MAP = "endurance", "MAP02"  # the one map with ten minutes of committed actions
@@ -14,11 +14,11 @@ _FRESH = "a fresh start"
 _MINUTE, _MINUTES = 60 * TICS_PER_SECOND, 10
 
 
-def run(rig: Rig, map_name: str) -> Scores:
+def run(config: EvalConfig, map_name: str) -> Scores:
     """Takes one setting, so that the memory that is measured is that setting's alone."""
-    (setting,), minute = rig.settings, rig.scaled(_MINUTE)
+    (setting,), minute = config.settings, config.scaled(_MINUTE)
     scores, row, process, sheets = Scores(map_name), setting.name, psutil.Process(), []
-    with Stage(rig, map_name) as stage:
+    with Stage(config, map_name) as stage:
         for tic, (action, commands) in enumerate(stage.script(_MINUTES * minute)):
             if tic in (minute, (_MINUTES - 1) * minute):
                 scores.add(ENDURANCE, row, f"MB after minute {tic // minute}", process.memory_info().rss / 1e6)

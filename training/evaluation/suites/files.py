@@ -12,19 +12,19 @@ from contextlib import suppress
 
 import psutil
 
+from training.evaluation.fuzzing import damage
+from training.evaluation.fuzzing.specimens import SPECIMENS
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
-from training.reliability import damage
-from training.reliability.specimens import SPECIMENS
+from training.evaluation.settings import EvalConfig
 
 FILES, FAULTS = "damaged files", "% that crash, hang or overflow"
 KINDS = tuple(SPECIMENS)
-_CASES, _MOST_SECONDS, _SETTING_UP, _MOST_BYTES = 200, 20, 600, 3 << 30
+_CASES, _MAX_SECONDS, _SETTING_UP, _MAX_BYTES = 200, 20, 600, 3 << 30
 _STOPPED = "stopped"
 
 
-def run(rig: Rig, kind: str) -> Scores:
-    scores, verdicts, count = Scores(kind), list[str](), rig.scaled(_CASES)
+def run(config: EvalConfig, kind: str) -> Scores:
+    scores, verdicts, count = Scores(kind), list[str](), config.scaled(_CASES)
     while len(verdicts) < count:
         verdicts += _verdicts(kind, len(verdicts), count)
     for verdict in verdicts:
@@ -45,7 +45,7 @@ def _verdicts(kind: str, first: int, count: int) -> Iterator[str]:
             if _next(process, lines, _SETTING_UP) == _STOPPED:
                 raise RuntimeError(f"The whole {kind} does not load, so its damage would show nothing.")
             for seed in range(first, count):
-                yield (verdict := _next(process, lines, _MOST_SECONDS))
+                yield (verdict := _next(process, lines, _MAX_SECONDS))
                 if verdict == _STOPPED:
                     print(f"{kind}, seed {seed}: it crashed, hung or ran out of memory.", file=sys.stderr)
                     return
@@ -62,6 +62,6 @@ def _next(process: psutil.Popen, lines: queue.SimpleQueue[str], seconds: float) 
         with suppress(queue.Empty):
             return lines.get(timeout=0.05)
         with suppress(psutil.Error):
-            if process.memory_info().rss > _MOST_BYTES:
+            if process.memory_info().rss > _MAX_BYTES:
                 break
     return _STOPPED

@@ -8,19 +8,19 @@ from random import Random
 
 import numpy as np
 
-from hybrid import engines
-from logic.native.terrain import turn_between
-from logic.plan.follower import follow
+from hybrid.game import engines
+from logic.bots.follower import follow
+from logic.engines.native.terrain import turn_between
+from logic.io.errors import UserError
+from logic.language.names import KEY_COLOURS, spoken
 from logic.rules.loader import RulesFile
-from logic.words.names import KEY_COLOURS, spoken
+from logic.wad.art import Art
+from logic.wad.level import LOCKED_LINES, read_level
+from logic.wad.stack import WadStack
 from logic.world.action import Action
-from logic.world.art import Art
-from logic.world.errors import UserError
-from logic.world.level import LOCKED_LINES, read_level
 from logic.world.state import KEYS, WorldState
-from logic.world.wad import WadStack
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
+from training.evaluation.settings import EvalConfig
 
 INSTRUCTIONS, ALL = "instructions", "all"
 CALM, HOSTILE = "% done, ViZDoom, monsters off", "% done, native, monsters on"
@@ -58,12 +58,12 @@ class Task:
     needs_monsters: bool = False
 
 
-def run(rig: Rig, map_name: str) -> Scores:
+def run(config: EvalConfig, map_name: str) -> Scores:
     scores, art = Scores(map_name), Art(wads := WadStack())
     level = read_level(wads, map_name)
     start = engines.start(wads, art, level, 3, 0, RulesFile(), None).state
     monsters = sorted({actor.kind for actor in start.actors if actor.monster})
-    for task in list(tasks_on(start))[:: round(1 / rig.share)]:
+    for task in list(tasks_on(start))[:: round(1 / config.share)]:
         for measure in (CALM, HOSTILE):
             with closing(
                 engines.start(wads, art, level, 3, 0, RulesFile() if measure == HOSTILE else None, None)

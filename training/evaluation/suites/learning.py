@@ -8,29 +8,29 @@ from pathlib import Path
 
 import numpy as np
 
-from logic.tracker.engine import VizdoomEngine
+from logic.engines.vizdoom.engine import VizdoomEngine
+from logic.wad.art import Art
+from logic.wad.level import read_level
+from logic.wad.pictures import FLAT_SIZE, Namespace, Picture, read_pictures
+from logic.wad.stack import WadStack, pack_wad
 from logic.world.action import Action
-from logic.world.art import Art
-from logic.world.level import read_level
-from logic.world.pictures import FLAT_SIZE, Namespace, Picture, read_pictures
-from logic.world.wad import WadStack, pack_wad
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.conditions.grounding import Grounding
-from renderer.model.folder import Model
+from renderer.models.folder import Model
 from renderer.pipeline import Drawing, Pipeline
 from training.evaluation import metrics
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.rules.arenas import Arena, Room
 from training.evaluation.rules.scripts import thing
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
-from training.learn import learn
+from training.evaluation.settings import EvalConfig
 from training.record.gallery import patch_lump
+from training.train.learn import learn
 
 LEARNING, BEFORE, AFTER = "learning", "before", "after"
 _WALLS, _FLATS = 16, 4
 _SPRITE, _ITS_KIND, _ITS_MODEL = "COLUA0", "column", "TROOA1"
-_WALK_TICS, _FEWEST_PIXELS, _CLIP_EVERY = 280, 200, 8
+_WALK_TICS, _MIN_PIXELS, _CLIP_EVERY = 280, 200, 8
 
 
 def new_art_wad() -> bytes:
@@ -56,8 +56,8 @@ def new_art_wad() -> bytes:
     return pack_wad(lumps)
 
 
-def run(rig: Rig, episode: str) -> Scores:
-    scores, model = Scores(episode), Model.load(rig.model, rig.device)
+def run(config: EvalConfig, episode: str) -> Scores:
+    scores, model = Scores(episode), Model.load(config.model, config.device)
     with tempfile.TemporaryDirectory(prefix="hybrid-doom-") as folder:
         (path := Path(folder) / "new.wad").write_bytes(new_art_wad())
         wads, start = WadStack(path), time.perf_counter()
@@ -66,20 +66,20 @@ def run(rig: Rig, episode: str) -> Scores:
         both = TexelEmbedding.of(model.embedding.by_hash() | added.by_hash(), model.embedding.colours)
         art = Art(wads)
         pipelines = {
-            BEFORE: Pipeline(model, art, rig.steps, False, guidance=rig.guidance),
-            AFTER: rig.renderer(model, art, rig.steps, False, both, rig.guidance),
+            BEFORE: Pipeline(model, art, config.steps, False, guidance=config.guidance),
+            AFTER: config.renderer(model, art, config.steps, False, both, config.guidance),
         }
         is_new, is_sprite = ~pipelines[BEFORE].appearance.known, np.array([key[0] == "sprite" for key in art.names])
         clip = []
-        for tic, (truth, drawings) in enumerate(_walk(wads, "NEWART", pipelines, rig.scaled(_WALK_TICS, least=14))):
-            materials = drawings[BEFORE].guide.pixels["material"]
+        for tic, (truth, drawings) in enumerate(_walk(wads, "NEWART", pipelines, config.scaled(_WALK_TICS, least=14))):
+            materials = drawings[BEFORE].gbuffer.pixels["material"]
             for what, which in (("textures", is_new & ~is_sprite), ("sprite", is_new & is_sprite)):
-                for row, drawing in drawings.items() if which[materials].sum() >= _FEWEST_PIXELS else ():
+                for row, drawing in drawings.items() if which[materials].sum() >= _MIN_PIXELS else ():
                     scores.add(LEARNING, row, f"psnr, new {what}", metrics.psnr(drawing.frame, truth, which[materials]))
             if tic % _CLIP_EVERY == 0:
                 clip.append(sheet({TRUTH: truth} | {row: drawing.frame for row, drawing in drawings.items()}))
         scores.clips["learning: a walk past the new art"] = as_clip(clip, _CLIP_EVERY)
-        for _, drawings in _walk(wads, "MAP01", pipelines, rig.scaled(_WALK_TICS // 4, least=4)):
+        for _, drawings in _walk(wads, "MAP01", pipelines, config.scaled(_WALK_TICS // 4, least=4)):
             is_same = np.array_equal(drawings[BEFORE].frame, drawings[AFTER].frame)
             scores.add(LEARNING, AFTER, "% of old art's frames unchanged", 100 * is_same)
     return scores

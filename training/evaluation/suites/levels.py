@@ -4,17 +4,17 @@ import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
+from logic.bots.follower import follow
 from logic.check.exits import find_exit
 from logic.check.report import report_on, starting_world
+from logic.engines.vizdoom.engine import VizdoomEngine
 from logic.generate.levels import generate_wad
-from logic.plan.follower import follow
-from logic.tracker.engine import VizdoomEngine
-from logic.world.art import Art
-from logic.world.errors import UserError
-from logic.world.level import read_level
-from logic.world.wad import WadStack
+from logic.io.errors import UserError
+from logic.wad.art import Art
+from logic.wad.level import read_level
+from logic.wad.stack import WadStack
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
+from training.evaluation.settings import EvalConfig
 
 LEVELS, ALL = "generated levels", "all"
 CHECKED, LOADED, FINISHED = "% that pass check --strict", "% that load in ViZDoom", "% finished, monsters off"
@@ -33,11 +33,11 @@ SENTENCES = (
 _EACH, _SEED = 20, 1000
 
 
-def run(rig: Rig, sentence: str) -> Scores:
+def run(config: EvalConfig, sentence: str) -> Scores:
     scores, art = Scores(sentence), Art(WadStack())
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "levels.wad").write_bytes(
-            generate_wad(sentence, _SEED + SENTENCES.index(sentence), rig.scaled(_EACH))
+            generate_wad(sentence, _SEED + SENTENCES.index(sentence), config.scaled(_EACH))
         )
         wads = WadStack(path)
         for name in wads.wads[-1].maps:

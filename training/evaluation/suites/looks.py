@@ -7,36 +7,36 @@ from pathlib import Path
 
 import torch
 
+from logic.io.errors import UserError
 from logic.world.action import TICS_PER_SECOND
 from logic.world.camera import VIEW_HEIGHT, WIDTH
 from logic.world.decor import Decor
-from logic.world.errors import UserError
 from logic.world.looks import LOOKS
 from logic.world.view import View
 from renderer.looks.hints import build_hints
 from renderer.pretrained import embed_texts
 from training.evaluation.metrics import psnr
 from training.evaluation.scores import Scores
-from training.evaluation.settings import DEFAULT, Rig
+from training.evaluation.settings import DEFAULT, EvalConfig
 from training.evaluation.stage import Stage
-from training.looks.targets import paint, with_glow
+from training.train.looks.targets import paint, with_glow
 
 TABLE, CAPTIONED, NAMED, PLAIN = "looks", "psnr, from a caption", "psnr, by name", "psnr, no branch"
 CAPTIONS = tomllib.loads((Path(__file__).parents[1] / "cases" / "captions.toml").read_text(encoding="utf-8"))
 _EVERY = 70  # tics
 
 
-def run(rig: Rig, map_name: str) -> Scores:
+def run(config: EvalConfig, map_name: str) -> Scores:
     scores = Scores(map_name)
     embed_texts(["fog"])  # a missing extra must not be scored as a caption that was not understood
-    with Stage(rig, map_name, [DEFAULT]) as stage:
+    with Stage(config, map_name, [DEFAULT]) as stage:
         stylist, appearance = stage.pipeline.stylist, stage.streams[DEFAULT.name].appearance
-        for tic, (action, commands) in enumerate(stage.script(rig.scaled(60 * TICS_PER_SECOND, least=_EVERY)), 1):
+        for tic, (action, commands) in enumerate(stage.script(config.scaled(60 * TICS_PER_SECOND, least=_EVERY)), 1):
             drawing, view = stage.step(action, commands)[DEFAULT.name], View.of(stage.state)
             if tic % _EVERY:
                 continue
             lit = replace(stage.state, decor=Decor("lamplight"))
-            real = with_glow(build_hints(stage.truth, drawing.guide, lit, view, appearance), stage.truth)
+            real = with_glow(build_hints(stage.truth, drawing.gbuffer, lit, view, appearance), stage.truth)
             for name, captions in CAPTIONS.items():
                 code = torch.tensor([[float(each == name) for each in LOOKS]])
                 target = paint(torch.from_numpy(real).flatten(0, 1)[None] / 255, code)
@@ -44,6 +44,6 @@ def run(rig: Rig, map_name: str) -> Scores:
                 for measure, look in ((CAPTIONED, captions[tic // _EVERY % len(captions)]), (NAMED, name), (PLAIN, "")):
                     frame = drawing.frame  # which is what a caption that is refused leaves
                     with suppress(UserError):
-                        frame = stylist.style(frame, drawing.guide, replace(lit, decor=Decor(look)), view, appearance)
+                        frame = stylist.style(frame, drawing.gbuffer, replace(lit, decor=Decor(look)), view, appearance)
                     scores.add(TABLE, name, measure, psnr(frame, target_frame))
     return scores

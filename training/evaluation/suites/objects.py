@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from logic.play.explorer import Explorer
+from logic.bots.explorer import Explorer
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.camera import VIEW_HEIGHT
 from renderer.conditions.history import Frame
@@ -17,13 +17,13 @@ from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.metrics import squared_error
 from training.evaluation.places import Pose, pose_of, step_aside
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
+from training.evaluation.settings import EvalConfig
 from training.evaluation.stage import Stage, frames_of
 
 OBJECTS = "objects"
 _EACH_KIND, _DISTANCE, _LOOK_TICS = 12, 128.0, 4
 _AWAY_TICS = 10 * TICS_PER_SECOND
-_LEAST_PIXELS, _LEAST_DIFFERENCE = 40, 16
+_MIN_PIXELS, _MIN_DIFFERENCE = 40, 16
 _POWER_UPS = (b"invulnerabilitysphere", b"berserk", b"blursphere", b"radsuit", b"infrared")  # they tint later frames
 _MAKE_ROOM = ["give health 100", "take health 50", "take ammo", "take armor"]  # a full player picks nothing up
 
@@ -44,10 +44,10 @@ class _Look:
     ours: dict[str, Frame]
 
 
-def run(rig: Rig, map_name: str) -> Scores:
+def run(config: EvalConfig, map_name: str) -> Scores:
     scores, sheets = Scores(map_name), []
-    with Stage(rig, map_name, setup=["buddha", "notarget"]) as stage:
-        start, count = pose_of(stage.state), rig.scaled(_EACH_KIND, least=2)
+    with Stage(config, map_name, setup=["buddha", "notarget"]) as stage:
+        start, count = pose_of(stage.state), config.scaled(_EACH_KIND, least=2)
         monsters, items = _choose(stage, True, count), _choose(stage, False, 2 * count)
         before = {subject: _look(stage, subject) for subject in monsters + items}
         stage.step(Action(), ["kill monsters"])
@@ -55,7 +55,7 @@ def run(rig: Rig, map_name: str) -> Scores:
             _take(stage, item)
         stage.jump(start)
         explorer = Explorer(0)
-        for tic in range(rig.scaled(_AWAY_TICS)):
+        for tic in range(config.scaled(_AWAY_TICS)):
             stage.step(explorer.act(stage.state), [] if tic % TICS_PER_SECOND else ["kill monsters"])
         after = {subject: _look(stage, subject) for subject in before}
         for subject, now in after.items():
@@ -105,9 +105,9 @@ def _look(stage: Stage, subject: _Subject, drawn: bool = True) -> _Look:
 
 def _judge(scores: Scores, fate: str, now: _Look, otherwise: _Look) -> bool:
     """False if ViZDoom's own frames do not show the difference."""
-    differs = abs(now.truth.astype(np.int16) - otherwise.truth).max(2) >= _LEAST_DIFFERENCE
+    differs = abs(now.truth.astype(np.int16) - otherwise.truth).max(2) >= _MIN_DIFFERENCE
     telling = differs & (now.silhouette | otherwise.silhouette)
-    if telling[:VIEW_HEIGHT].sum() < _LEAST_PIXELS:
+    if telling[:VIEW_HEIGHT].sum() < _MIN_PIXELS:
         return False
     for row, frame in now.ours.items():
         is_right = squared_error(frame, now.truth, telling) < squared_error(frame, otherwise.truth, telling)

@@ -5,19 +5,19 @@ import math
 from pathlib import Path
 from typing import Any
 
-from hybrid import engines
-from hybrid.game import Game
+from hybrid.game import engines
+from hybrid.game.game import Game
 from hybrid.worlds import generated_file
-from logic.native.doors import find_doors
-from logic.native.editing import Editor
-from logic.native.terrain import turn_between
+from logic.engines.native.doors import find_doors
+from logic.engines.native.editing import Editor
+from logic.engines.native.terrain import turn_between
+from logic.io.errors import UserError
 from logic.world.action import Action
-from logic.world.errors import UserError
 from logic.world.looks import read_mixture
 from logic.world.materials import colour_named, read_material
 from logic.world.state import WorldState
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
+from training.evaluation.settings import EvalConfig
 
 PROMPTS, ALL, POSSIBLE, IMPOSSIBLE = "prompts", "all", "possible", "impossible"
 CASES = Path(__file__).parents[1] / "cases" / "prompts.jsonl"
@@ -27,11 +27,11 @@ _BEARINGS = {"front": 0, "left": 90, "behind": 180, "right": -90}
 _DOOR_TICS = 40
 
 
-def run(rig: Rig, episode: str, cases: Path = CASES) -> Scores:
+def run(config: EvalConfig, episode: str, cases: Path = CASES) -> Scores:
     scores, lines = Scores(episode), cases.read_text(encoding="utf-8").splitlines()
-    with open_scene(rig) as game:
+    with open_scene(config) as game:
         start = game.snapshot()
-        for case in map(json.loads, lines[:: round(1 / rig.share)]):
+        for case in map(json.loads, lines[:: round(1 / config.share)]):
             game.restore(start)
             is_right, is_unchanged = judge(game, case)
             for row in (ALL, POSSIBLE if case["expect"] else IMPOSSIBLE):
@@ -41,8 +41,8 @@ def run(rig: Rig, episode: str, cases: Path = CASES) -> Scores:
     return scores
 
 
-def open_scene(rig: Rig) -> Game:
-    game = Game(wad=generated_file(_SCENE, 0, 1), engine="native", model=rig.model, device=rig.device)
+def open_scene(config: EvalConfig) -> Game:
+    game = Game(wad=generated_file(_SCENE, 0, 1), engine="native", model=config.model, device=config.device)
     middle = [place // _ROOM_SIZE * _ROOM_SIZE + _ROOM_MIDDLE for place in (game.state.player.x, game.state.player.y)]
     values = {"position": middle, "health": 60, "weapons.shotgun": True, "ammo.shells": 8}
     game.edit(*({"set": f"player.{path}", "to": value} for path, value in values.items()))

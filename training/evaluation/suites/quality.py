@@ -7,13 +7,13 @@ from logic.world.action import Action
 from logic.world.camera import VIEW_HEIGHT
 from renderer.conditions.history import Frame
 from renderer.conditions.vector import is_plain
-from renderer.model.sampler import Sampler, to_frames, to_images
+from renderer.models.blend.sampler import Sampler, to_frames, to_images
 from renderer.pipeline import Drawing
 from training.evaluation import features, metrics
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.guests import GuestStream
 from training.evaluation.scores import Scores
-from training.evaluation.settings import DEFAULT, Rig
+from training.evaluation.settings import DEFAULT, EvalConfig
 from training.evaluation.stage import Drawings, Stage, frames_of
 
 CLOSED_LOOP, FORCED, EFFECTS, DENOISING = (
@@ -26,17 +26,17 @@ _CLIP_TICS, _CLIP_EVERY = range(700, 770), 3
 
 
 class QualityJudge:
-    def __init__(self, rig: Rig, stage: Stage, scores: Scores) -> None:
-        self._rig, self._stage, self._scores = rig, stage, scores
+    def __init__(self, config: EvalConfig, stage: Stage, scores: Scores) -> None:
+        self._rig, self._stage, self._scores = config, stage, scores
         # A teacher-forced picture is never lost, so repair would not change its view.
-        self._forced = {each.name: stage.open_stream(each) for each in rig.settings if not each.repair}
+        self._forced = {each.name: stage.open_stream(each) for each in config.settings if not each.repair}
         self._last: dict[str, Frame] = {}
         self._clip: list = []
         self._noise = torch.Generator().manual_seed(0)
 
     def watch(self, action: Action, drawings: Drawings) -> None:
         stage, state = self._stage, self._stage.state
-        baselines, guide = stage.baselines(drawings), next(iter(drawings.values())).guide
+        baselines, gbuffer = stage.baselines(drawings), next(iter(drawings.values())).gbuffer
         pictures = frames_of(drawings) | baselines
         effect = "psnr, the rest" if is_plain(state.player) else "psnr, flash or power-up"
         for row, picture in pictures.items():
@@ -52,7 +52,7 @@ class QualityJudge:
             if DEFAULT.name in drawings:
                 self._denoise(drawings[DEFAULT.name])
         for stream in self._forced.values():
-            stream.show(stage.truth, state, action, guide)
+            stream.show(stage.truth, state, action, gbuffer)
         if state.tic - self._rig.scaled(_CLIP_TICS.start) in range(0, len(_CLIP_TICS), _CLIP_EVERY):
             self._clip.append(sheet({TRUTH: stage.truth} | frames_of(drawings)))
         self._last = pictures
@@ -67,11 +67,11 @@ class QualityJudge:
         return {row: self._last[row] for row in rows}
 
     def _draw_forced(self, action: Action, drawings: Drawings) -> dict[str, Frame]:
-        state, guide, sampler = self._stage.state, next(iter(drawings.values())).guide, self._stage.pipeline.sampler
+        state, gbuffer, sampler = self._stage.state, next(iter(drawings.values())).gbuffer, self._stage.pipeline.sampler
         return {
             row: stream.guess(state, action)
             if isinstance(stream, GuestStream)
-            else sampler.sample([stream.prepare(state, action, guide)], [stream.random])[0]
+            else sampler.sample([stream.prepare(state, action, gbuffer)], [stream.random])[0]
             for row, stream in self._forced.items()
         }
 

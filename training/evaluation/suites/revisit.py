@@ -9,18 +9,18 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from logic.play.explorer import Explorer
+from logic.bots.explorer import Explorer
 from logic.world.action import TICS_PER_SECOND, Action
 from renderer.conditions.channels import CARRIED, CHANNELS, TRACKED
 from renderer.conditions.history import History
 from renderer.conditions.reprojection import reproject
-from renderer.guide.pixels import Guide, PixelClass
+from renderer.gbuffer.pixels import GBuffer, PixelClass
 from renderer.pipeline import Drawing
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.metrics import edge_energy, psnr
 from training.evaluation.places import Pose, far_apart, pose_of
 from training.evaluation.scores import Scores
-from training.evaluation.settings import DEFAULT, DREAMED, Rig
+from training.evaluation.settings import DEFAULT, DREAMED, EvalConfig
 from training.evaluation.stage import Drawings, Stage, frames_of
 
 REAL, OWN, SAME_POSE, GLIMPSES = (
@@ -45,15 +45,15 @@ class _Visit:
     walls: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
 
 
-def run(rig: Rig, map_name: str) -> Scores:
-    dreams = DEFAULT in rig.settings and rig.open()[1].model.dreamer is not None
-    with Stage(rig, map_name, (*rig.settings, *[DREAMED] * dreams), ["god", "notarget"]) as stage:
-        return _Walk(rig, stage).play()
+def run(config: EvalConfig, map_name: str) -> Scores:
+    dreams = DEFAULT in config.settings and config.open()[1].model.dreamer is not None
+    with Stage(config, map_name, (*config.settings, *[DREAMED] * dreams), ["god", "notarget"]) as stage:
+        return _Walk(config, stage).play()
 
 
 class _Walk:
-    def __init__(self, rig: Rig, stage: Stage) -> None:
-        self._rig, self._stage, self._scores = rig, stage, Scores(stage.state.map)
+    def __init__(self, config: EvalConfig, stage: Stage) -> None:
+        self._rig, self._stage, self._scores = config, stage, Scores(stage.state.map)
         self._drawn, self._explorer = 0, Explorer(0)
 
     def play(self) -> Scores:
@@ -89,7 +89,7 @@ class _Walk:
         visit.due = self._drawn + self._rig.scaled(visit.seconds * TICS_PER_SECOND)
 
     def _note_glimpses(self, drawings: Drawings, waiting: list[_Visit]) -> None:
-        walls = _walls_in(next(iter(drawings.values())).guide)
+        walls = _walls_in(next(iter(drawings.values())).gbuffer)
         for visit in waiting:
             is_seen = np.isin(walls, visit.walls).mean() > _GLIMPSE
             self._scores.add(GLIMPSES, "the walk", f"% of {visit.seconds} s with the place in view", 100 * is_seen)
@@ -130,12 +130,12 @@ class _Walk:
     def _agreement(self, past: History, drawing: Drawing) -> float | None:
         """Over the walls, flats and sky that both frames show."""
         moved = np.zeros((*drawing.frame.shape[:2], CHANNELS), np.uint8)
-        reproject(moved, past, self._stage.state, drawing.guide, self._stage.pipeline.appearance.relight)
-        shared = (moved[..., TRACKED] > 0) & (drawing.guide.pixels["kind"] < PixelClass.ACTOR)
+        reproject(moved, past, self._stage.state, drawing.gbuffer, self._stage.pipeline.appearance.relight)
+        shared = (moved[..., TRACKED] > 0) & (drawing.gbuffer.pixels["kind"] < PixelClass.ACTOR)
         return psnr(drawing.frame, moved[..., CARRIED : CARRIED + 3], shared) if shared.any() else None
 
 
-def _walls_in(guide: Guide) -> NDArray[np.int32]:
+def _walls_in(gbuffer: GBuffer) -> NDArray[np.int32]:
     """The wall at each point of a coarse grid, or -1."""
-    pixels = guide.pixels[::8, ::8]
+    pixels = gbuffer.pixels[::8, ::8]
     return np.where(pixels["kind"] == PixelClass.WALL, pixels["surface"], -1)

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from statistics import fmean
 from typing import TypeVar
 
-from logic.world.art import Art
-from logic.world.level import read_level
-from logic.world.wad import WadStack
+from logic.wad.art import Art
+from logic.wad.level import read_level
+from logic.wad.stack import WadStack
 from training.evaluation.rules import compare, fights, formats, scripts, whole_maps
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
+from training.evaluation.settings import EvalConfig
 
 MOVING, COUNTING, MACHINERY, BOOM, HEXEN, TAKEN, SHOTS, EXITS, RANDOM, SPEED = (
     f"rules: {part}"
@@ -26,13 +26,13 @@ EPISODES = tuple(_BY_EPISODE)
 Part = TypeVar("Part")
 
 
-def run(rig: Rig, episode: str) -> Scores:
+def run(config: EvalConfig, episode: str) -> Scores:
     scores, table = Scores(episode), _BY_EPISODE[episode]
     if table == MOVING:
-        for script, theirs, ours in compare.traces(_share_of(rig, scripts.moving()), rig.rules):
+        for script, theirs, ours in compare.traces(_share_of(config, scripts.moving()), config.rules):
             scores.add(table, script.name, "units apart", compare.units_apart(theirs, ours))
     elif table in TIMED:
-        for script, theirs, ours in compare.traces(_share_of(rig, TIMED[table]()), rig.rules):
+        for script, theirs, ours in compare.traces(_share_of(config, TIMED[table]()), config.rules):
             apart = compare.tics_apart(theirs, ours, script.watched)
             for engine, trace in (("ViZDoom", theirs), ("native", ours)):
                 changes = sum(len(compare.changes(trace, name)[1:]) for name in script.watched)
@@ -40,32 +40,34 @@ def run(rig: Rig, episode: str) -> Scores:
             # Figures that differ are as far apart as the script is long.
             scores.add(table, script.name, "tics apart", len(theirs) if apart is None else apart)
     elif table in (TAKEN, SHOTS):
-        _fight(rig, scores, table)
+        _fight(config, scores, table)
     else:
-        _play_maps(rig, scores, table)
+        _play_maps(config, scores, table)
     return scores
 
 
-def _share_of(rig: Rig, everything: Iterable[Part]) -> list[Part]:
+def _share_of(config: EvalConfig, everything: Iterable[Part]) -> list[Part]:
     listed = list(everything)
-    return listed[: rig.scaled(len(listed))]
+    return listed[: config.scaled(len(listed))]
 
 
-def _fight(rig: Rig, scores: Scores, table: str) -> None:
-    for fight in _share_of(rig, (each for each in fights.fights() if bool(each.weapon) == (table == SHOTS))):
+def _fight(config: EvalConfig, scores: Scores, table: str) -> None:
+    for fight in _share_of(config, (each for each in fights.fights() if bool(each.weapon) == (table == SHOTS))):
         row = fight.monster + (fight.weapon and f", {fight.weapon}")
-        theirs, ours = map(fmean, fights.trials(fight, rig.scaled(_TRIALS, least=10), rig.rules))
+        theirs, ours = map(fmean, fights.trials(fight, config.scaled(_TRIALS, least=10), config.rules))
         for measure, value in (("ViZDoom", theirs), ("native", ours), ("% apart", 100 * abs(ours / theirs - 1))):
             scores.add(table, row, measure, value)
 
 
-def _play_maps(rig: Rig, scores: Scores, table: str) -> None:
+def _play_maps(config: EvalConfig, scores: Scores, table: str) -> None:
     wads = WadStack()
-    art, tics = Art(wads), rig.scaled(_RANDOM_TICS, least=100)
-    for name in _share_of(rig, {EXITS: whole_maps.EXIT_MAPS, SPEED: whole_maps.TIMED_MAPS}.get(table, wads.iwad.maps)):
+    art, tics = Art(wads), config.scaled(_RANDOM_TICS, least=100)
+    for name in _share_of(
+        config, {EXITS: whole_maps.EXIT_MAPS, SPEED: whole_maps.TIMED_MAPS}.get(table, wads.iwad.maps)
+    ):
         level = read_level(wads, name)
         if table == EXITS:
-            end = whole_maps.replay_to_exit(art, level, rig.rules)
+            end = whole_maps.replay_to_exit(art, level, config.rules)
             figures = {
                 "exited": end.outcome == "exited",
                 "tics": end.tic,
@@ -73,8 +75,8 @@ def _play_maps(rig: Rig, scores: Scores, table: str) -> None:
                 "kills": end.kills or 0,
             }
         elif table == RANDOM:
-            figures = {"things that left the map": whole_maps.strays(art, level, rig.rules, tics)}
+            figures = {"things that left the map": whole_maps.strays(art, level, config.rules, tics)}
         else:
-            figures = {"tics a second": round(whole_maps.tics_a_second(art, level, rig.rules, tics))}
+            figures = {"tics a second": round(whole_maps.tics_a_second(art, level, config.rules, tics))}
         for measure, value in figures.items():
             scores.add(table, name, measure, value)

@@ -7,7 +7,7 @@ from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.metrics import psnr
 from training.evaluation.places import clearance, pose_of
 from training.evaluation.scores import Scores
-from training.evaluation.settings import Rig
+from training.evaluation.settings import EvalConfig
 from training.evaluation.stage import Stage, frames_of
 from training.record.director import POWER_UPS
 
@@ -21,13 +21,13 @@ _SCENES = {
 }
 
 
-def run(rig: Rig, map_name: str) -> Scores:
+def run(config: EvalConfig, map_name: str) -> Scores:
     scores, sheets = Scores(map_name), []
     for scene, (action, seconds) in _SCENES.items():
-        with Stage(rig, map_name, setup=["god", "notarget"]) as stage:
+        with Stage(config, map_name, setup=["god", "notarget"]) as stage:
             if scene == "face to a wall":
                 _walk_to_a_wall(stage)
-            for tic, commands in enumerate(_commands(scene, rig.scaled(seconds * TICS_PER_SECOND, least=5))):
+            for tic, commands in enumerate(_commands(scene, config.scaled(seconds * TICS_PER_SECOND, least=5))):
                 drawings = stage.step(action, commands)
                 for row, picture in (frames_of(drawings) | stage.baselines(drawings)).items():
                     scores.add(STRESS, row, f"psnr, {scene}", psnr(picture, stage.truth), tic)

@@ -1,0 +1,143 @@
+"""`HybridDoom-v0`: a `Game` as a Gymnasium environment. docs/reference/agents.md describes it."""
+
+import copy
+import json
+from collections.abc import Mapping
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from hybrid.game.game import Game
+from hybrid.worlds import generated_file
+from logic.bots.moves import HELD_TICS, MOVES, held
+from logic.bots.rewards import Scorekeeper, Standing, check_weights
+from logic.engines.native.engine import NativeEngine
+from logic.io.errors import UserError, suggest
+from logic.io.limits import LARGEST_SEED, whole_number
+from logic.world.action import TICS_PER_SECOND, Action
+from logic.world.camera import HEIGHT, WIDTH
+from renderer.conditions.history import Frame
+from renderer.forks import has_lost_threads
+
+Info = dict[str, Any]
+_DEFAULT_LEVELS = 100
+_KEEPERS: WeakKeyDictionary[Game, Scorekeeper] = WeakKeyDictionary()  # of the episode that each game is playing
+
+
+class DoomEnv(gymnasium.Env):
+    """`settings` are arguments of `Game`. With `game`, it plays that one instead.
+
+    With `generate`, a sentence, each episode is on one of so many `levels` that are made from it.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": TICS_PER_SECOND / HELD_TICS}
+
+    def __new__(cls, *arguments: Any, **settings: Any) -> Any:
+        if cls is DoomEnv and has_lost_threads():
+            from hybrid.env.remote_environment import RemoteEnv
+
+            return RemoteEnv(*arguments, **settings)
+        return super().__new__(cls)
+
+    def __init__(
+        self,
+        tics_per_step: int = HELD_TICS,
+        max_tics: int = 120 * TICS_PER_SECOND,
+        rewards: Mapping[str, float] | None = None,
+        render_mode: str | None = None,
+        game: Game | None = None,
+        generate: str | None = None,
+        levels: int | None = None,
+        **settings: Any,
+    ) -> None:
+        self._tics_per_step = whole_number("tics_per_step", tics_per_step, 1, TICS_PER_SECOND)
+        self._max_tics, self._weights = whole_number("max_tics", max_tics, 1, LARGEST_SEED), check_weights(rewards)
+        self.metadata = self.metadata | {"render_fps": TICS_PER_SECOND / tics_per_step}
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise UserError(f'render_mode is "rgb_array" or None, not {render_mode!r}.')
+        self.render_mode = render_mode
+        self.observation_space = spaces.Box(0, 255, (HEIGHT, WIDTH, 3), np.uint8)
+        self.action_space = spaces.Discrete(len(MOVES))
+        if game and (unused := [name for name in settings if name != "seed"] + ["generate"] * (generate is not None)):
+            raise UserError(f"game is already set up, so it cannot go with {', '.join(unused)}.")
+        if generate is None and levels is not None:
+            raise UserError("levels is how many levels to generate, so it needs generate.")
+        if generate is not None:
+            if settings.get("wad"):
+                raise UserError("generate makes the WAD, so it cannot go with wad.")
+            count = _DEFAULT_LEVELS if levels is None else levels
+            settings["wad"] = generated_file(generate, settings.get("seed", 0), count)
+        self.game = game or Game(**settings)
+        self._maps = [] if generate is None or settings.get("map") else list(self.game.wads.wads[-1].maps)
+        if "seed" in settings:
+            super().reset(seed=settings["seed"])
+        self._start_scoring()
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Frame, Info]:
+        self.begin(seed, options)
+        return self.game.redraw(), self.info()
+
+    def step(self, action: Any) -> tuple[Frame, float, bool, bool, Info]:
+        last, reward = self.play(action)
+        return Game.draw_together([self.game], [last])[0], reward, *self.ending(), self.info()
+
+    def render(self) -> Any:
+        return self.game.drawing.frame.copy() if self.render_mode and self.game.drawing else None
+
+    def close(self) -> None:
+        self.game.close()
+
+    def fork(self) -> "DoomEnv":
+        """Another with the same settings, on a fork of the game."""
+        other = copy.copy(self)
+        other.game, other._np_random, other._np_random_seed = self.game.fork(), None, None
+        other._start_scoring()
+        return other
+
+    def begin(self, seed: int | None, options: Info | None) -> None:
+        """`reset`, but for the drawing."""
+        for name in options or ():
+            if name != "map":
+                raise UserError(f"reset has no option {name!r}.{suggest(str(name), ['map'])}")
+        super().reset(seed=seed)
+        drawn = str(self.np_random.choice(self._maps)) if self._maps else None
+        self.game.restart((options or {}).get("map", drawn), int(self.np_random.integers(LARGEST_SEED)))
+        self._start_scoring()
+
+    def play(self, move: Any) -> tuple[Action, float]:
+        """`step`, but for drawing its last tic. Returns that tic's action, and the reward."""
+        if not self.action_space.contains(move):
+            raise UserError(f"An action is a whole number from 0 to {len(MOVES) - 1}, not {move!r}.")
+        game, keeper, reward = self.game, self._keeper, 0.0
+        if _KEEPERS.get(game, keeper) is not keeper:
+            raise UserError("Another environment has since taken this game. Give each its own, such as game.fork().")
+        for tic, action in enumerate(held(int(move), self._tics_per_step), 1):
+            if not game.state.outcome:
+                game.engine.step(action)
+                reward += keeper.reward(self._standing(keeper.standing.hits))
+            if game.state.outcome:
+                break
+            # The lower levels draw from the frame before, so they need every one.
+            if tic < self._tics_per_step and game.grounding != "materials":
+                Game.draw_together([game], [action])
+        return action, reward
+
+    def ending(self) -> tuple[bool, bool]:
+        """Terminated, and truncated."""
+        state = self.game.state
+        return bool(state.outcome), not state.outcome and state.tic >= self._max_tics
+
+    def info(self) -> Info:
+        """Plain values, since trainers copy, compare and pickle it."""
+        return {"state": json.loads(self.game.state.to_json()), "totals": dict(self._keeper.totals)}
+
+    def _start_scoring(self) -> None:
+        self._keeper = _KEEPERS[self.game] = Scorekeeper(self._standing(0), self._weights)
+
+    def _standing(self, hits: int) -> Standing:
+        engine = self.game.engine
+        is_native = isinstance(engine, NativeEngine)
+        return Standing.in_state(engine.state, hits) if is_native else Standing.in_vizdoom(engine.process)  # type: ignore[union-attr]

@@ -1,0 +1,1 @@
+"""The window, the server and the editor."""

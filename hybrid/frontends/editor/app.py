@@ -1,0 +1,288 @@
+"""`Editor`: the window's loop, its toolbar and its keys."""
+
+import gc
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pygame
+from pygame import Rect
+from pygame_gui.elements import UIButton
+
+from hybrid.frontends.editor import choices
+from hybrid.frontends.editor.desk import Desk
+from hybrid.frontends.editor.dialogs import Picker
+from hybrid.frontends.editor.draft import namespace_of
+from hybrid.frontends.editor.fields import Field, fields_of
+from hybrid.frontends.editor.filing import Filing
+from hybrid.frontends.editor.inspector import Inspector
+from hybrid.frontends.editor.journal import draw_journal, draw_scrubber, just_fired
+from hybrid.frontends.editor.look import GAP, PAPER, ROW, button, forget_fonts, lettering
+from hybrid.frontends.editor.plan import Plan
+from hybrid.frontends.editor.pointer import Pointer
+from hybrid.frontends.editor.selection import THE_PLAYER, delete, exists, nudge, type_names
+from hybrid.frontends.editor.session import Session
+from hybrid.frontends.editor.view import draw_view
+from hybrid.frontends.warm_up import warm_up
+from hybrid.frontends.window.controls import Controls
+from hybrid.game.game import Game
+from logic.io.errors import UserError
+from logic.world.action import TICS_PER_SECOND
+
+_PAUSED_HINT = (
+    "Click: select    drag: move, pan or turn    wheel: zoom, or raise in the view    "
+    "right click on the map: stand there    T: place    P: play    comma, full stop: a tic back, on"
+)
+_PLAYING_HINT = "WASD and arrows: move    drag in the view: turn    Ctrl: fire    E: use    1-7: weapon    P: pause"
+_INSPECT_EVERY = 7  # tics of play: setting a widget's text is slow
+_MOUSE = (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEWHEEL)
+
+
+class Editor:
+    def __init__(self, game: Game, target: Path | None = None) -> None:
+        """`game` has the native engine. Saves go to `target`, or to a name that is asked for."""
+        self.session, self.desk = Session(game), Desk()
+        self.filing = Filing(self.session, self.desk, target)
+        self.plan = Plan(self.session, self.desk.layout.plan)
+        self.pointer = Pointer(self.session, self.plan, self.desk.layout, self._pause, self._turn)
+        self.is_playing = self.is_closed = self._is_key_for_dialog = False
+        self._controls, self._level = Controls(), self.session.draft.level
+        self._turning = 0.0  # degrees that the mouse adds to the next tic
+        self._warned: set[str] = set()
+        game.progress = self._show_dreaming
+        self._make_widgets()
+        warm_up(game.state)
+
+    def run(self) -> None:
+        """Until the window is closed. If anything else ends it, unsaved changes go to a file of their own."""
+        clock = pygame.Clock()
+        try:
+            while not self.is_closed:
+                self.frame()
+                clock.tick(TICS_PER_SECOND)
+        except BaseException:
+            if not self.filing.saver.is_saved:
+                print(f"The unsaved changes are in {self.filing.saver.rescue()}", file=sys.stderr)
+            raise
+
+    def frame(self) -> None:
+        self.update()
+        self.present()
+        # After the picture is out, so that making a page of widgets does not hold it up.
+        if not self.is_playing or self.session.game.state.tic % _INSPECT_EVERY == 0:
+            self._inspect()
+
+    def update(self) -> None:
+        """Answers the user, and plays a tic if the game is running."""
+        for event in pygame.event.get():
+            with self._reporting():
+                self._answer(event)
+        with self._reporting():
+            self.pointer.follow()
+        if not self.desk.dialog:
+            with self._reporting():
+                self.filing.watch()
+        self._check_selection()
+        action = self._controls.action()
+        action, self._turning = replace(action, turn=(action.turn + self._turning + 180) % 360 - 180), 0.0
+        if self.is_playing and not self.desk.dialog:
+            with self._reporting():
+                self.is_playing = False  # unless the step works
+                self.session.step(action)
+                self.is_playing = True
+        self._check_selection()
+
+    def present(self) -> None:
+        session, desk, selection = self.session, self.desk, self.pointer.selection
+        with self._reporting():
+            session.draw()
+        screen, layout, document = desk.screen, desk.layout, session.draft.document
+        screen.fill(PAPER)
+        self.plan.draw(screen, selection, just_fired(session))
+        draw_view(screen, layout.view, session, selection)
+        draw_scrubber(screen, layout.scrubber, session)
+        draw_journal(screen, layout.journal, session)
+        self.buttons["Play"].set_text("Pause" if self.is_playing else "Play")
+        desk.manager.update(1 / TICS_PER_SECOND)
+        desk.manager.draw_ui(screen)
+        desk.draw_status(self._hint())
+        name, mark = (self.filing.saver.target or document.wad.path).name, "" if self.filing.saver.is_saved else " *"
+        title = f"Hybrid Doom editor: {document.name} of {name}{mark}".encode(errors="replace").decode()
+        if title != pygame.display.get_caption()[0]:
+            pygame.display.set_caption(title)
+        pygame.display.flip()
+
+    def close(self) -> None:
+        gc.unfreeze()
+        forget_fonts()
+        pygame.quit()
+
+    def _make_widgets(self) -> None:
+        session, filing, desk = self.session, self.filing, self.desk
+        groups: list[dict[str, Callable[[], object]]] = [
+            {"Save": filing.save, "Save as": filing.save_as, "Export dreams": filing.export},
+            {"Undo": session.undo, "Redo": session.redo},
+            {"Place a thing": self._choose_thing, "Delete": self._delete, "Player": self._let_go},
+            {"Whole map": self.plan.show_all, "Tags": self._toggle_tags},
+            {"Play": self._toggle_play, "Back": self._back, "Step": self._step, "Restart": session.restart},
+        ]
+        self.buttons: dict[str, UIButton] = {}
+        x, y = desk.layout.toolbar.topleft
+        for group in groups:
+            for text, action in group.items():
+                rect = Rect(x, y, max(lettering(text).width + 2 * GAP, 54), ROW)
+                self.buttons[text], x = button(rect, text, desk.manager, None, action), rect.right + 2
+            x += 2 * GAP
+        self.inspector = Inspector(desk.manager, desk.layout.inspector, session, self._choose)
+        self._inspect()
+
+    def _inspect(self) -> None:
+        self._check_selection()
+        self.inspector.show(fields_of(self.session, self.pointer.selection))
+
+    def _check_selection(self) -> None:
+        """What was selected may have been killed, undone, or left behind with a map that was reloaded."""
+        if self._level is not self.session.draft.level or not exists(self.session, self.pointer.selection):
+            self._level, self.pointer.selection = self.session.draft.level, THE_PLAYER
+            self.inspector.stop_typing(keep=False)
+
+    def _answer(self, event: pygame.Event) -> None:
+        desk, dialog = self.desk, self.desk.dialog
+        if event.type == pygame.KEYDOWN:
+            self._is_key_for_dialog = bool(dialog)
+        elif event.type == pygame.TEXTINPUT and dialog and not self._is_key_for_dialog:
+            return  # the letter of the key that opened it
+        if event.type == pygame.QUIT:
+            self._quit()
+        elif event.type == pygame.VIDEORESIZE:
+            desk.fit()
+            self.plan.rect, self.pointer.layout = desk.layout.plan, desk.layout
+            self._make_widgets()
+        elif event.type == pygame.KEYUP:
+            self._controls.feed(event)
+        elif event.type == pygame.MOUSEBUTTONDOWN and not dialog:
+            self.inspector.click_coming(event.pos)
+            if desk.layout.inspector.collidepoint(event.pos):
+                self._inspect()  # its fields may be a few tics old
+        desk.manager.process_events(event)
+        if dialog:
+            self.pointer.let_go()
+            if dialog.is_open:
+                dialog.feed(event)
+            return
+        self.inspector.feed(event)
+        if event.type in _MOUSE:
+            self.pointer.feed(event)
+        elif event.type == pygame.KEYDOWN and not self.inspector.is_typing:
+            self._obey(event)
+        elif event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE:
+            self.inspector.stop_typing(keep=False)
+        self._check_selection()
+
+    def _obey(self, event: pygame.Event) -> None:
+        session, filing, is_shifted = self.session, self.filing, event.mod & pygame.KMOD_SHIFT
+        keys: dict[int, Callable[[], object]] = {
+            pygame.K_p: self._toggle_play,
+            pygame.K_PERIOD: self._step,
+            pygame.K_COMMA: self._back,
+            pygame.K_HOME: session.restart,
+            pygame.K_DELETE: self._delete,
+            pygame.K_BACKSPACE: self._delete,
+            pygame.K_PAGEUP: partial(nudge, session, self.pointer.selection, 1),
+            pygame.K_PAGEDOWN: partial(nudge, session, self.pointer.selection, -1),
+            pygame.K_ESCAPE: self._let_go,
+            pygame.K_t: self._choose_thing,
+            pygame.K_f: self.plan.show_all,
+        }
+        # In play Ctrl fires, and S backs away.
+        if event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI) and not self.is_playing:
+            keys = {
+                pygame.K_s: filing.save_as if is_shifted else filing.save,
+                pygame.K_z: session.redo if is_shifted else session.undo,
+                pygame.K_y: session.redo,
+                pygame.K_q: self._quit,
+            } | {key: keys[key] for key in (pygame.K_PERIOD, pygame.K_p)}
+        if event.key in keys:
+            keys[event.key]()
+        else:
+            self._controls.feed(event)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """A mistake or a warning goes to the status line, and the editor carries on."""
+        with warnings.catch_warnings(record=True) as caught:
+            try:
+                yield
+            except UserError as error:
+                self.desk.say(str(error), is_error=True)
+        # A restart repeats those about the map.
+        if news := [text for each in caught if (text := str(each.message)) not in self._warned]:
+            self._warned.update(news)
+            self.desk.say(" ".join(news), is_error=True)
+
+    def _hint(self) -> str:
+        if (placing := self.pointer.placing) is not None:
+            return f"Click on the map to place a {type_names(self.session).get(placing, placing)}. Esc stops."
+        if outcome := self.session.game.state.outcome:
+            return f"The player has {outcome}, so the world stands still. Scrub back, or restart with Home."
+        return _PLAYING_HINT if self.is_playing else _PAUSED_HINT
+
+    def _choose(self, field: Field) -> None:
+        assert field.change
+        if field.address:
+            offered = choices.materials(self.session, namespace_of(field.address), field.change)
+        else:
+            offered = choices.thing_types(self.session, field.change)
+        self.desk.open(Picker, "Materials" if field.address else "Things", offered)
+
+    def _choose_thing(self) -> None:
+        self.desk.open(Picker, "Things", choices.thing_types(self.session, partial(setattr, self.pointer, "placing")))
+
+    def _delete(self) -> None:
+        delete(self.session, self.pointer.selection)
+
+    def _let_go(self) -> None:
+        self.pointer.selection, self.pointer.placing = THE_PLAYER, None
+
+    def _toggle_tags(self) -> None:
+        self.plan.shows_tags = not self.plan.shows_tags
+
+    def _toggle_play(self) -> None:
+        self.is_playing = not self.is_playing
+
+    def _pause(self) -> None:
+        self.is_playing = False
+
+    def _turn(self, degrees: float) -> None:
+        if self.is_playing:
+            self._turning += degrees
+        else:
+            self.session.look_from(angle=self.session.game.state.player.angle + degrees)
+
+    def _step(self) -> None:
+        """Replays the next tic if there is one. Otherwise it plays a new one, with the keys that are held."""
+        self._pause()
+        if (tic := self.session.game.state.tic) < self.session.timeline.last:
+            self.session.seek(tic + 1)
+        else:
+            self.session.step(self._controls.action())
+
+    def _back(self) -> None:
+        self._pause()
+        self.session.seek(self.session.game.state.tic - 1)
+
+    def _quit(self) -> None:
+        self.filing.before_losing("", partial(setattr, self, "is_closed", True))
+
+    def _show_dreaming(self, materials: list[int]) -> Iterable[int]:
+        for done, material in enumerate(materials):
+            self.desk.say(f"Dreaming: {done} of {len(materials)} tiles")
+            self.desk.draw_status("")
+            pygame.event.pump()
+            pygame.display.flip()
+            yield material
+        self.desk.say("")

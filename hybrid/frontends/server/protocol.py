@@ -1,0 +1,65 @@
+"""What a browser may send, and how often. docs/formats.md lists the messages both ways."""
+
+import json
+import time
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from logic.io.errors import UserError
+from logic.io.records import Record, parse
+from logic.language.names import LONGEST_TEXT
+
+LARGEST_MESSAGE = 4096  # bytes
+_A_SECOND, _AT_ONCE = 200, 400  # inputs and receipts
+_COMMAND_COST = 20  # as many as that; a command may take the game a second
+
+
+class Input(Record):
+    """The keys that are held, and the turn and presses since the last of these."""
+
+    type: Literal["input"]
+    number: Annotated[int, Field(ge=0, lt=2**32)]  # comes back with the first frame that shows it
+    forward: Annotated[float, Field(ge=-1, le=1)] = 0
+    strafe: Annotated[float, Field(ge=-1, le=1)] = 0
+    spin: Annotated[float, Field(ge=-10, le=10)] = 0  # degrees a tic
+    turn: Annotated[float, Field(ge=-180, le=180)] = 0
+    attack: bool = False
+    use: bool = False
+    run: bool = False
+    rewind: bool = False
+    weapon: Annotated[int, Field(ge=0, le=7)] = 0
+
+
+class Receipt(Record):
+    type: Literal["shown"]
+
+
+class Command(Record):
+    type: Literal[
+        "prompt", "map", "skill", "engine", "grounding", "camera", "dream", "automap", "pause", "save", "load", "next"
+    ]
+    text: Annotated[str, Field(max_length=LONGEST_TEXT)] = ""
+
+
+def read_message(text: str) -> Input | Receipt | Command:
+    try:
+        given = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UserError("A message is not JSON.") from error
+    kind = given.get("type") if isinstance(given, dict) else None
+    return parse(Input if kind == "input" else Receipt if kind == "shown" else Command, given, "A message")  # type: ignore[return-value]
+
+
+class Allowance:
+    """A bucket of tokens."""
+
+    def __init__(self) -> None:
+        self._left, self._when = float(_AT_ONCE), time.monotonic()
+
+    def spend(self, message: Input | Receipt | Command) -> None:
+        now = time.monotonic()
+        self._left, self._when = min(self._left + (now - self._when) * _A_SECOND, _AT_ONCE), now
+        self._left -= _COMMAND_COST if isinstance(message, Command) else 1
+        if self._left < 0:
+            raise UserError("Messages came too quickly.")

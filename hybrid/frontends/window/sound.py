@@ -1,0 +1,32 @@
+"""All that the window plays: effects and music, or nothing where there is no audio device."""
+
+import sys
+
+import pygame
+
+from hybrid.frontends.window.jukebox import Jukebox
+from hybrid.frontends.window.settings import Settings
+from hybrid.frontends.window.speaker import Speaker
+from logic.audio.music import TALLY, TITLE, tunes_for
+from logic.wad.stack import WadStack
+from logic.world.state import WorldState
+
+
+class Sound:
+    def __init__(self, wads: WadStack, settings: Settings) -> None:
+        self._wads = wads
+        try:
+            self._players: tuple[Speaker, Jukebox] | None = Speaker(wads), Jukebox(settings.sound_font)
+        except pygame.error as error:
+            self._players = None
+            print(f"Playing without sound: {error}", file=sys.stderr)
+
+    def play(self, wads: WadStack, state: WorldState, settings: Settings, is_title: bool) -> None:
+        if not self._players:
+            return
+        if wads is not self._wads:
+            self._wads, self._players = wads, (Speaker(wads), self._players[1])
+        speaker, jukebox = self._players
+        speaker.play(state, settings.sound_volume)
+        tunes = TITLE if is_title else TALLY if state.outcome == "exited" else tunes_for(state.map)
+        jukebox.play(wads, tunes, settings.music_volume)

@@ -1,0 +1,314 @@
+"""The window that a game is played in."""
+
+import gc
+import math
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from threading import Event
+from typing import Any, TypeVar
+
+import pygame
+from pygame._sdl2 import controller
+
+from hybrid.frontends.warm_up import warm_up
+from hybrid.frontends.window import commands
+from hybrid.frontends.window.captures import Captures
+from hybrid.frontends.window.console import Console
+from hybrid.frontends.window.controls import Controls
+from hybrid.frontends.window.menu import ACCEPT, BACK, Menu
+from hybrid.frontends.window.menus import main_menu
+from hybrid.frontends.window.panels import font, side_by_side, surface_of
+from hybrid.frontends.window.screen import CHOSEN, DIM, Screen
+from hybrid.frontends.window.settings import Settings, change_settings, read_settings
+from hybrid.frontends.window.sound import Sound
+from hybrid.game.game import Game
+from hybrid.prompts.understanding import describe
+from hybrid.session.reloading import Reloader
+from hybrid.session.session import Session
+from hybrid.session.tally import tally
+from logic.io.errors import UserError
+from logic.world.action import TICS_PER_SECOND, Action
+
+Piece = TypeVar("Piece")
+_NOTICE_SECONDS, _SECONDS_A_LETTER, _OUTCOME_SECONDS, _MAX_NOTICES = 2.5, 0.02, 1.0, 4
+_MAX_SKIPPED = 5  # tics in a row that are not drawn
+_PROGRESS_EVERY = 0.1  # seconds
+
+
+def has_display() -> bool:
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    return pygame.display.get_driver() not in ("dummy", "offscreen")
+
+
+class Window:
+    def __init__(
+        self,
+        game: Game,
+        is_steered: bool = True,
+        has_title: bool = False,
+        overrides: Mapping[str, Any] | None = None,
+        stop: Event | None = None,
+    ) -> None:
+        """A window that no one steers leaves the mouse and the autosave alone, and plays on in the background.
+
+        `overrides` are settings for this launch alone. Setting `stop` closes the window.
+        """
+        self._controls, self._screen = Controls(read_settings().changing(**overrides or {})), Screen()
+        self._stop = stop or Event()
+        self.session, self.console, self.captures = Session(game, is_steered), Console(), Captures()
+        self.menus: list[Menu] = [main_menu(self, True)] if has_title else []
+        self.rebinding = ""  # the deed that the next input is for
+        self.shows_stages = self.closed = False
+        self._game, self._is_steered, self._is_title = game, is_steered, has_title
+        self._reloader, self._sound = Reloader(game), Sound(game.wads, self.settings)
+        self._notices: deque[tuple[str, float]] = deque(maxlen=_MAX_NOTICES)  # each with when it goes
+        self._pads: dict[int, controller.Controller] = {}
+        self._due, self._skipped, self._is_rewinding, self._may_go_on = time.monotonic(), 0, False, False
+        self._picture = pygame.Surface((4, 3))
+        controller.init()
+        self._screen.set_fullscreen(self.settings.fullscreen and is_steered)
+        self._screen.write("Starting. The first launch takes about a minute.", 0.46, 1.4, DIM)
+        pygame.display.flip()
+        warm_up(game.state)
+        self.console.show(False)
+        game.progress, game.replaying = (
+            partial(self._show_progress, "Dreaming"),
+            partial(self._show_progress, "Replaying"),
+        )
+        if not has_title:
+            self._say(commands.help_text(self.settings))
+
+    @property
+    def settings(self) -> Settings:
+        return self._controls.settings
+
+    def next_action(self) -> Action | None:
+        """Waits for the next tic, and through any menu or rewinding. None once the window has been closed."""
+        while self._wait():
+            action = self._controls.action(self._game.state.player)
+            if not self._is_held_up():
+                return self.session.steer(action)
+        return None
+
+    def play(self, action: Action, may_skip: bool = True) -> bool:
+        """Plays a tic, and shows it unless the next is already due. Returns whether it was shown."""
+        game, is_late = self._game, may_skip and time.monotonic() > self._due + 1 / TICS_PER_SECOND
+        self.session.play(action)
+        if is_late and self._skipped < _MAX_SKIPPED and not game.state.outcome:
+            self._skipped += 1
+            self._announce()
+            return False
+        Game.draw_together([game], [action])
+        self.show()
+        return True
+
+    def show(self) -> None:
+        """The game's latest frame, and its sounds."""
+        frame = self.session.frame()
+        self.captures.frames.extend([frame] * (self._skipped + 1))
+        self._picture, self._skipped = side_by_side(self._game) if self.shows_stages else surface_of(frame), 0
+        self._announce()
+        self._present()
+        if self._game.state.outcome and not self._is_steered:
+            time.sleep(_OUTCOME_SECONDS)
+
+    def linger(self) -> None:
+        """At a death or an exit: until the player goes on, or has rewound or loaded."""
+        if not self._game.state.outcome:
+            return
+        since = time.monotonic()
+        while self._is_steered and self._game.state.outcome and self._wait():
+            if not self._is_held_up():
+                if self._may_go_on and time.monotonic() > since + _OUTCOME_SECONDS / 2:  # not by a last shot
+                    break
+                self._present()
+            self._may_go_on = False
+        self._controls.release()
+
+    def open_menu(self) -> None:
+        self.menus = self.menus or [main_menu(self, False)]
+        self._notices = deque((each for each in self._notices if each[1] == math.inf), _MAX_NOTICES)
+
+    def resume(self) -> None:
+        if self._is_title:
+            self._say(commands.help_text(self.settings))
+        self.menus, self._is_title = [], False
+        self._controls.release()
+
+    def quit(self) -> None:
+        self.closed = True
+
+    def obey(self, deed: str) -> None:
+        if notice := commands.obey(self, deed):
+            self._say(notice)
+
+    def save(self, slot: str) -> None:
+        self._say(f"Saved to {self.session.save(slot)}")
+        self.resume()
+
+    def load(self, path: Path) -> None:
+        self.session.load(path)
+        self._reloader.accept()
+        self.resume()
+        self._say("Loaded")
+
+    def change_settings(self, change: Callable[[Settings], Settings]) -> None:
+        """The change holds for this launch even if the file cannot take it."""
+        self._controls.settings = change(self.settings)
+        self._screen.set_fullscreen(self.settings.fullscreen)
+        change_settings(change)
+
+    def close(self) -> None:
+        if self._game.state.tic and (failure := self.session.autosave()):  # a look at the title saves nothing
+            print(failure, file=sys.stderr)
+        self.captures.finish()
+        gc.unfreeze()
+        font.cache_clear()
+        pygame.quit()
+
+    def _wait(self) -> bool:
+        """For the next tic, answering all that has happened. Returns whether the window is still open."""
+        # Only a few tics are made up for, so that a stall is not followed by a sprint.
+        self._due = max(self._due + 1 / TICS_PER_SECOND, time.monotonic() - _MAX_SKIPPED / TICS_PER_SECOND)
+        time.sleep(max(self._due - time.monotonic(), 0))
+        while event := pygame.event.poll():
+            try:
+                self._answer(event)
+            except (UserError, OSError) as error:
+                self._say(str(error))
+        self._reload()
+        self.closed |= self._stop.is_set()
+        if (grabs := self._is_steered and not (self.menus or self.console.is_open)) != pygame.mouse.get_relative_mode():
+            pygame.mouse.set_relative_mode(grabs)
+        return not self.closed
+
+    def _is_held_up(self) -> bool:
+        """By a menu, the console or rewinding, whichever it then shows."""
+        was_rewinding, is_paused = self._is_rewinding, bool(self.menus or self.console.is_open)
+        self._is_rewinding = self._is_steered and not is_paused and self._controls.holds("rewind")
+        if self._is_rewinding:
+            self._picture = surface_of(self.session.step_back())
+        elif was_rewinding or is_paused:
+            self.session.rewinder.let_go()
+            self._picture = surface_of(self.session.frame())
+        else:
+            return False
+        self._announce()
+        self._present()
+        return True
+
+    def _answer(self, event: pygame.Event) -> None:
+        name = self._controls.feed(event)
+        if event.type == pygame.QUIT:
+            self.closed = True
+        elif event.type == pygame.CONTROLLERDEVICEADDED:
+            self._pads[event.device_index] = controller.Controller(event.device_index)  # it is heard while it is open
+        elif event.type == pygame.DROPFILE and not self._is_rewinding:
+            self._say("\n".join(describe(self._game.prompt(self.console.line, event.file))))
+            self.console.line = ""
+            self._game.redraw()
+        elif self.console.is_open:
+            self._type(event)
+        elif self.menus:
+            self._browse(event, name)
+        elif name in ("escape", "pad start"):
+            self.open_menu()
+        elif event.type == pygame.WINDOWFOCUSLOST:
+            if self._is_steered and not pygame.key.get_focused():  # going fullscreen loses it only for a moment
+                self.open_menu()
+        elif not self._is_rewinding:
+            deeds = self._controls.deeds_of(name)
+            self._may_go_on |= name in ACCEPT or "use" in deeds
+            for deed in deeds:
+                self.obey(deed)
+
+    def _type(self, event: pygame.Event) -> None:
+        if line := self.console.feed(event):
+            self._present()  # the first prompt loads a model
+            self.console.answers += self.session.command(line)
+        self._controls.release()
+
+    def _browse(self, event: pygame.Event, name: str) -> None:
+        if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN) and not self.rebinding:
+            self.menus[-1].point(event.pos, event.type == pygame.MOUSEBUTTONDOWN)
+        if self.rebinding and name:
+            deed, self.rebinding = self.rebinding, ""
+            if name not in ("escape", "pad start"):
+                self.change_settings(lambda settings: settings.binding(deed, name))
+        elif name in BACK or "pause" in self._controls.deeds_of(name):
+            self.menus.pop()
+            if not self.menus:
+                self.resume()
+        elif "fullscreen" in self._controls.deeds_of(name):
+            self.obey("fullscreen")
+        elif name:
+            self.menus[-1].press(name)
+
+    def _announce(self) -> None:
+        self._sound.play(self._game.wads, self._game.state, self.settings, self._is_title)
+        for line in self.session.news():
+            self._say(line)
+        while self.captures.news:
+            self._say(self.captures.news.popleft())
+
+    def _reload(self) -> None:
+        """The window is paused while its user works in another program, so it is drawn again here."""
+        game, engine = self._game, self._game.engine
+        if self._is_rewinding or not (self._is_steered and (notice := self._reloader.poll())):
+            return
+        print(notice, file=sys.stderr)
+        self._notices.clear()
+        self._say(notice, math.inf if game.engine is engine else 0)  # an error stays until the file is mended
+
+    def _say(self, notice: str, seconds: float = 0) -> None:
+        self._notices.append(
+            (notice, time.monotonic() + (seconds or _NOTICE_SECONDS + _SECONDS_A_LETTER * len(notice)))
+        )
+
+    def _show_progress(self, title: str, pieces: Sequence[Piece]) -> Iterable[Piece]:
+        due = time.monotonic() + _PROGRESS_EVERY
+        for done, piece in enumerate(pieces):
+            if time.monotonic() > due:
+                pygame.event.pump()
+                self._screen.paint(self._picture)
+                self._screen.progress(title, done / len(pieces))
+                pygame.display.flip()
+                due = time.monotonic() + _PROGRESS_EVERY
+            yield piece
+
+    def _present(self) -> None:
+        game, screen, now = self._game, self._screen, time.monotonic()
+        title = f"Hybrid Doom: {game.state.map} at {game.grounding}"
+        title += "" if game.dream is None else f", dream {game.dream}"
+        if title != pygame.display.get_caption()[0]:
+            pygame.display.set_caption(title)
+        screen.paint(self._picture, self.shows_stages)
+        if self.menus:
+            self.menus[-1].draw(screen)
+        elif self._is_rewinding:
+            screen.write(
+                f"<<  {(game.state.tic - self.session.rewinder.state.tic) / TICS_PER_SECOND:.1f} s", 0.1, 2, CHOSEN
+            )
+        elif self.console.is_open:
+            self.console.draw(screen)
+        elif game.state.outcome:
+            self._draw_ending()
+        if not self.console.is_open and (notices := [text for text, until in self._notices if now < until]):
+            screen.note("\n".join(notices))
+        pygame.display.flip()
+
+    def _draw_ending(self) -> None:
+        screen, keys = self._screen, self.settings.keys
+        screen.shade()
+        screen.write(self.session.heading(), 0.2, 2.6, CHOSEN)
+        for row, (name, value) in enumerate(tally(self._game.engine).items()):
+            screen.write_row(name, value, 0.38 + 0.08 * row, 1.8)
+        if self._is_steered:
+            screen.write(f"ENTER: go on      hold {(keys['rewind'] or ['-'])[0].upper()}: rewind", 0.76, 1.1, DIM)

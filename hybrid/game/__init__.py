@@ -1,0 +1,1 @@
+"""`Game`, which joins an engine to a render stream, and its saves."""

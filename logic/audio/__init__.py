@@ -1,0 +1,1 @@
+"""Which sounds and music go with a state."""

@@ -1,0 +1,1 @@
+"""Scripted players, and the moves and rewards of learned ones."""

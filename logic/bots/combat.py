@@ -1,0 +1,45 @@
+"""What the pilot shoots at, with what, and which items it would go out of its way for."""
+
+from logic.engines.native.sight import aim
+from logic.engines.native.things import PLAYER, Thing
+from logic.engines.native.weapons import in_hand, is_loaded
+from logic.engines.native.world import World
+from logic.world.state import WEAPON_SLOTS
+
+_FARTHEST_FOE, _FARTHEST_SLEEPER = 800, 400
+
+
+def choose_foe(world: World) -> Thing | None:
+    """The nearest monster that a shot would hit."""
+    player, weapon = world.player, in_hand(world)
+    farthest = weapon.range if weapon.melee else _FARTHEST_FOE
+    near = [
+        thing for thing in world.crowd.in_box(player.x, player.y, farthest) if thing.kind.monster and not thing.dead
+    ]
+    for thing in sorted(near, key=player.distance):
+        is_threat = thing.target == PLAYER or player.distance(thing) < _FARTHEST_SLEEPER
+        if is_threat and aim(world, player, player.bearing(thing), farthest)[1] is thing:
+            return thing
+    return None
+
+
+def choose_slot(world: World) -> int:
+    """That of the best weapon whose blast cannot hurt its owner, or 0 if that one is in hand or on its way."""
+    marine = world.marine
+    weapons = [world.rules.weapons[name] for name in marine.weapons if is_loaded(world, name)]
+    safe = [weapon for weapon in weapons if not (weapon.missile and world.kind(weapon.missile).blast_radius)]
+    best = max(safe, key=lambda weapon: weapon.rank, default=in_hand(world)).name
+    return 0 if best == marine.weapon or marine.next_weapon else WEAPON_SLOTS[best]
+
+
+def is_wanted(world: World, item: Thing) -> bool:
+    """Whether it would all be of use."""
+    gift, marine = item.kind.gives, world.marine
+    if gift is None or gift.key:
+        return False
+    return bool(
+        (gift.weapon and gift.weapon not in marine.weapons)
+        or (gift.health and not gift.always and world.player.health + gift.health <= gift.most_health)
+        or (gift.armor_class and marine.armor < gift.most_armor / 2)
+        or any(marine.ammo[ammo] < world.max_ammo[ammo] / 2 for ammo in gift.ammo)
+    )

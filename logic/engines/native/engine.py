@@ -1,0 +1,176 @@
+"""The native engine: one `Action` in, one `WorldState` out."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any, Self
+
+from logic.engines.native.carrying import carry_over
+from logic.engines.native.editing import Editor
+from logic.engines.native.frame_actions import DEEDS
+from logic.engines.native.lights import run_lamps
+from logic.engines.native.lines import release_switches
+from logic.engines.native.monsters import hover, respawn_dead
+from logic.engines.native.motion import move
+from logic.engines.native.movers import run_movers
+from logic.engines.native.pickups import take_items
+from logic.engines.native.player import notice_sector, steer
+from logic.engines.native.populate import populate, unsupported
+from logic.engines.native.pushing import move_pushables
+from logic.engines.native.report import Reporter
+from logic.engines.native.saving import export_world, restore_world
+from logic.engines.native.things import NOBODY, PLAYER, Thing
+from logic.engines.native.triggers import Triggers, Watch
+from logic.engines.native.world import World
+from logic.io.errors import UserError
+from logic.rules.loader import RulesFile, load_rules
+from logic.wad.art import Art
+from logic.wad.level import Level
+from logic.world.action import Action
+from logic.world.decor import Decor
+from logic.world.edits import Edit
+from logic.world.state import Event, Player, WorldState
+
+NATIVE = "native"
+
+
+class NativeEngine:
+    """Plays one level from its start. `carried` is the player who left the level before."""
+
+    state: WorldState
+
+    def __init__(
+        self,
+        art: Art,
+        level: Level,
+        skill: int = 3,
+        seed: int = 0,
+        rules: RulesFile | None = None,
+        carried: Player | None = None,
+    ) -> None:
+        self._open(art, level, skill, seed, rules or RulesFile())
+        world = self.world
+        if unknown := unsupported(world):
+            warnings.warn(f"{level.name} has what the native engine ignores: {'; '.join(unknown)}.", stacklevel=2)
+        populate(world, skill, carried)
+        self._attach()
+        world.tell("start")
+        world.clock = 1
+        for _ in range(world.rules.world.warm_up_tics):
+            play_tic(world, Action())
+        self._finish_tic()
+
+    def step(self, action: Action) -> WorldState:
+        """Once there is an outcome, the world stands still."""
+        if not self.world.outcome:
+            self.world.tic += 1
+            play_tic(self.world, action)
+            self._finish_tic()
+        return self.state
+
+    def edit(self, edits: Sequence[Edit]) -> None:
+        """All of them, or none. Their events, and what triggers make of those, belong to the next tic."""
+        if self.world.outcome:
+            raise UserError(f"The player has {self.world.outcome}, so the world stands still. Restart or restore it.")
+        for edit in edits:
+            self._editor.check(edit)
+        before = self.export() if len(edits) > 1 else None
+        try:
+            for edit in edits:
+                self._editor.make(edit)
+        except UserError:
+            if before:
+                self._restore(self.world.art, self.level, before)
+            raise
+        self.state = self._reporter.state(self.state.events)
+
+    def redecorate(self, decor: Decor) -> None:
+        self.world.decor, self.state = decor, replace(self.state, decor=decor)
+
+    def take_over(self, old: "NativeEngine") -> None:
+        """Puts the player of `old` into this fresh start of the same level."""
+        carry_over(old.world, self.world)
+        self.state = self._reporter.state(self.state.events)
+
+    def export(self) -> dict[str, Any]:
+        """Values that JSON can hold."""
+        return {
+            "engine": NATIVE,
+            "map": self.level.name,
+            "skill": self.skill,
+            "seed": self.seed,
+            "rules": asdict(self.rules),
+            "world": export_world(self.world),
+            "triggers": [[number, asdict(watch)] for number, watch in self._triggers.watches.items()],
+            "events": [event.to_dict() for event in self.state.events],
+            "coming_events": [event.to_dict() for event in self.world.events],
+        }
+
+    @classmethod
+    def restored(cls, art: Art, level: Level, saved: dict[str, Any]) -> Self:
+        engine = cls.__new__(cls)
+        engine._restore(art, level, saved)
+        return engine
+
+    def close(self) -> None:
+        """It holds nothing outside this process."""
+
+    def _open(self, art: Art, level: Level, skill: int, seed: int, rules: RulesFile) -> None:
+        self.level, self.skill, self.seed, self.rules = level, skill, seed, rules
+        self.world = World(level, art, load_rules(rules), skill, seed, DEEDS)
+
+    def _attach(self) -> None:
+        self._editor, self._reporter = Editor(self.world), Reporter(self.world)
+        self._triggers = Triggers(self.world, self._editor, self.rules.name)
+
+    def _restore(self, art: Art, level: Level, saved: dict[str, Any]) -> None:
+        self._open(art, level, saved["skill"], saved["seed"], RulesFile(**saved["rules"]))
+        restore_world(self.world, saved["world"])
+        self._attach()
+        self._triggers.watches |= {number: Watch(**watch) for number, watch in saved["triggers"]}
+        self.world.events = [Event(**event) for event in saved["coming_events"]]
+        self.state = self._reporter.state(tuple(Event(**event) for event in saved["events"]))
+
+    def _finish_tic(self) -> None:
+        self._triggers.run()
+        events, self.world.events = tuple(self.world.events), []
+        self.state = self._reporter.state(events)
+
+
+def play_tic(world: World, action: Action) -> None:
+    """All of a tic but its triggers."""
+    world.clock += 1
+    steer(world, action)
+    first_new = world.next_id
+    _run_things(world, list(world.things.values()))
+    _run_things(world, [world.things[each] for each in range(first_new, world.next_id) if each in world.things])
+    run_movers(world)
+    run_lamps(world)
+    release_switches(world)
+    respawn_dead(world)
+    notice_sector(world)
+
+
+def _run_things(world: World, things: list[Thing]) -> None:
+    pushed = []
+    for thing in things:
+        if thing.gone:
+            continue
+        was_moving = thing.vx or thing.vy
+        if was_moving or thing.vz or thing.perched or (thing.z != thing.floor and not thing.flies):
+            if thing.kind.pushable and was_moving:
+                pushed.append(thing)
+            move(world, thing)
+            if thing.gone:
+                continue
+        if thing.id == PLAYER:
+            if thing.health and was_moving:
+                take_items(world)
+        elif thing.flies and thing.target != NOBODY and thing.shootable and thing.kind.speed:
+            hover(world, thing)
+        if thing.tics > 0:
+            thing.tics -= 1
+            if not thing.tics:
+                world.show(thing, thing.frame.next)
+    if pushed := [thing for thing in pushed if not thing.gone]:
+        move_pushables(world, pushed)

@@ -1,0 +1,89 @@
+"""Makes a `WorldState` of the world. Only the things that have changed are packed again."""
+
+import math
+import struct
+
+import numpy as np
+
+from logic.engines.native.player import eye_z
+from logic.engines.native.things import PLAYER, Thing
+from logic.engines.native.weapons import frame_of
+from logic.engines.native.world import World
+from logic.world.state import (
+    ACTOR,
+    KEYS,
+    UNKNOWN_HEALTH,
+    WEAPON_SLOTS,
+    Actor,
+    Player,
+    Sector,
+    Style,
+    Table,
+    WeaponPose,
+    WorldState,
+)
+
+_ROW = struct.Struct("<i32s4d?i??i8s?B")  # ACTOR
+_STYLES = {style.name.lower(): int(style) for style in Style}
+
+
+class Reporter:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._rows: dict[int, bytes] = {}  # in order of id, since a new thing has the highest
+        self._kinds = 0  # how many there were when their sizes and tints were noted
+
+    def state(self, events: tuple) -> WorldState:
+        world, rows = self._world, self._rows
+        if len(kinds := world.rules.actors) != self._kinds:
+            self._scales = {name: kind.scale for name, kind in kinds.items() if kind.scale != 1}
+            self._tints, self._kinds = {name: kind.tint for name, kind in kinds.items() if kind.tint}, len(kinds)
+        for thing in world.changed:
+            if thing.gone or thing.id == PLAYER:
+                rows.pop(thing.id, None)
+            else:
+                rows[thing.id] = _row(thing)
+        world.changed.clear()
+        actors = Table(np.frombuffer(b"".join(rows.values()), ACTOR), Actor)
+        columns = world.terrain.columns
+        sectors = Table(np.frombuffer(columns.tobytes(), columns.dtype), Sector)
+        return WorldState(
+            *(world.level, world.tic, world.clock, world.outcome, _player(world), actors, sectors),
+            *(tuple(world.switches), events, world.kills, world.items, world.secrets),
+            *(world.variables, world.terrain.flats, self._scales, world.terrain.walls),
+            *(self._tints, world.decor),
+        )
+
+
+def _row(thing: Thing) -> bytes:
+    kind, frame = thing.kind, thing.frame
+    return _ROW.pack(
+        *(thing.id, kind.name.encode(), thing.x, thing.y, thing.z, thing.angle),
+        *(not thing.dead, thing.health if kind.shootable else UNKNOWN_HEALTH, kind.monster, kind.gives is not None),
+        *(thing.sector.index, frame.sprite.encode(), frame.lit, _STYLES[kind.style]),
+    )
+
+
+def _player(world: World) -> Player:
+    body, marine = world.player, world.marine
+    return Player(
+        *(body.x, body.y, body.z, body.angle, eye_z(world), body.sector.index),
+        *(body.health, marine.armor, marine.armor_class, marine.ammo, world.max_ammo),
+        weapon=WEAPON_SLOTS[marine.weapon],
+        weapon_kind=marine.weapon,
+        weapons=tuple([name for name in WEAPON_SLOTS if name in marine.weapons]),
+        keys=tuple([name for name in KEYS if name in marine.keys]),
+        powers=marine.powers,
+        pose=_pose(world),
+        hurt=marine.hurt,
+        bonus=marine.bonus,
+    )
+
+
+def _pose(world: World) -> WeaponPose:
+    marine = world.marine
+    gun, flash = frame_of(world, marine.gun), frame_of(world, marine.flash)
+    phase = math.tau * world.clock / world.rules.view.sway_tics
+    sway = marine.bob * marine.is_ready
+    x, y = sway * math.cos(phase), marine.lowered + sway * abs(math.sin(phase))
+    return WeaponPose(gun.sprite if gun else "", flash.sprite if flash else "", x + 0.0, float(y), marine.glow)

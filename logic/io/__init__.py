@@ -1,0 +1,1 @@
+"""What users give us and get back: errors, limits, typed records, and files that are written safely."""

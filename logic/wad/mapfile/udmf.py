@@ -1,0 +1,131 @@
+"""Maps in UDMF: text, in which only the values that changed are replaced."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from logic.wad.mapfile.changes import EVERY_SKILL, Changes, Lumps, MapThing
+
+_TOKEN = re.compile(rb'//[^\n]*|/\*.*?\*/|("(?:[^"\\]|\\.)*"|[\w.+-]+|[{}=;])', re.DOTALL)
+_BLOCKS = {"sectors": "sector", "sides": "sidedef"}
+_KEYS = {
+    "floor": "heightfloor",
+    "ceiling": "heightceiling",
+    "light": "lightlevel",
+    "floor_flat": "texturefloor",
+    "ceiling_flat": "textureceiling",
+    "upper": "texturetop",
+    "lower": "texturebottom",
+    "middle": "texturemiddle",
+}
+_WITHOUT_CLASSES = (b'"doom"', b'"heretic"', b'"strife"')  # namespaces
+
+Value = bool | int | float | str
+Splice = tuple[int, int, bytes]  # the start and end of what goes, and what comes in its place
+
+
+@dataclass
+class _Block:
+    start: int
+    brace: int = 0  # where it closes
+    values: dict[str, tuple[int, int]] = field(default_factory=dict)  # where each is spelled
+
+
+class TextMap:
+    format = "UDMF"
+
+    def __init__(self, lumps: Lumps) -> None:
+        self._text = text = lumps["TEXTMAP"]
+        self._newline = b"\r\n" if b"\r\n" in text else b"\n"
+        self._blocks: dict[str, list[_Block]] = defaultdict(list)
+        self._head, self._end = _Block(0), 0
+        self._find_blocks()
+        self.things = [self._read_thing(block) for block in self._blocks["thing"]]
+
+    def patched(self, changes: Changes) -> Lumps:
+        """The lumps that `changes` touch."""
+        splices: list[Splice] = []
+        for (table, number, name), value in changes.values.items():
+            given = value if isinstance(value, str) else round(value)
+            splices += self._set(self._blocks[_BLOCKS[table]][number], {_KEYS[name]: given})
+        for place, thing in sorted(changes.things.items()):
+            splices += self._change_thing(place, thing)
+        parts, done = [], 0
+        for start, end, spelling in sorted(splices, key=lambda splice: splice[0]):
+            parts += [self._text[done:start], spelling]
+            done = end
+        return {"TEXTMAP": b"".join([*parts, self._text[done:]])} if splices else {}
+
+    def _find_blocks(self) -> None:
+        tokens = [match for match in _TOKEN.finditer(self._text) if match[1]]
+        block = self._head
+        for before, token, after in zip(tokens, tokens[1:], [*tokens[2:], tokens[-1]], strict=False):
+            if token[1] == b"=":
+                block.values[before[1].decode("latin-1").lower()] = after.span()
+            elif token[1] == b"{":
+                block = _Block(before.start())
+                self._blocks[before[1].decode("latin-1").lower()].append(block)
+            elif token[1] == b"}":
+                block.brace, block = token.start(), self._head
+        # New things go before any padding, and before a last comment that has no newline to end it.
+        self._end = tokens[-1].end()
+
+    def _spelling(self, block: _Block, key: str) -> bytes:
+        start, end = block.values.get(key, (0, 0))
+        return self._text[start:end].lower()
+
+    def _read_thing(self, block: _Block) -> MapThing:
+        x, y, angle, number = (_number(self._spelling(block, key)) for key in ("x", "y", "angle", "type"))
+        true = {key for key in block.values if self._spelling(block, key) == b"true"}
+        skills = frozenset(skill for skill in EVERY_SKILL if f"skill{skill}" in true)
+        return MapThing(x, y, round(angle), int(number), skills, "ambush" in true, "single" in true)
+
+    def _change_thing(self, place: int, thing: MapThing | None) -> Iterator[Splice]:
+        if place < len(self.things):
+            block, old = self._blocks["thing"][place], _fields(self.things[place])
+            if thing is None:
+                yield block.start, block.brace + 1, b""
+            else:
+                yield from self._set(block, {key: value for key, value in _fields(thing).items() if value != old[key]})
+        elif thing is not None:
+            has_classes = self._spelling(self._head, "namespace") not in _WITHOUT_CLASSES
+            everyone = ["coop", "dm", *["class1", "class2", "class3"] * has_classes]
+            fields = _fields(thing) | dict.fromkeys(everyone, True)
+            lines = [_assignment(key, value) for key, value in fields.items() if value is not False]
+            yield self._end, self._end, self._newline.join([b"", b"", b"thing", b"{", *lines, b"}"])
+
+    def _set(self, block: _Block, fields: Mapping[str, Value]) -> Iterator[Splice]:
+        gap = self._newline if b"\n" in self._text[block.start : block.brace] else b" "
+        for key, value in fields.items():
+            if key in block.values:
+                yield *block.values[key], _spell(value)
+            else:
+                yield block.brace, block.brace, _assignment(key, value) + gap
+
+
+def _fields(thing: MapThing) -> dict[str, Value]:
+    place: dict[str, Value] = {"x": float(thing.x), "y": float(thing.y), "angle": thing.angle, "type": thing.type}
+    skills = {f"skill{skill}": skill in thing.skills for skill in sorted(EVERY_SKILL)}
+    return place | skills | {"ambush": thing.ambush, "single": thing.single}
+
+
+def _number(spelling: bytes) -> float:
+    if re.fullmatch(rb"[+-]?0x[0-9a-f]+", spelling):
+        return int(spelling, 16)
+    if re.fullmatch(rb"0[0-7]+", spelling):
+        return int(spelling, 8)
+    try:
+        return float(spelling)
+    except ValueError:
+        return 0.0
+
+
+def _assignment(key: str, value: Value) -> bytes:
+    return key.encode() + b" = " + _spell(value) + b";"
+
+
+def _spell(value: Value) -> bytes:
+    if isinstance(value, str):
+        return b'"' + re.sub(r'["\\]', r"\\\g<0>", value).encode() + b'"'
+    return (f"{value:.3f}" if isinstance(value, float) else str(value).lower()).encode()

@@ -1,0 +1,1 @@
+"""The operations of a frame as numba kernels."""

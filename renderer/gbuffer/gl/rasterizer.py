@@ -1,0 +1,153 @@
+"""`GlRasterizer`: the numba one's guides, from meshes."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from logic.wad.art import NO_MATERIAL, Art
+from logic.wad.level import Level
+from logic.world.camera import VIEW_HEIGHT, WIDTH
+from logic.world.state import Style, WorldState
+from logic.world.view import View
+from renderer.gbuffer.gl.context import program, table, with_context
+from renderer.gbuffer.gl.mesh import LAYOUT, VERTEX, Part, build_mesh
+from renderer.gbuffer.pixels import GBuffer
+from renderer.gbuffer.rasterizer import Rasterizer
+from renderer.gbuffer.surfaces import AXIS_CONTRAST, OPEN_SKY, SKY_COLUMNS, SKY_HORIZON, Scene
+
+_HEAD = 4  # the entries of a game's table that hold its view
+_MAX_GAMES = 64  # in one pass
+_SPRITE = np.dtype([("stance", "f4", 4), ("who", "i4", 4), ("look", "i4", 2)])
+_WORDS = (slice(0, 4), slice(4, 6))  # of a pixel, in each of the target's two textures
+
+
+class GlRasterizer(Rasterizer):
+    name = "moderngl"
+
+    def __init__(self, art: Art, animate: bool = True) -> None:
+        super().__init__(art, animate)
+        self._meshes: WeakKeyDictionary[Level, Any] = WeakKeyDictionary()
+        self._target: Any = None
+        with_context(self._load)
+
+    def draw(self, state: WorldState, view: View | None = None) -> GBuffer:
+        return self.draw_many([state], [view])[0]
+
+    def draw_many(self, states: Sequence[WorldState], views: Sequence[View | None] = ()) -> list[GBuffer]:
+        """Those on one level are drawn in one pass."""
+        seen = [
+            view or View.first_person(state) for state, view in zip(states, views or [None] * len(states), strict=True)
+        ]
+        gbuffers, by_level = [self._blank(view) for view in seen], dict[Level, list[int]]()
+        for number, state in enumerate(states):
+            by_level.setdefault(state.level, []).append(number)
+        games = list(zip(states, seen, gbuffers, strict=True))
+
+        def draw_passes(context: Any) -> None:
+            for level, numbers in by_level.items():
+                for start in range(0, len(numbers), self._most_games):
+                    self._draw_pass(level, [games[number] for number in numbers[start : start + self._most_games]])
+            context.gc()
+
+        with_context(draw_passes)
+        for state, view, gbuffer in games:
+            self._draw_overlays(gbuffer, state, view.shows_weapon)
+        return gbuffers
+
+    def _load(self, context: Any) -> None:
+        constants = {part.name: part.value for part in Part} | {"HEAD": _HEAD, "OPEN_SKY": OPEN_SKY}
+        constants |= {"AXIS_CONTRAST": AXIS_CONTRAST, "SKY_COLUMNS": SKY_COLUMNS, "SKY_HORIZON": SKY_HORIZON}
+        shapes = np.zeros((len(self.art.shapes), 8), np.int32)
+        shapes[:, [0, 1, 2, 4, 5]] = self.art.shapes.view(np.int32).reshape(-1, 5)
+        self._context = context
+        self._surfaces, self._sprites = (program(context, name, dict(constants)) for name in ("surfaces", "sprites"))
+        self._tables = {
+            "shapes": table(context, shapes.reshape(-1, 4)),
+            "opaque": table(context, _packed(self.art.opaque)[:, None]),
+        }
+        self._most_games = min(_MAX_GAMES, context.info["GL_MAX_TEXTURE_SIZE"] // VIEW_HEIGHT)
+
+    def _draw_pass(self, level: Level, games: list[tuple[WorldState, View, GBuffer]]) -> None:
+        context, entries = self._context, np.stack([_entries(self._scene(state), view) for state, view, _ in games])
+        tables = self._tables | {"games": table(context, entries.reshape(-1, 4))}
+        sizes = {"game_count": len(games), "game_size": entries.shape[1], "sector_count": len(level.sectors)}
+        for unit, (name, texture) in enumerate(tables.items()):
+            texture.use(unit)
+            sizes[name] = unit
+        for each in (self._surfaces, self._sprites):
+            for name in sizes.keys() & set(each):
+                each[name] = sizes[name]
+        self._use_target(len(games))
+        self._mesh(level).render(instances=len(games))
+        sprites = np.concatenate(
+            [self._instances(number, state, view) for number, (state, view, _) in enumerate(games)]
+        )
+        is_solid = sprites["look"][:, 1] == Style.SOLID
+        self._draw_sprites(sprites[is_solid])
+        if not is_solid.all():
+            self._read([gbuffer.behind for _, _, gbuffer in games])
+            self._draw_sprites(sprites[~is_solid])
+        self._read([gbuffer.pixels for _, _, gbuffer in games])
+
+    def _mesh(self, level: Level) -> Any:
+        if level not in self._meshes:
+            vertices, indices = (self._context.buffer(array.tobytes()) for array in build_mesh(level))
+            content = [(vertices, LAYOUT, *(VERTEX.names or ()))]
+            self._meshes[level] = self._context.vertex_array(self._surfaces, content, indices)
+        return self._meshes[level]
+
+    def _use_target(self, games: int) -> None:
+        context, size = self._context, (WIDTH, games * VIEW_HEIGHT)
+        if not self._target or self._target.size != size:
+            words = [context.renderbuffer(size, part.stop - part.start, dtype="i4") for part in _WORDS]
+            self._target = context.framebuffer(words, context.depth_renderbuffer(size))
+        self._target.use()
+        self._target.clear()
+
+    def _instances(self, game: int, state: WorldState, view: View) -> NDArray[np.void]:
+        actors, camera = state.actors.columns, view.camera
+        bearings = np.degrees(np.arctan2(actors["y"] - camera.y, actors["x"] - camera.x))
+        sides = ((math.degrees(camera.angle) if view.parallel else bearings) - actors["angle"] + 202.5) % 360 // 45
+        materials = self.art.views[self.art.frames(actors["sprite"]), sides.astype(int) % 8]
+        sprites, rows = np.empty(len(actors), _SPRITE), np.arange(len(actors))
+        sprites["stance"] = np.stack([actors["x"], actors["y"], actors["z"], self._scales(state)], 1)
+        sprites["who"] = np.stack([np.full_like(rows, game), rows, actors["sector"], materials], 1)
+        sprites["look"] = np.stack([actors["bright"], actors["style"]], 1)
+        return sprites[materials != NO_MATERIAL][::-1]  # of two at one depth the later shows, and here the first drawn
+
+    def _draw_sprites(self, sprites: NDArray[np.void]) -> None:
+        if len(sprites):
+            content = [(self._context.buffer(sprites.tobytes()), "4f 4i 2i/i", "stance", "who", "look")]
+            quads = self._context.vertex_array(self._sprites, content)
+            quads.render(self._context.TRIANGLE_STRIP, 4, instances=len(sprites))
+
+    def _read(self, outs: list[NDArray[np.void]]) -> None:
+        for attachment, part in enumerate(_WORDS):
+            data = self._target.read(components=part.stop - part.start, attachment=attachment, dtype="i4")
+            for out, words in zip(
+                outs, np.frombuffer(data, np.int32).reshape(len(outs), VIEW_HEIGHT, WIDTH, -1), strict=True
+            ):
+                out.view(np.int32).reshape(-1, WIDTH, 6)[:VIEW_HEIGHT, :, part] = words
+
+
+def _packed(flags: NDArray[np.bool_]) -> NDArray[np.uint32]:
+    """32 to a word, the first in its lowest bit. At one to an entry, Mesa's largest texture holds only 67 million."""
+    octets = np.packbits(flags, bitorder="little")
+    return np.pad(octets, (0, -len(octets) % 4)).view("<u4")
+
+
+def _entries(scene: Scene, view: View) -> NDArray[np.float32]:
+    """All that the shaders are told of one game's tic, as view.glsl reads it."""
+    camera, pitch, sides_at = view.camera, math.radians(view.pitch), _HEAD + 2 * len(scene.sectors)
+    entries = np.zeros((sides_at + len(scene.walls), 4), np.float32)
+    entries[0], entries[1] = camera[:4], (camera.cos, camera.sin, math.cos(pitch), math.sin(pitch))
+    entries[2] = view.parallel, scene.clock, scene.extra_light, scene.sky
+    entries[3, 0] = view.cut
+    for column, name in enumerate(("floor", "ceiling", "light")):
+        entries[_HEAD:sides_at:2, column] = scene.sectors[name]
+    entries[_HEAD + 1 : sides_at : 2, :2], entries[sides_at:, :3] = scene.flats, scene.walls
+    return entries

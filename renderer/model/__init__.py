@@ -1,1 +1,0 @@
-"""The next-frame diffusion model: its inputs, network, denoiser and sampler."""

@@ -1,0 +1,1 @@
+"""The frame models, a folder each, and what they share."""

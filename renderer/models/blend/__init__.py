@@ -1,0 +1,1 @@
+"""The blend denoiser, which draws a frame from each pixel's appearance."""

@@ -1,0 +1,136 @@
+"""Turns noise into a frame, in one denoising step or several."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+
+import numpy as np
+import torch
+from diffusers import EulerDiscreteScheduler
+from numpy.typing import NDArray
+from torch import Tensor
+
+from logic.io.errors import UserError
+from logic.world.camera import HEIGHT, WIDTH
+from renderer.conditions.builder import Conditions
+from renderer.conditions.dropout import without_actions, without_state
+from renderer.models.blend.denoiser import Denoiser
+from renderer.models.blend.fused import FusedDenoiser
+from renderer.models.blend.fused_patches import to_frame
+from renderer.models.guidance import Guidance, GuidanceLike
+
+PURE_NOISE = 20.0
+MAX_STEPS = 64
+_FRAME = (3, HEIGHT, WIDTH)
+_NOISE_OFFSETS = 1 << 20
+
+
+def sigmas_for(steps: int) -> list[float]:
+    """One leap from pure noise, and then even steps in log sigma: [20, .5, .12, .03, 0] for four."""
+    if not isinstance(steps, int) or not 1 <= steps <= MAX_STEPS:
+        raise UserError(f"steps must be a whole number from 1 to {MAX_STEPS}, not {steps!r}.")
+    return [PURE_NOISE, *np.geomspace(0.5, 0.03, steps - 1).tolist(), 0.0]
+
+
+def to_frames(images: Tensor) -> NDArray[np.uint8]:
+    levels = images.mul(127.5).add_(128).clamp_(0, 255).to(torch.uint8).cpu().numpy()
+    return np.stack([levels[:, 0], levels[:, 1], levels[:, 2]], -1)
+
+
+def to_images(frames: Tensor) -> Tensor:
+    return frames.permute(0, 3, 1, 2).contiguous() / 127.5 - 1
+
+
+class Sampler:
+    def __init__(self, denoiser: Denoiser, steps: int = 1, guidance: GuidanceLike = 1.0) -> None:
+        self.denoiser, self.device, self.sigmas = denoiser, denoiser.device, sigmas_for(steps)
+        self.guidance = Guidance.of(guidance)
+        self._scheduler = EulerDiscreteScheduler(prediction_type="sample")
+        self._pixels = torch.empty(0)
+        self._fused: FusedDenoiser | None = None
+
+    @torch.inference_mode()
+    def sample(self, conditions: Sequence[Conditions], generators: Sequence[np.random.Generator]) -> NDArray[np.uint8]:
+        """A frame for each of `conditions`, whose noise depends on its own generator alone."""
+        if self.device.type != "cpu":
+            return to_frames(self._denoise(conditions, generators))
+        frames = np.empty((len(conditions), HEIGHT, WIDTH, 3), np.uint8)
+        for frame, given, generator in zip(frames, conditions, generators, strict=True):  # a batch overflows the cache
+            to_frame(frame, self._denoise([given], [generator])[0].contiguous().numpy())
+        return frames
+
+    @torch.inference_mode()
+    def load(self, conditions: Sequence[Conditions]) -> tuple[Tensor, Tensor]:
+        """The denoiser's inputs. The pixels are valid until the next call: a new 10 MB tensor a frame is slow."""
+        if len(self._pixels) < len(conditions):
+            self._pixels = torch.empty(len(conditions), *conditions[0].pixels.shape, device=self.device)
+        pixels = self._pixels[: len(conditions)]
+        for slot, each in zip(pixels, conditions, strict=True):
+            slot.copy_(torch.from_numpy(each.pixels).to(self.device))
+        return pixels, torch.from_numpy(np.stack([each.vector for each in conditions])).to(self.device)
+
+    def _denoise(self, conditions: Sequence[Conditions], generators: Sequence[np.random.Generator]) -> Tensor:
+        scheduler, lesser = self._scheduler, self._lesser(conditions)
+        whole, *others = self._predictors([conditions, *(batch for _, batch in lesser)])
+
+        def predict(images: Tensor, sigma: float) -> Tensor:
+            clean = unguided = whole(images, sigma)
+            for (scale, _), other in zip(lesser, others, strict=True):
+                clean = clean + (scale - 1) * (unguided - other(images, sigma))
+            return clean
+
+        noises = [starting_noise(generator, self.device) for generator in generators]
+        images = torch.stack(noises) if len(noises) > 1 else noises[0][None]
+        *earlier, last, _ = self.sigmas
+        if earlier:
+            scheduler.set_timesteps(sigmas=self.sigmas)
+            scheduler.set_begin_index(0)
+            scheduler.is_scale_input_called = True  # the denoiser scales its own input
+            for timestep, sigma in zip(scheduler.timesteps, earlier, strict=False):
+                images = scheduler.step(predict(images, sigma), timestep, images).prev_sample
+        return predict(images, last)  # Euler's step to sigma 0 lands on the prediction
+
+    def _predictors(self, batches: list[Sequence[Conditions]]) -> list[Callable[[Tensor, float], Tensor]]:
+        """For each batch of conditions, the denoiser as a function of the noisy images and sigma."""
+        if FusedDenoiser.can_run(self.denoiser, batches[0][0]):
+            if not self._fused or self._fused.is_stale():
+                self._fused = FusedDenoiser(self.denoiser)
+            return [partial(self._fused, conditions=given) for (given,) in batches]
+
+        def predict(pixels: Tensor, vector: Tensor, images: Tensor, sigma: float) -> Tensor:
+            return self.denoiser(images, vector.new_full((len(vector),), sigma), pixels, vector)
+
+        pixels, vector = (each.chunk(len(batches)) for each in self.load([*itertools.chain(*batches)]))
+        return [partial(predict, *inputs) for inputs in zip(pixels, vector, strict=True)]
+
+    def _lesser(self, conditions: Sequence[Conditions]) -> list[tuple[float, list[Conditions]]]:
+        """Each scale of guidance that is on, with the conditions that it steers away from."""
+        lesser = []
+        if self.guidance.actions != 1:
+            marked = self.denoiser.config.drops_actions
+            lesser.append((self.guidance.actions, [without_actions(each, marked) for each in conditions]))
+        if self.guidance.state != 1:
+            lesser.append((self.guidance.state, [without_state(each) for each in conditions]))
+        return lesser
+
+
+def starting_noise(generator: np.random.Generator, device: torch.device) -> Tensor:
+    return _noise_bank(device)[noise_offset(generator) :][: math.prod(_FRAME)].view(_FRAME)
+
+
+def noise_offset(generator: np.random.Generator) -> int:
+    return int(generator.integers(_NOISE_OFFSETS))
+
+
+def noise_at(offsets: Tensor) -> Tensor:
+    """The same noise for a batch, from offsets that are on the device."""
+    places = offsets[:, None] + torch.arange(math.prod(_FRAME), device=offsets.device)
+    return _noise_bank(offsets.device)[places].view(-1, *_FRAME)
+
+
+@cache
+def _noise_bank(device: torch.device) -> Tensor:
+    """A frame's noise is a window on this, because drawing it afresh takes 2 ms."""
+    noise = torch.randn(_NOISE_OFFSETS + math.prod(_FRAME), generator=torch.Generator().manual_seed(0))
+    return (noise * PURE_NOISE).to(device)

@@ -1,0 +1,140 @@
+"""One real server on loopback, with a program and with Chromium as its clients."""
+
+import asyncio
+import json
+import shutil
+import signal
+import time
+from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
+
+import aiohttp
+import psutil
+import pytest
+
+from hybrid.frontends.server.connection import MAX_UNSHOWN
+from logic.wad.stack import pack_wad
+from tests.rooms import room_text
+from training.benchmarks.browser import begin_playing, chromium_page, serving
+
+MARKUP = "<B>X</B>"
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    maps = [(name, room_text().encode()) for name in ("MAP01", MARKUP)]
+    lumps = [lump for name, text in maps for lump in ((name, b""), ("TEXTMAP", text), ("ENDMAP", b""))]
+    (wad := tmp_path_factory.mktemp("served") / "rooms.wad").write_bytes(pack_wad(lumps))
+    with serving("--wad", wad, "--players", 2) as (link, server):
+        process = psutil.Process(server.pid)
+        yield link, process
+        engines = process.children(recursive=True)
+        server.send_signal(signal.SIGTERM)
+        assert server.wait(30) == 0 and not psutil.wait_procs(engines, 10)[1]
+
+
+@pytest.fixture
+def link(served):
+    """Each test's games must be freed once it has gone."""
+    yield served[0]
+    deadline = time.monotonic() + 30
+    while len(served[1].children()) > 1:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@asynccontextmanager
+async def seat(link, **options):
+    async with aiohttp.ClientSession() as client, client.ws_connect(link.replace("/?", "/play?"), **options) as socket:
+        yield socket
+
+
+async def closing_code(socket):
+    async with asyncio.timeout(30):
+        async for _ in socket:
+            pass
+    return socket.close_code
+
+
+def test_it_listens_on_loopback_alone(served):
+    assert {each.laddr.ip for each in served[1].net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_a_wrong_token_or_another_origin_is_turned_away(link):
+    async def run():
+        for address, options in ((link[:-1], {}), (link + "é", {}), (link, {"origin": "http://127.0.0.1:1"})):
+            with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
+                async with seat(address, **options):
+                    pass
+        async with aiohttp.ClientSession(f"http://{urlsplit(link).netloc}") as client:
+            assert [(await client.get(path)).status for path in ("/", "/sounds/DSPISTOL", "/app.py")] == [403, 403, 404]
+
+    asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    ("messages", "code"),
+    [
+        (["x" * 5000], 1009),
+        (["not JSON"], 1008),
+        (['{"type": "input", "number": 1, "forward": NaN}'], 1008),
+        (['{"type": "automap"}'] * 30, 1008),
+    ],
+)
+def test_a_message_that_breaks_a_limit_closes_its_socket(link, messages, code):
+    async def run():
+        async with seat(link) as socket:
+            await socket.receive_json()
+            for message in messages:
+                await socket.send_str(message)
+            return await closing_code(socket)
+
+    assert asyncio.run(run()) == code
+
+
+def test_there_are_only_so_many_seats(link):
+    async def run():
+        async with seat(link) as first, seat(link) as second, seat(link) as third:
+            assert "MAP01" in (await first.receive_json())["maps"] and await second.receive_json()
+            assert await closing_code(third) == 1013
+
+    asyncio.run(run())
+
+
+def test_a_slow_client_loses_frames_and_its_game_goes_on(link):
+    async def run():
+        async with seat(link) as socket, asyncio.timeout(60):
+            frames, tic = 0, 0
+            while tic < 30:
+                await socket.send_json({"type": "pause"})
+                while (message := await socket.receive()).type == aiohttp.WSMsgType.BINARY:
+                    frames += 1
+                tic = json.loads(message.data).get("state", {"rows": {"tic": tic}})["rows"]["tic"]
+                await asyncio.sleep(0.2)
+            return frames
+
+    assert asyncio.run(run()) == MAX_UNSHOWN
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_chromium_plays_it_and_users_text_stays_text(link):
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=60_000)
+    with chromium_page() as page:
+        errors = []
+        page.on("pageerror", errors.append)
+        begin_playing(page, link)
+        assert page.evaluate("document.pointerLockElement.id") == "view"
+        page.keyboard.down("w")
+        expect(page.locator("#state")).to_contain_text("240, 0")  # against the far wall
+        page.keyboard.up("w")
+        page.keyboard.press("g")
+        expect(page.locator("#level")).to_have_text("geometry")
+        assert page.evaluate("view.getContext('2d').getImageData(0, 0, 320, 240).data.some((v, i) => i % 4 < 3 && v)")
+        page.keyboard.press("t")
+        page.locator("#prompt").fill(f"/{MARKUP}")
+        page.locator("#prompt").press("Enter")
+        expect(page.locator("#answers")).to_contain_text(MARKUP)
+        expect(page.locator("#map")).to_contain_text(MARKUP)
+        assert not page.locator("b").count() and not errors

@@ -1,0 +1,159 @@
+import math
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from hybrid import Action, Game, UserError
+from hybrid.game import engines
+from hybrid.prompts.footage import last_frames, read_picture
+from hybrid.session.recorders import video_file
+from logic.engines.native.doors import find_doors
+from logic.io.extras import require
+from tests.worlds import of_kind
+from training.evaluation.suites.prompts import judge
+
+
+def test_three_imps_stand_behind_the_player(game):
+    edits, player = game.prompt("put three imps behind me"), game.state.player
+    imps = of_kind(game.engine, "doomimp")
+    assert [edit["spawn"] for edit in edits] == ["doomimp"] * 3 and len(imps) == 3
+    for imp in imps:
+        assert math.cos(math.atan2(imp.y - player.y, imp.x - player.x) - math.radians(player.angle)) < -0.7
+
+
+def test_the_red_door_opens_and_no_other(game):
+    game.prompt("open the red door")
+    for _ in range(40):
+        game.skip(Action())
+    world = game.engine.world
+    opened = {hue: any(door.is_open for door in find_doors(world, hue)) for hue in ("red", "blue", "yellow")}
+    assert opened == {"red": True, "blue": False, "yellow": False}
+
+
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        ("lights out", lambda game: game.state.sectors.columns["light"].max() < 64),
+        ("  LOW gravity!", lambda game: game.engine.world.gravity == 0.25),
+        ("give me a rocket launcher", lambda game: "rocketlauncher" in game.state.player.weapons),
+        ("set my health to forty two", lambda game: game.state.player.health == 42),
+        ("fog and low gravity", lambda game: game.state.look == "fog" and game.engine.world.gravity < 1),
+        ("green marble walls", lambda game: game.state.decor.materials == (("walls", "green marble"),)),
+        ("third person", lambda game: game.camera == "third"),
+    ],
+)
+def test_a_prompt_becomes_state(game, text, holds):
+    assert not holds(game)
+    game.prompt(text)
+    assert holds(game)
+
+
+def test_a_new_character_keeps_its_size_colour_and_speed_through_a_save(game, tmp_path):
+    name = game.prompt("a giant green demon that is slow")[-1]["spawn"]
+    game.save(tmp_path / "slot.save")
+    with Game.load(tmp_path / "slot.save") as loaded:
+        world = loaded.engine.world
+        assert len(of_kind(loaded.engine, name)) == 1 and loaded.state.tints[name] == "green"
+        assert loaded.state.scales[name] > 1.2 and world.kind(name).speed < world.kind("demon").speed
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("summon a dragon", "dragon"),
+        ("give me a shotgun and a sandwich", "is not something"),
+        ("is it raining?", "question"),
+        ("put a door here", "is not something"),
+        ("don't spawn an imp", "cannot have"),
+        ("spawn 5000 imps", "from 1 to 50"),
+        ("open the green door", "no green doors"),
+        ("kill the cyberdemon", "There is no cyberdemon"),
+        ("fog " * 500, "at most"),
+        ("", "prompt"),
+    ],
+)
+def test_what_cannot_be_done_changes_nothing(game, text, cause):
+    before = engines.export(game.engine)
+    with pytest.raises(UserError, match=cause):
+        game.prompt(text)
+    assert engines.export(game.engine) == before
+
+
+def test_undo_goes_back_a_prompt_at_a_time(game):
+    before = game.state.to_json()
+    game.prompt("two imps in front of me")
+    game.prompt("night")
+    game.step(Action(1))
+    game.undo()
+    assert not game.state.look and len(of_kind(game.engine, "doomimp")) == 2
+    game.undo()
+    assert game.state.to_json() == before
+    with pytest.raises(UserError, match="no prompt to undo"):
+        game.undo()
+
+
+def test_vizdoom_takes_a_look_and_names_the_other_engine_for_the_rest():
+    with Game() as game:
+        game.prompt("make it foggy")
+        with pytest.raises(UserError, match="native"):
+            game.prompt("give me a shotgun")
+        game.step(Action())
+        game.restore(game.snapshot())
+        game.next_map()
+        assert game.state.look == "fog"
+
+
+@pytest.mark.parametrize("name", ["art.PNG", "clip.mp4"])
+def test_art_gives_the_walls_and_the_floor_its_colours(game, tmp_path, name):
+    picture = np.random.default_rng(0).integers(40, size=(240, 320, 3), dtype=np.uint8)
+    picture[:150, :, 2] += 180
+    picture[150:, :, 0] += 180
+    if name.endswith("mp4"):
+        with video_file(tmp_path / name) as film:
+            film(picture)
+    else:
+        Image.fromarray(picture).save(tmp_path / name)
+    game.prompt(picture=tmp_path / name)
+    game.edit({"set": "look", "to": ""})
+    frame, kinds = game.redraw(), game.drawing.gbuffer.pixels["kind"]
+    assert [frame[kinds == kind].mean(0).argmax() for kind in (0, 1)] == [2, 0]
+
+
+def test_a_screenshot_starts_the_history(game):
+    game.grounding, red = "history", np.full((480, 640, 3), (160, 0, 0), np.uint8)
+    game.start_from(red)
+    assert np.abs(game.step(Action())[:208].mean((0, 1)) - (160, 0, 0)).max() < 60
+
+
+def test_the_end_of_a_clip_or_a_recording_is_the_history(tmp_path):
+    with video_file(tmp_path / "clip.mp4") as film:
+        for grey in (0, 100, 200):
+            film(np.full((240, 320, 3), grey, np.uint8))
+    assert [frame.mean() for frame, _ in last_frames(tmp_path / "clip.mp4", 2)] == pytest.approx([100, 200], abs=3)
+    assert last_frames(Path(__file__).parents[2] / "stored/format-1.h5", 2)[0][1] == Action(turn=40)
+
+
+def test_a_file_that_is_no_picture_is_named(game, tmp_path):
+    for name in ("a.png", "a.mp4", "a.h5"):
+        (tmp_path / name).write_text("words")
+        with pytest.raises(UserError, match=name):
+            game.prompt(picture=tmp_path / name)
+
+
+def test_what_is_transparent_becomes_paper():
+    assert np.asarray(read_picture(Image.new("RGBA", (4, 4)))).min() == 255
+
+
+def test_a_missing_extra_names_its_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(UserError, match=r'pip install "hybrid-doom\[prompts\]"'):
+        require("transformers")
+
+
+def test_the_suite_fails_a_wrong_count_and_a_change_that_was_not_to_be(game):
+    assert judge(game, {"text": "two imps", "expect": [{"spawned": "doomimp", "count": 2}]}) == (True, False)
+    assert judge(game, {"text": "two imps", "expect": [{"spawned": "doomimp", "count": 3}]}) == (False, False)
+    assert judge(game, {"text": "fog", "expect": []}) == (False, False)

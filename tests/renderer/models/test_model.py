@@ -1,0 +1,69 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from logic.io.errors import UserError
+from logic.world.action import Action
+from renderer.conditions.grounding import Grounding
+from renderer.models.blend.sampler import Sampler, sigmas_for
+from renderer.models.folder import SHIPPED, Model
+from training.evaluation.metrics import psnr
+
+
+@pytest.fixture
+def copied(tmp_path):
+    return shutil.copytree(SHIPPED, tmp_path / "model")
+
+
+def test_the_shipped_weights_keep_to_their_size():
+    sizes = [path.stat().st_size for path in SHIPPED.rglob("*") if path.is_file()]
+    assert max(sizes) <= 16 * 2**20 and sum(sizes) <= 24 * 2**20
+
+
+@pytest.mark.parametrize("name", ["texels.safetensors", "denoiser/config.json", "model.json"])
+def test_a_damaged_file_is_named(copied, name):
+    (copied / name).write_bytes((copied / name).read_bytes()[:-9])
+    with pytest.raises(UserError, match=f"{name}: is damaged"):
+        Model.load(copied)
+
+
+def test_a_model_that_is_saved_again_holds_no_path_and_keeps_its_dreamer(tmp_path):
+    Model.load().save(tmp_path)
+    assert (tmp_path / "dreamer/config.json").read_text() == (SHIPPED / "dreamer/config.json").read_text()
+
+
+def test_a_later_format_asks_for_an_upgrade(copied):
+    manifest = json.loads((copied / "model.json").read_text())
+    (copied / "model.json").write_text(json.dumps(manifest | {"format_version": 99}))
+    with pytest.raises(UserError, match="format version 99"):
+        Model.load(copied)
+
+
+def test_four_steps_follow_the_designs_sigmas_and_still_draw_doom(pipeline, start):
+    assert sigmas_for(4) == pytest.approx([20, 0.5, 0.12, 0.03, 0], abs=0.005)
+    engine, stream = start(), pipeline.open_stream(Grounding.MATERIALS)
+    one = pipeline.draw([stream], [engine.step(Action())], [Action()])[0]
+    four = Sampler(pipeline.model.denoiser, 4).sample([one.conditions], [stream.random])[0]
+    assert (four != one.frame).any() and psnr(four, engine.reference_frame()) > 28
+
+
+def test_a_stream_draws_in_a_batch_as_it_does_alone(pipeline, start):
+    engine, action = start(), Action(forward=1)
+    alone, *batch = (pipeline.open_stream(Grounding(level)) for level in (2, 2, 0, 3))
+    for _ in range(3):
+        state = engine.step(action)
+        own = pipeline.draw([alone], [state], [action])[0].frame
+        batched = pipeline.draw(batch, [state] * 3, [action] * 3)[0].frame
+    assert np.abs(own.astype(int) - batched).max() <= 2
+
+
+def test_the_denoiser_has_learned_the_flash_of_damage(pipeline, start):
+    engine, stream = start(), pipeline.open_stream(Grounding.MATERIALS)
+    engine.step(Action(), ["summon shotgunguy"])
+    while engine.state.player.hurt < 9:
+        engine.step(Action())
+    frame = pipeline.draw([stream], [engine.state], [Action()])[0].frame
+    assert frame[:208].mean((0, 1)) == pytest.approx(engine.reference_frame()[:208].mean((0, 1)), abs=6)
+    assert frame[:208, :, 0].mean() > frame[:208, :, 1].mean() + 30

@@ -1,0 +1,60 @@
+from contextlib import closing
+
+import pytest
+import torch
+
+from logic.io.errors import UserError
+from tests.rooms import DEADLY_FLOOR, IMP, room_text, write_rooms
+from training.agent import ppo
+from training.agent.brain import Brain
+from training.agent.practice import Practice
+from training.evaluation.runner import evaluate
+from training.evaluation.settings import EvalConfig
+from training.record.episode import open_episodes
+from training.record.folder import AGENT_FILE
+from training.record.recorder import Take, _record_take, record
+
+
+def test_a_recording_of_a_practice_episode_is_that_episode(wads, tmp_path):
+    with closing(Practice(wads, ["MAP01"])) as practice:
+        practice.reset(seed=0)
+        for move in [0] * 25 + [9, 1, 10, 2, 11] * 6:
+            practice.step(move)
+    end, outing = practice.keeper.standing, practice.outing
+    _record_take(Take(tmp_path / "a.h5", None, wads.iwad.path, "MAP01", "ppo", outing.seed, actions=outing.actions))
+    player = open_episodes(tmp_path)[0].players()[-1]
+    assert (player.x, player.y, player.health, player.ammo["bullets"]) == (end.x, end.y, end.health, end.ammo[0])
+
+
+def test_an_agent_is_recorded_as_it_trains_and_can_then_play(tmp_path, monkeypatch):
+    monkeypatch.setattr(ppo, "_GAMES", 2)
+    wad, out = write_rooms(tmp_path / "room.wad", room_text([(IMP, 200, 0)], special=DEADLY_FLOOR)), tmp_path / "out"
+    record(out, wad, episodes=2, tics=20, gallery=False, policy="ppo", train_steps=256)
+    early, late = (int(each.path.name.split("-")[2]) for each in open_episodes(out))
+    assert early < 128 <= late and Brain.load(out / AGENT_FILE).choice.bias.abs().sum() > 0
+    for policy, agent in (("PPO", out / AGENT_FILE), ("random", None), ("explorer", None)):
+        assert record(tmp_path / "play", wad, episodes=1, tics=20, gallery=False, policy=policy, agent=agent) == 20
+    assert sorted(each.policy for each in open_episodes(tmp_path / "play")) == ["explorer", "ppo", "random"]
+
+
+def test_the_suite_passes_the_shipped_agent_and_fails_one_that_only_spins(tmp_path):
+    spinner = Brain().requires_grad_(False)
+    spinner.choice.bias[3] = torch.inf
+    spinner.save(tmp_path / AGENT_FILE, 0)
+    for agent, is_right in ((None, True), (tmp_path / AGENT_FILE, False)):
+        report, _ = evaluate(EvalConfig(share=0.01, agent=agent), ["agent"], ["MAP02"], workers=1)
+        assert next(check for check in report["targets"] if "ground" in check["what"])["met"] == is_right
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"policy": "best"}, "Choose from: explorer, ppo"),
+        ({"train_steps": 5}, "--policy ppo takes"),
+        ({"policy": "human"}, "no display"),
+        ({"policy": "ppo", "agent": __file__}, "not an agent"),
+    ],
+)
+def test_a_wrong_policy_is_named(tmp_path, options, cause):
+    with pytest.raises(UserError, match=cause):
+        record(tmp_path, gallery=False, **options)

@@ -1,0 +1,186 @@
+"""`bench`: how fast the whole loop runs in a fight, beside what this machine can multiply."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import psutil
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from hybrid.game.engines import Engine
+from hybrid.game.game import Game
+from logic.bots.explorer import Explorer
+from logic.engines.native.engine import NativeEngine
+from logic.world.action import Action
+from logic.world.edits import Edit
+from renderer.conditions.vector import is_plain
+from renderer.models.folder import choose_device
+from training.evaluation.columns import in_columns
+
+MAPS = ("MAP01", "MAP12")
+_WARM_UP_TICS, _WAVE_EVERY = 35, 140
+_ARMED = ["buddha", "give chaingun", "give ammo", "use chaingun"]
+_WAVE = ("doomimp", "shotgunguy", "demon", "zombieman")
+_FIRST_FRAME = """
+import json, sys
+from hybrid import Action, Game
+with Game(**json.loads(sys.argv[1])) as game:
+    game.step(Action())
+    print(flush=True)
+"""
+
+Edits = Sequence[dict[str, Any]]
+
+
+def benchmark(maps: Sequence[str], tics: int, settings: dict[str, Any], edits: Edits = ()) -> dict[str, Any]:
+    """`settings` are arguments of `Game`, and `edits` are made before each fight."""
+    fights = time_fights(maps or MAPS, tics, settings, edits)
+    device = choose_device(settings.get("device", "auto"))
+    return {
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else str(device),
+        "cores": os.cpu_count(),
+        "maps": fights,
+        "model_gmac": next(iter(fights.values()))["model_gmac"],
+        "ceiling_gmac_per_second": max(fight["ceiling_gmac_per_second"] for fight in fights.values()),
+        # The fights have filled the caches, so this is a second launch.
+        "launch_seconds": _time_launch(settings),
+    }
+
+
+def time_fights(
+    maps: Sequence[str], tics: int, settings: dict[str, Any], edits: Edits = ()
+) -> dict[str, dict[str, Any]]:
+    """Each has the ceiling as it was just before and after it, since a shared machine's speed varies."""
+    fights = {}
+    for name in maps:
+        with Game(name, **settings) as game:
+            for edit in edits:
+                game.edit(edit)
+            device = game.pipeline.sampler.device
+            before, fight = _ceiling(device), _time_fight(game, tics)
+            fight["ceiling_gmac_per_second"] = max(before, _ceiling(device)) / 1e9
+            fight |= {"model_gmac": _multiplies_a_frame(game) / 1e9, "rasterizer": game.pipeline.rasterizer.name}
+            fights[game.state.map] = fight
+    return fights
+
+
+def as_text(report: dict[str, Any]) -> str:
+    return (
+        f"{fights_as_text(report['maps'])}\n\n"
+        f"On {report['device']} with {report['cores']} cores. The model is {report['model_gmac']:.2f} GMAC a frame.\n"
+        f"Second launch to first frame: {report['launch_seconds']:.1f} s."
+    )
+
+
+def fights_as_text(fights: dict[str, dict[str, Any]], title: str = "") -> str:
+    columns = [_rows_of(fight) for fight in fights.values()]
+    return in_columns([[title, *fights], *([name, *(each[name] for each in columns)] for name in columns[0])])
+
+
+def _rows_of(fight: dict[str, Any]) -> dict[str, str]:
+    rate, stages, ceiling = fight["frames_per_second"], fight["stage_ms"], fight["ceiling_gmac_per_second"]
+    figures = {
+        "frames a second": rate,
+        "99% of frames within, ms": fight["p99_ms"],
+        **{f"  {stage}, ms": each for stage, each in stages.items()},
+        "all but the model, ms": 1000 / rate - stages["model"],
+        "matrix-multiply ceiling, GMAC/s": ceiling,
+        "model, % of the ceiling": 1e5 * fight["model_gmac"] / stages["model"] / ceiling,
+        "a frame, % of the time of 1 GMAC": 100 * ceiling / rate,
+        "memory of all processes, MB": fight["memory_mb"],
+        "% of tics firing or in a flash": fight["percent_fighting"],
+    }
+    return {name: f"{value:.1f}" for name, value in figures.items()} | {"rasteriser": fight["rasterizer"]}
+
+
+def times_as_text(times: dict[str, dict[str, dict[str, float]]]) -> str:
+    """By map and by what was timed."""
+    rows = [
+        [what, *(f"{each[what]['median_ms']:.0f} ({each[what]['worst_ms']:.0f})" for each in times.values())]
+        for what in next(iter(times.values()))
+    ]
+    return in_columns([["ms to the frame: median (worst)", *times], *rows])
+
+
+def _time_fight(game: Game, tics: int) -> dict[str, Any]:
+    explorer, process = Explorer(0), psutil.Process()
+    times, stages, fighting, memory = [], [], 0, 0
+    for tic in range(-_WARM_UP_TICS, tics):
+        if (tic + _WARM_UP_TICS) % _WAVE_EVERY == 0:
+            _send_monsters(game.engine)
+            memory = max(memory, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+        if game.state.outcome:
+            game.restart()
+        action = explorer.act(game.state)
+        start = time.perf_counter()
+        game.step(action)
+        if tic >= 0:
+            times.append(time.perf_counter() - start)
+            stages.append(dict(game.pipeline.stopwatch.seconds))
+            fighting += action.attack or not is_plain(game.state.player)
+    return {
+        "frames_per_second": len(times) / sum(times),
+        "p99_ms": 1000 * float(np.percentile(times, 99)),
+        "stage_ms": {stage: 1000 * float(np.mean([each[stage] for each in stages])) for stage in stages[0]},
+        "memory_mb": memory / 1e6,
+        "percent_fighting": 100 * fighting / tics,
+    }
+
+
+def _send_monsters(engine: Engine) -> None:
+    """The explorer alone may wander for a minute without meeting one."""
+    if isinstance(engine, NativeEngine):
+        _send_natively(engine)
+        return
+    engine.step(Action(), _ARMED[engine.state.tic > 0 :])  # `buddha` is a toggle
+    for kind in _WAVE:
+        engine.step(Action(turn=360 / len(_WAVE)), [f"summon {kind}"])
+
+
+def _send_natively(engine: NativeEngine) -> None:
+    if engine.state.outcome:
+        return
+    armed = {"health": 999, "weapons.chaingun": True, "ammo.bullets": 200, "weapon": 4}
+    edits = [Edit(set=f"player.{path}", to=value) for path, value in armed.items()]
+    player = engine.state.player
+    for kind, (dx, dy) in zip(_WAVE, ((64, 0), (0, 64), (-64, 0), (0, -64)), strict=True):
+        if engine.world.terrain.sector_at(player.x + dx, player.y + dy):
+            edits.append(Edit(spawn=kind, x=player.x + dx, y=player.y + dy))
+    engine.edit(edits)
+
+
+def _multiplies_a_frame(game: Game) -> float:
+    """Those of the convolutions, counted in torch: the kernels that play do the same ones unseen."""
+    sampler, drawing = game.pipeline.sampler, game.drawing
+    assert drawing
+    pixels, vector = sampler.load([drawing.conditions])
+    with torch.no_grad(), FlopCounterMode(display=False) as counter:
+        sampler.denoiser(pixels.new_zeros(1, 3, *pixels.shape[1:3]), vector.new_ones(1), pixels, vector)
+    return counter.get_flop_counts()["Global"][torch.ops.aten.convolution] / 2 * (len(sampler.sigmas) - 1)
+
+
+def _ceiling(device: torch.device) -> float:
+    """Multiply-adds a second, in the best of ten large float32 products."""
+    size = 1024 if device.type == "cpu" else 8192
+    matrix, best = torch.rand(size, size, device=device), float("inf")
+    for _ in range(10):
+        start = time.perf_counter()
+        (matrix @ matrix)[0, 0].item()
+        best = min(best, time.perf_counter() - start)
+    return size**3 / best
+
+
+def _time_launch(settings: dict[str, Any]) -> float:
+    start = time.perf_counter()
+    command = [sys.executable, "-c", _FIRST_FRAME, json.dumps(settings, default=str)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
+        assert child.stdout
+        if not child.stdout.readline():
+            raise RuntimeError("A second launch ended before its first frame.")
+        return time.perf_counter() - start

@@ -1,0 +1,1 @@
+"""Damages each kind of file that we read, and opens it."""

@@ -1,1 +1,0 @@
-"""Whether the game holds up: for an hour, in a browser, with old saves, and with damaged files."""

@@ -1,0 +1,98 @@
+"""Recorded play as the renderer takes it: a tic's state, action and guide, read from disk when they are needed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from logic.engines.native.engine import NativeEngine
+from logic.io.errors import UserError
+from logic.wad.level import read_level
+from logic.world.action import Action
+from logic.world.state import Player, WorldState
+from renderer.appearance.embedding import TexelEmbedding
+from renderer.appearance.look_up import Appearance
+from renderer.conditions.grounding import Grounding
+from renderer.conditions.history import CONTEXT
+from renderer.conditions.vector import is_plain
+from renderer.gbuffer.pixels import GBuffer
+from renderer.gbuffer.rasterizer import Rasterizer
+from renderer.repair.counters import CounterRepair
+from renderer.stream import Stream
+from training.record.episode import Episode
+from training.record.recorder import GALLERY
+
+LONGEST_CLIP = 8
+
+Tic = tuple[WorldState, Action, GBuffer]
+
+
+class Footage:
+    def __init__(self, episodes: Sequence[Episode], embedding: TexelEmbedding, context: int = CONTEXT) -> None:
+        play = [each for each in episodes if each.policy != GALLERY]
+        # Of each shot, the tics that may end a clip.
+        self._ends = [(each, ends) for each in play for shot in each.shots if (ends := shot[LONGEST_CLIP:])]
+        self.episodes = list(dict.fromkeys(each for each, _ in self._ends))
+        if not self.episodes:
+            raise UserError(f"Training needs a recording with more than {LONGEST_CLIP} tics of play between cuts.")
+        arts, self.embedding, self.context = {each.art for each in self.episodes}, embedding, context
+        self._tools = {art: (Rasterizer(art, animate=False), Appearance(art, embedding)) for art in arts}
+        self.counters = {
+            art: CounterRepair(art, looks)
+            for art, (_, looks) in self._tools.items()
+            if CounterRepair.can_draw(art, looks)
+        }
+        interests = {each: _interests(each) for each in self.episodes}
+        self._starts = np.cumsum([0, *(len(ends) for _, ends in self._ends)])
+        self._cumulative = np.cumsum(np.concatenate([interests[each][ends] for each, ends in self._ends]))
+
+    def pick(self, random: np.random.Generator, by_interest: bool = False) -> tuple[Episode, int]:
+        """A tic that has a clip's worth of others before it, with no cut among them."""
+        if by_interest:
+            at = int(np.searchsorted(self._cumulative, random.random() * self._cumulative[-1]))
+        else:
+            at = int(random.integers(len(self._cumulative)))
+        number = int(np.searchsorted(self._starts, at, "right")) - 1
+        episode, ends = self._ends[number]
+        return episode, ends[at - int(self._starts[number])]
+
+    def stream(self, episode: Episode, grounding: Grounding, random: np.random.Generator) -> Stream:
+        grounding = grounding if episode.has_states else Grounding.HISTORY
+        return Stream(self._tools[episode.art][1], grounding, random, context=self.context)
+
+    def tic(self, episode: Episode, index: int) -> Tic:
+        if not episode.has_states:
+            return self._stand_in[0], episode.action(index), self._stand_in[1]
+        state = episode.state(index)
+        return state, episode.action(index), self._tools[episode.art][0].draw(state)
+
+    def show(self, stream: Stream, episode: Episode, index: int) -> None:
+        stream.show(episode.frame(index), *self.tic(episode, index))
+
+    def lead_up(self, stream: Stream, episode: Episode, first: int) -> None:
+        """Gives `stream` the recorded frames before `first` as its history, back to the last cut at most."""
+        self.show(stream, episode, first - 1)
+        assert stream.history
+        earlier = range(first - CONTEXT - 1, max(first - self.context, episode.shot_at(first).start) - 1, -1)
+        stream.history = replace(
+            stream.history,
+            before_last=episode.frame(first - 2),
+            earlier=tuple((episode.frame(index), episode.action(index + 1)) for index in earlier),
+        )
+
+    @cached_property
+    def _stand_in(self) -> tuple[WorldState, GBuffer]:
+        """A stream must be handed some state, though at the `history` level nothing of it reaches the model."""
+        episode = next(each for each in self.episodes if not each.has_states)
+        state = NativeEngine(episode.art, read_level(episode.wads, None)).state
+        return state, self._tools[episode.art][0].draw(state)
+
+
+def _interests(episode: Episode) -> np.ndarray:
+    return np.array([*map(_interest, episode.players())]) if episode.has_states else np.ones(len(episode))
+
+
+def _interest(player: Player) -> float:
+    """Flashes and power-ups are most of what the denoiser has to learn, so they are drawn more often."""
+    return 1.0 if is_plain(player) else 1.5 + player.hurt / 12 + bool(player.bonus)

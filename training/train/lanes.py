@@ -1,0 +1,93 @@
+"""Makes one lane's crops for a round of training, here or in a worker process."""
+
+import copy
+import math
+import multiprocessing
+from collections.abc import Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from renderer.appearance.embedding import TexelEmbedding
+from renderer.models.blend.denoiser import Denoiser
+from renderer.models.blend.fused import FusedDenoiser
+from renderer.models.blend.sampler import Sampler, starting_noise
+from training.record.episode import Episode
+from training.train.crops import CROPS_USED, Crop, crops_of
+from training.train.examples import Example, ExampleMaker
+from training.train.experiment import Experiment
+from training.train.footage import Footage
+
+_MAKING = 1  # keeps these random numbers apart from those that choose crops
+_Packed = tuple[dict[str, Any], dict[str, np.ndarray], str]  # a denoiser's config, weights and device
+
+
+@dataclass(frozen=True)
+class LaneMaker:
+    footage: Footage
+    experiment: Experiment
+    round_steps: int
+    teacher: Sampler | None = None  # a crop's target is then what this draws from the crop's noise
+
+    def make(self, drawer: Denoiser, round_number: int, lane: int) -> list[Crop]:
+        experiment = self.experiment
+        random = np.random.default_rng([experiment.seed, _MAKING, round_number, lane])
+        count = math.ceil(self.round_steps * experiment.batch / experiment.lanes / CROPS_USED)
+        maker = ExampleMaker(self.footage, self.footage.embedding, Sampler(drawer), random, experiment)
+        return [crop for example in islice(maker, count) for crop in self._crops(example, random)]
+
+    def _crops(self, example: Example, random: np.random.Generator) -> Iterator[Crop]:
+        if not (teacher := self.teacher):
+            return crops_of(example, random)
+        noise = starting_noise(copy.deepcopy(random), teacher.device).cpu().numpy()
+        return crops_of(replace(example, target=teacher.sample([example.conditions], [random])[0]), random, noise)
+
+
+class LaneWorkers:
+    """Processes that each read the recordings, draw guides and play the model for themselves."""
+
+    def __init__(self, maker: LaneMaker, count: int) -> None:
+        footage, teacher = maker.footage, maker.teacher
+        taught = (_pack(teacher.denoiser), len(teacher.sigmas) - 1, teacher.guidance) if teacher else None
+        recorded = [each.path for each in footage.episodes], footage.embedding, footage.context
+        given = *recorded, maker.experiment, maker.round_steps, taught
+        self._pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, given)  # type: ignore[arg-type]
+
+    def order(self, drawer: Denoiser, round_number: int, lane: int) -> Future[list[Crop]]:
+        return self._pool.submit(_make_in_worker, _pack(drawer), round_number, lane)
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+
+_own: list[LaneMaker] = []  # a worker's
+
+
+def _start_worker(
+    paths: list[Path], embedding: TexelEmbedding, context: int, experiment: Experiment, round_steps: int, taught: Any
+) -> None:
+    torch.set_num_threads(1)
+    teacher = Sampler(_unpack(taught[0]), *taught[1:]) if taught else None
+    _own.append(LaneMaker(Footage([*map(Episode, paths)], embedding, context), experiment, round_steps, teacher))
+
+
+def _make_in_worker(drawer: _Packed, round_number: int, lane: int) -> list[Crop]:
+    return _own[0].make(_unpack(drawer), round_number, lane)
+
+
+def _pack(denoiser: Denoiser) -> _Packed:
+    weights = {name: each.cpu().numpy().copy() for name, each in denoiser.state_dict().items()}
+    return dict(denoiser.config), weights, str(denoiser.device)
+
+
+def _unpack(packed: _Packed) -> Denoiser:
+    """One that the CPU's kernels can play stays on the CPU, and leaves the GPU to training."""
+    config, weights, device = packed
+    denoiser = Denoiser.from_config(config).eval()
+    denoiser.load_state_dict({name: torch.from_numpy(each) for name, each in weights.items()})
+    return denoiser.to("cpu" if FusedDenoiser.fits(denoiser) else device, memory_format=torch.channels_last)
