@@ -69,7 +69,7 @@ GEOMETRY = (Setting(Grounding.GEOMETRY), Setting(Grounding.GEOMETRY, memory=True
 
 
 @pytest.mark.parametrize(
-    ("suite", "wrong", "target", "rig"),
+    ("suite", "wrong", "target", "config"),
     [
         ("quality", Blurry, "closed loop on the worst map", {}),
         ("counters", OneBulletOut, "frames with all right", {}),
