@@ -2,50 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from types import MappingProxyType
 
-from logic.engines.vizdoom.process import Process
+from logic.engines.scores import Standing
 from logic.io.errors import UserError, suggest
-from logic.world.state import Outcome, WorldState
 
 CELL = 64  # the side of a square of ground
 WEIGHTS = MappingProxyType(
     {"hits": 0.5, "kills": 2, "pickups": 0.2, "secrets": 2, "ground": 0.1, "damage": -0.01, "died": -1, "exited": 10}
 )
-_AMMO_VARIABLES = ("AMMO2", "AMMO3", "AMMO5", "AMMO6")
-
-
-@dataclass(frozen=True)
-class Standing:
-    """The player's figures at one tic. The last three are totals since the start."""
-
-    x: float
-    y: float
-    angle: float
-    outcome: Outcome | None
-    health: int
-    armor: int
-    ammo: tuple[int, ...]
-    hits: int
-    kills: int
-    secrets: int
-
-    @staticmethod
-    def in_vizdoom(process: Process) -> "Standing":
-        x, y, angle = map(process.number, ("POSITION_X", "POSITION_Y", "ANGLE"))
-        names = "HEALTH", "ARMOR", "HITCOUNT", "KILLCOUNT", "SECRETCOUNT", *_AMMO_VARIABLES
-        health, armor, hits, kills, secrets, *ammo = (max(int(process.number(name)), 0) for name in names)
-        return Standing(x, y, angle, process.outcome(), health, armor, tuple(ammo), hits, kills, secrets)
-
-    @staticmethod
-    def in_state(state: WorldState, earlier_hits: int = 0) -> "Standing":
-        """Of the native engine, whose states tell all of it."""
-        player = state.player
-        hits = sum(each.type == "hurt" and each.text == "doomplayer" != each.kind for each in state.events)
-        counters = player.health, player.armor, tuple(player.ammo.values())
-        totals = earlier_hits + hits, state.kills or 0, state.secrets or 0
-        return Standing(player.x, player.y, player.angle, state.outcome, *counters, *totals)
 
 
 def cell_of(x: float, y: float) -> tuple[int, int]:

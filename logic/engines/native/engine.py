@@ -3,8 +3,10 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any, Self
+from itertools import cycle
+from typing import Any, NoReturn, Self
 
+from logic.engines.engine import NATIVE
 from logic.engines.native.carrying import carry_over
 from logic.engines.native.editing import Editor
 from logic.engines.native.frame_actions import DEEDS
@@ -22,21 +24,26 @@ from logic.engines.native.saving import export_world, restore_world
 from logic.engines.native.things import NOBODY, PLAYER, Thing
 from logic.engines.native.triggers import Triggers, Watch
 from logic.engines.native.world import World
+from logic.engines.scores import Standing, Tally, tally_level
 from logic.io.errors import UserError
 from logic.rules.loader import RulesFile, load_rules
+from logic.rules.schema import PLAYER_KIND, Rules
 from logic.wad.art import Art
 from logic.wad.level import Level
+from logic.wad.stack import WadStack
 from logic.world.action import Action
-from logic.world.decor import Decor
+from logic.world.decor import Decor, is_decor
 from logic.world.edits import Edit
 from logic.world.state import Event, Player, WorldState
 
-NATIVE = "native"
+_NEIGHBOURS = (64, 0), (0, 64), (-64, 0), (0, -64)
 
 
 class NativeEngine:
     """Plays one level from its start. `carried` is the player who left the level before."""
 
+    name = NATIVE
+    undrawn = ()  # the warning at the start names them
     state: WorldState
 
     def __init__(
@@ -60,6 +67,10 @@ class NativeEngine:
             play_tic(world, Action())
         self._finish_tic()
 
+    @property
+    def rules(self) -> Rules:
+        return self.world.rules
+
     def step(self, action: Action) -> WorldState:
         """Once there is an outcome, the world stands still."""
         if not self.world.outcome:
@@ -70,6 +81,9 @@ class NativeEngine:
 
     def edit(self, edits: Sequence[Edit]) -> None:
         """All of them, or none. Their events, and what triggers make of those, belong to the next tic."""
+        if self.world.outcome and edits and all(map(is_decor, edits)):
+            self.redecorate(self.state.decor.after(edits, self.level.sizes))
+            return
         if self.world.outcome:
             raise UserError(f"The player has {self.world.outcome}, so the world stands still. Restart or restore it.")
         for edit in edits:
@@ -87,8 +101,48 @@ class NativeEngine:
     def redecorate(self, decor: Decor) -> None:
         self.world.decor, self.state = decor, replace(self.state, decor=decor)
 
+    def editable_world(self) -> World:
+        return self.world
+
+    def reference_frame(self) -> NoReturn:
+        raise UserError('The engine "native" has no picture of its own. Only "vizdoom" has a reference frame.')
+
+    def took_secret_exit(self) -> bool:
+        return self.world.secret_exit
+
+    def tally(self) -> Tally:
+        found = self.world.kills, self.world.items, self.world.secrets
+        return tally_level(self.level, self.skill, self.rules.actors.values(), found)
+
+    def standing(self) -> Standing:
+        player, world = self.state.player, self.world
+        counters = player.health, player.armor, tuple(player.ammo.values())
+        return Standing(
+            player.x, player.y, player.angle, world.outcome, *counters, world.hits, world.kills, world.secrets
+        )
+
+    def keep_alive(self) -> None:
+        self.world.player.health = 999
+
+    def stage_fight(self, monsters: Sequence[str]) -> None:
+        if self.world.outcome:
+            return
+        armed = {"health": 999, "weapons.chaingun": True, "ammo.bullets": 200, "weapon": 4}
+        edits = [Edit(set=f"player.{path}", to=value) for path, value in armed.items()]
+        player = self.state.player
+        for kind, (dx, dy) in zip(monsters, cycle(_NEIGHBOURS)):
+            if self.world.terrain.sector_at(player.x + dx, player.y + dy):
+                edits.append(Edit(spawn=kind, x=player.x + dx, y=player.y + dy))
+        self.edit(edits)
+
+    def restarted(self, wads: WadStack, art: Art, level: Level, rules_file: RulesFile | None) -> "NativeEngine":
+        engine = NativeEngine(art, level, self.skill, self.seed, rules_file)
+        if not self.state.outcome:
+            carry_over(self.world, engine.world)
+            engine.state = engine._reporter.state(engine.state.events)
+        return engine
+
     def take_over(self, old: "NativeEngine") -> None:
-        """Puts the player of `old` into this fresh start of the same level."""
         carry_over(old.world, self.world)
         self.state = self._reporter.state(self.state.events)
 
@@ -99,7 +153,7 @@ class NativeEngine:
             "map": self.level.name,
             "skill": self.skill,
             "seed": self.seed,
-            "rules": asdict(self.rules),
+            "rules": asdict(self.rules_file),
             "world": export_world(self.world),
             "triggers": [[number, asdict(watch)] for number, watch in self._triggers.watches.items()],
             "events": [event.to_dict() for event in self.state.events],
@@ -116,12 +170,12 @@ class NativeEngine:
         """It holds nothing outside this process."""
 
     def _open(self, art: Art, level: Level, skill: int, seed: int, rules: RulesFile) -> None:
-        self.level, self.skill, self.seed, self.rules = level, skill, seed, rules
+        self.level, self.skill, self.seed, self.rules_file = level, skill, seed, rules
         self.world = World(level, art, load_rules(rules), skill, seed, DEEDS)
 
     def _attach(self) -> None:
         self._editor, self._reporter = Editor(self.world), Reporter(self.world)
-        self._triggers = Triggers(self.world, self._editor, self.rules.name)
+        self._triggers = Triggers(self.world, self._editor, self.rules_file.name)
 
     def _restore(self, art: Art, level: Level, saved: dict[str, Any]) -> None:
         self._open(art, level, saved["skill"], saved["seed"], RulesFile(**saved["rules"]))
@@ -134,6 +188,7 @@ class NativeEngine:
     def _finish_tic(self) -> None:
         self._triggers.run()
         events, self.world.events = tuple(self.world.events), []
+        self.world.hits += sum(each.type == "hurt" and each.text == PLAYER_KIND != each.kind for each in events)
         self.state = self._reporter.state(events)
 
 

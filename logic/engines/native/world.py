@@ -95,7 +95,7 @@ class World:
         self.variants: dict[str, Edit] = {}  # the kinds that edits have defined
         self.decor = level.decor
         self.gravity, self.friction = rules.world.gravity, rules.world.friction
-        self.tic = self.clock = self.next_id = self.kills = self.items = self.secrets = 0
+        self.tic = self.clock = self.next_id = self.kills = self.items = self.hits = self.secrets = 0
         self.outcome: Outcome | None = None
         self.secret_exit = False
         self._deeds: Mapping[str, Callable[..., None]] = deeds

@@ -1,42 +1,52 @@
-"""The tracker: one `Action` in, one `WorldState` out."""
+"""The engine that runs ViZDoom, and tracks the world's state from what it reports.
+
+ViZDoom's own saves lose two tics, so a save holds the seed and the inputs, which are replayed. Most of the replay is
+undrawn, which is far quicker but shows the trackers nothing, so their ids and estimates are saved too. `bob.py` says
+how much of the end is drawn, and why.
+"""
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from logic.engines.vizdoom import switches
-from logic.engines.vizdoom.actors import ActorTracker
+from logic.engines.engine import VIZDOOM, NotEditable, Progress, closed_on_error
+from logic.engines.native.terrain import Terrain, turn_between
+from logic.engines.scores import Standing, Tally, tally_level
+from logic.engines.vizdoom import exits, switches
+from logic.engines.vizdoom.actors import ESTIMATE, ActorTracker
 from logic.engines.vizdoom.bestiary import Bestiary
 from logic.engines.vizdoom.bob import BobHistory
-from logic.engines.vizdoom.inventory import Inventory
+from logic.engines.vizdoom.inventory import Inventory, carrying_commands
 from logic.engines.vizdoom.lights import Lights
+from logic.engines.vizdoom.log import InputLog, refuse_harmful
 from logic.engines.vizdoom.observation import Observation
-from logic.engines.vizdoom.process import Process
-from logic.engines.vizdoom.weapon import WeaponTracker
+from logic.engines.vizdoom.process import AMMO_VARIABLES, Process
+from logic.engines.vizdoom.weapon import WeaponEstimate, WeaponTracker
 from logic.io.errors import UserError
+from logic.rules.loader import RulesFile, load_rules
+from logic.rules.schema import Rules
 from logic.wad.art import Art
 from logic.wad.level import Level
 from logic.wad.stack import WadStack
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.camera import Camera
-from logic.world.decor import Decor
-from logic.world.state import AMMO, SECTOR, SLOT_AMMO, Actor, Player, Sector, Table, WeaponPose, WorldState
+from logic.world.decor import Decor, is_decor
+from logic.world.edits import Edit
+from logic.world.state import ACTOR, SECTOR, SLOT_AMMO, Actor, Player, Sector, Table, WeaponPose, WorldState
 
 WARM_UP_TICS = 15  # ViZDoom ignores the player at first, and then the weapon is still rising
-_AMMO_VARIABLES = dict(zip(AMMO, ("AMMO2", "AMMO3", "AMMO5", "AMMO6"), strict=True))
 _PICKUP_REACH = 72.0  # the two radii, and a tic of running
 _PLAYER = b"DoomPlayer"
 _MAX_REPORTED = {"lines": 8192, "sectors": 2048, "things": 4096}
-
-Log = list[tuple[Action, tuple[str, ...]]]  # each tic's action and console commands
-Progress = Callable[[range], Iterable[int]]  # hands the tics back, showing how far a replay has come
+_UNSETTLED_TICS = 700  # drawn at the end of a save that does not say when the weapon's bob last settled
+_ARMING = ["buddha", "give chaingun", "give ammo", "use chaingun"]
 
 
 def _check_fits(level: Level) -> None:
@@ -48,6 +58,9 @@ def _check_fits(level: Level) -> None:
 
 class VizdoomEngine:
     """Plays one level from its start. `setup` is console commands to run before the first tic."""
+
+    name = VIZDOOM
+    rules_file = None
 
     def __init__(
         self,
@@ -68,17 +81,23 @@ class VizdoomEngine:
         self.inventory = Inventory()
         self.switches: dict[int, int] = {}
         self.bob = BobHistory()
-        self.log: Log = []  # with the seed, this is the whole game
+        self.log = InputLog()
+        self._next_commands: tuple[str, ...] = ()
         self.asks_inventory = False
         self._lights = Lights(level)
         self._new_process = partial(Process, wads, level.name, skill, seed, show_weapon, level.borrowed_start, demo)
         self._is_closed = self._needs_new_process = False
         self._start_process()
-        try:
+        with closed_on_error(self):
             self.state = self._track(None, Action(), setup)
-        except BaseException:
-            self.close()
-            raise
+
+    @property
+    def rules(self) -> Rules:
+        return load_rules(RulesFile())
+
+    @property
+    def undrawn(self) -> Sequence[str]:
+        return self.level.undrawn
 
     def step(self, action: Action, commands: Sequence[str] = ()) -> WorldState:
         """Plays one tic, after any console `commands`. Once there is an outcome, the world stands still.
@@ -91,12 +110,103 @@ class VizdoomEngine:
         try:
             if self._needs_new_process and not self._is_closed:
                 self._replace_process()
-            self._play_tic(action, commands)
+            self._play_tic(action, (*self._next_commands, *commands))
         except BaseException:
             vars(self).update(checkpoint, _needs_new_process=True)  # ViZDoom may have played the tic, or died
             del self.log[tics:]
             raise
+        self._next_commands = ()
         return self.state
+
+    def edit(self, edits: Sequence[Edit]) -> None:
+        if not edits or not all(map(is_decor, edits)):
+            self.editable_world()
+        self.redecorate(self.state.decor.after(edits, self.level.sizes))
+
+    def editable_world(self) -> NoReturn:
+        raise NotEditable('The world of "vizdoom" cannot be edited. Start the game with the engine "native".')
+
+    def took_secret_exit(self) -> bool:
+        return exits.took_secret_exit(self.state)
+
+    def tally(self) -> Tally:
+        kinds = [kind for kind in self.rules.actors.values() if kind.name != "lostsoul"]  # ViZDoom does not count it
+        found = [int(self.process.number(name)) for name in ("KILLCOUNT", "ITEMCOUNT", "SECRETCOUNT")]
+        return tally_level(self.level, self.skill, kinds, found)
+
+    def standing(self) -> Standing:
+        return self.process.standing()
+
+    def keep_alive(self) -> None:
+        if not self.state.tic:  # `god` is a toggle, so it is sent once
+            self._next_commands = ("god",)
+
+    def stage_fight(self, monsters: Sequence[str]) -> None:
+        self.step(Action(), _ARMING[self.state.tic > 0 :])  # `buddha` is a toggle
+        for kind in monsters:
+            self.step(Action(turn=360 / len(monsters)), [f"summon {kind}"])
+
+    def restarted(self, wads: WadStack, art: Art, level: Level, rules_file: RulesFile | None) -> "VizdoomEngine":
+        if self.state.outcome:
+            return VizdoomEngine(wads, art, level, self.skill, self.seed)
+        player = self.state.player
+        engine = VizdoomEngine(wads, art, level, self.skill, self.seed, carrying_commands(player))
+        with closed_on_error(engine):
+            commands, turn = [f"give {key}" for key in player.keys], 0.0
+            if Terrain(level).sector_at(player.x, player.y):
+                commands.append(f"warp {player.x:.0f} {player.y:.0f}")
+                turn = turn_between(engine.state.player.angle, player.angle)
+            engine.step(Action(turn=turn), commands)
+            engine.step(Action())  # the eye is on the floor for the tic of a warp
+        return engine
+
+    def export(self) -> dict[str, Any]:
+        state, estimates = self.state, self.actors.estimates.copy()
+        estimates["engine_id"] = self.object_places()
+        return {
+            "map": state.map,
+            "skill": self.skill,
+            "seed": self.seed,
+            "setup": list(self.setup),
+            "clock": state.clock,
+            "outcome": state.outcome,
+            "player": state.player.to_dict(),
+            "actors": state.actors.columns,
+            "sectors": state.sectors.columns,
+            "switches": list(self.switches.items()),
+            "estimates": estimates,
+            "next_id": self.actors.next_id,
+            "weapon": asdict(self.weapon.estimate),
+            "bob": asdict(self.bob),
+            "inventory": asdict(self.inventory),
+            "asks_inventory": self.asks_inventory,
+            "decor": state.decor.to_dict(),
+            **self.log.export(),
+        }
+
+    @classmethod
+    def restored(cls, wads: WadStack, art: Art, level: Level, saved: dict[str, Any], progress: Progress = iter) -> Self:
+        refuse_harmful(saved["setup"])
+        log = InputLog.restored(saved)
+        engine = cls(wads, art, level, saved["skill"], saved["seed"], saved["setup"])
+        with closed_on_error(engine):
+            engine._restore_trackers(log, saved)
+            engine.replay(saved["estimates"]["engine_id"], progress)
+        return engine
+
+    def _restore_trackers(self, log: InputLog, saved: dict[str, Any]) -> None:
+        tracker = self.actors
+        tracker.actors, tracker.estimates = saved["actors"].astype(ACTOR), saved["estimates"].astype(ESTIMATE)
+        tracker.next_id = saved["next_id"]
+        self.weapon.estimate = WeaponEstimate(**saved["weapon"])
+        self.bob = BobHistory(**saved.get("bob", {"settled_tic": len(log) - _UNSETTLED_TICS}))
+        self.inventory = Inventory(**copy.deepcopy(saved["inventory"]))
+        self.log, self.switches, self.asks_inventory = log, dict(saved["switches"]), saved["asks_inventory"]
+        tables = Table(tracker.actors, Actor), Table(saved["sectors"].astype(SECTOR), Sector)
+        player, decor = Player.from_dict(saved["player"]), Decor.from_dict(saved.get("decor"), self.level.sizes)
+        self.state = WorldState(
+            self.level, len(log), saved["clock"], saved["outcome"], player, *tables, tuple(self.switches), decor=decor
+        )
 
     def replay(self, places: NDArray[np.int32], progress: Progress = iter) -> None:
         """Brings a new process to `state` by playing `log`. `places` are as `object_places` gave them."""
@@ -243,7 +353,7 @@ class VizdoomEngine:
             health=self._health(),
             armor=int(number("ARMOR")),
             armor_class=0,
-            ammo={name: int(number(variable)) for name, variable in _AMMO_VARIABLES.items()},
+            ammo={name: int(number(variable)) for name, variable in AMMO_VARIABLES.items()},
             max_ammo={},
             weapon=int(number("SELECTED_WEAPON")),
             weapon_kind="",

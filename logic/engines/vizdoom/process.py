@@ -14,13 +14,14 @@ from pathlib import Path
 import vizdoom
 from vizdoom import Button, GameVariable
 
+from logic.engines.scores import Standing
 from logic.engines.vizdoom.observation import Observation, SharedMemory, observe_through_api
 from logic.engines.vizdoom.scratch import Scratch
 from logic.engines.vizdoom.staging import Start, stage
 from logic.io.errors import UserError
 from logic.wad.stack import WadStack
 from logic.world.action import Action
-from logic.world.state import Outcome
+from logic.world.state import AMMO, Outcome
 
 _BUTTONS = [
     Button.MOVE_FORWARD_BACKWARD_DELTA,
@@ -33,6 +34,7 @@ _BUTTONS = [
 _FORWARD_THRUST = {False: 25, True: 50}  # walking, running
 _STRAFE_THRUST = {False: 24, True: 40}
 _SETTINGS = "+sv_cheats 1 +r_stretchsky 0 +cl_showsecretmessage 0"
+AMMO_VARIABLES = dict(zip(AMMO, ("AMMO2", "AMMO3", "AMMO5", "AMMO6"), strict=True))
 _FAILURES = (vizdoom.ViZDoomErrorException, vizdoom.ViZDoomUnexpectedExitException)
 _STARTING = threading.Lock()  # the working directory belongs to the whole process
 # The console gives a meaning to semicolons, quotes and dollar signs, and drops a longer command without a word.
@@ -114,6 +116,12 @@ class Process:
 
     def number(self, name: str) -> float:
         return self.game.get_game_variable(getattr(GameVariable, name))
+
+    def standing(self) -> Standing:
+        x, y, angle = map(self.number, ("POSITION_X", "POSITION_Y", "ANGLE"))
+        names = "HEALTH", "ARMOR", "HITCOUNT", "KILLCOUNT", "SECRETCOUNT", *AMMO_VARIABLES.values()
+        health, armor, hits, kills, secrets, *ammo = (max(int(self.number(name)), 0) for name in names)
+        return Standing(x, y, angle, self.outcome(), health, armor, tuple(ammo), hits, kills, secrets)
 
     def outcome(self) -> Outcome | None:
         if not self.game.is_episode_finished():
