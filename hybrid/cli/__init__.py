@@ -7,12 +7,13 @@ from typing import Any
 
 import typer
 
+from hybrid.cli.bench import bench
 from hybrid.cli.check import check
 from hybrid.cli.edit import edit
+from hybrid.cli.eval import evaluate
 from hybrid.cli.export import export
 from hybrid.cli.generate import generate
 from hybrid.cli.learn import learn
-from hybrid.cli.measure import bench, evaluate
 from hybrid.cli.play import play
 from hybrid.cli.port_flags import translate
 from hybrid.cli.record import record

@@ -1,4 +1,4 @@
-"""Which flags each suite of `eval` and each mode of `bench` obeys. Any other that is typed is refused."""
+"""Which flags each suite of `eval` obeys. Any other flag that is typed is refused."""
 
 from collections.abc import Sequence
 
@@ -31,12 +31,10 @@ SUITE_FLAGS: dict[str, set[str]] = {
     "prompts": {"model", "device"},
     "files": set(),
 }
-_GAME = {"maps", "model", "grounding", "steps", "dream", "device", "rasterizer"}
-_BENCH_FLAGS: dict[str, set[str]] = {"soak": set(), "browser": {"engine"}, "loading": set(), "edits": _GAME}
 
 
 def check_eval_flags(context: Context, suites: Sequence[str]) -> None:
-    """`suites` are in lower case, and none stands for all."""
+    """`suites` are in lower case. An empty list means all suites."""
     given = given_flags(context)
     if context.params["features"] is False:  # every suite obeys that
         given.pop("features", None)
@@ -60,15 +58,6 @@ def check_eval_flags(context: Context, suites: Sequence[str]) -> None:
         users = [suite for suite, flags in SUITE_FLAGS.items() if name in flags] or [RATERS]
         refuse_flags(
             context, [name], f"has no effect on {', '.join(suites) or 'the suites'}. It is for {', '.join(users)}"
-        )
-
-
-def check_bench_flags(context: Context) -> None:
-    """The fights, which are timed when no other mode is asked for, obey all the other flags."""
-    given = given_flags(context)
-    if mode := next((mode for mode in _BENCH_FLAGS if mode in given), None):
-        refuse_flags(
-            context, _without(given, _BENCH_FLAGS[mode] | {mode, "as_json"}), f"has no effect with {given[mode]}"
         )
 
 

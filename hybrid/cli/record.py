@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from hybrid.cli.options import Actions, Force, Iwad, Seed, Skill, Wad, Workers, refuse_flags, split_names
-from hybrid.cli.train import train as train
 from logic.world.action import read_actions
 
 

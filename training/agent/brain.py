@@ -1,4 +1,4 @@
-"""The agent's network, and its file. Playing it needs no stable-baselines3, whose own files are pickles."""
+"""The agent's policy network and its file. Playing needs no stable-baselines3, whose own files are pickles."""
 
 from pathlib import Path
 
@@ -12,15 +12,17 @@ from torch import Tensor, nn
 from logic.bots.moves import MOVES
 from logic.io.errors import UserError
 from logic.io.files import check_version, replacing
-from training.agent.senses import SPACE, Senses
+from training.agent.observations import OBSERVATION_SPACE, Observation
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("agent.safetensors")
-CHOICES = list(MOVES).index("wait")  # it takes each new weapon as it finds it, and has no cause to wait
+ACTION_COUNT = list(MOVES).index("wait")  # it takes each new weapon as it finds it, and has no cause to wait
 WIDTH = 128
 
 
-class Perception(nn.Module):
+class FeatureExtractor(nn.Module):
+    """Encodes an observation: a small CNN reads the frame, and a linear layer joins it to the rays and counters."""
+
     features_dim = WIDTH  # stable-baselines3 asks for it
 
     def __init__(self, *_: object) -> None:
@@ -29,25 +31,27 @@ class Perception(nn.Module):
             *(nn.Conv2d(3, 16, 4, 4), nn.ReLU(), nn.Conv2d(16, 16, 3, 2), nn.ReLU()),
             *(nn.Flatten(), nn.Linear(16 * 6 * 9, 32), nn.ReLU()),
         )
-        numbers = flatdim(SPACE["map"]) + flatdim(SPACE["state"])
+        numbers = flatdim(OBSERVATION_SPACE["map"]) + flatdim(OBSERVATION_SPACE["state"])
         self.join = nn.Sequential(nn.Linear(32 + numbers, WIDTH), nn.Tanh())
 
-    def forward(self, senses: dict[str, Tensor]) -> Tensor:
+    def forward(self, observation: dict[str, Tensor]) -> Tensor:
         """The frame is from 0 to 1. Doom is dark, so it is brightened."""
-        seen = self.eye(2 * senses["frame"].sqrt() - 0.8)
-        return self.join(torch.cat([seen, 4 * senses["map"] - 1, senses["state"]], 1))
+        seen = self.eye(2 * observation["frame"].sqrt() - 0.8)
+        return self.join(torch.cat([seen, 4 * observation["map"] - 1, observation["state"]], 1))
 
 
 class Brain(nn.Module):
+    """The policy: a feature extractor, and a linear layer that gives each move's logit."""
+
     def __init__(self, perception: nn.Module | None = None, choice: nn.Module | None = None) -> None:
         super().__init__()
-        self.perception, self.choice = perception or Perception(), choice or nn.Linear(WIDTH, CHOICES)
+        self.perception, self.choice = perception or FeatureExtractor(), choice or nn.Linear(WIDTH, ACTION_COUNT)
 
     @torch.inference_mode()
-    def choose(self, senses: Senses, random: np.random.Generator) -> int:
-        batch = {name: torch.from_numpy(each)[None].float() for name, each in senses.items()}
+    def choose(self, observation: Observation, random: np.random.Generator) -> int:
+        batch = {name: torch.from_numpy(each)[None].float() for name, each in observation.items()}
         logits = self.choice(self.perception(batch | {"frame": batch["frame"] / 255}))[0].numpy()
-        return int((logits + random.gumbel(size=CHOICES)).argmax())
+        return int((logits + random.gumbel(size=ACTION_COUNT)).argmax())
 
     def save(self, path: Path, steps: int) -> None:
         tensors = {name: each.detach().cpu().contiguous() for name, each in self.state_dict().items()}
@@ -56,13 +60,13 @@ class Brain(nn.Module):
 
     @staticmethod
     def load(path: Path | None = None) -> "Brain":
-        path, brain = path or SHIPPED, Brain()
+        path, policy = path or SHIPPED, Brain()
         try:
             with safe_open(path, "pt") as file:
                 check_version(path, int(file.metadata()["format_version"]), FORMAT_VERSION)
-            brain.load_state_dict(load_file(path))
+            policy.load_state_dict(load_file(path))
         except (OSError, SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
             raise UserError(
                 f"{path}: is missing, damaged, or not an agent that `record --train-steps` wrote."
             ) from error
-        return brain
+        return policy

@@ -5,28 +5,28 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from logic.bots.moves import held
-from logic.bots.rewards import Scorekeeper, Standing
+from logic.bots.rewards import Scorekeeper
 from logic.engines.vizdoom.engine import VizdoomEngine
 from logic.world.action import Action
 from renderer.conditions.history import Frame
-from training.agent.brain import CHOICES, Brain
-from training.agent.senses import sense
+from training.agent.brain import ACTION_COUNT, Brain
+from training.agent.observations import build_observation
 
 
 class Agent:
-    """With no `brain` it picks among the same moves at random."""
+    """Chooses moves with `policy`, or at random if that is None."""
 
-    def __init__(self, engine: VizdoomEngine, brain: Brain | None, seed: int) -> None:
-        self._engine, self._brain, self._random = engine, brain, np.random.default_rng(seed)
-        self.keeper = Scorekeeper(Standing.in_vizdoom(engine.process))
+    def __init__(self, engine: VizdoomEngine, policy: Brain | None, seed: int) -> None:
+        self._engine, self._policy, self._random = engine, policy, np.random.default_rng(seed)
+        self.keeper = Scorekeeper(engine.standing())
 
     def actions(self, see: Callable[[], Frame]) -> Iterator[Action]:
-        """The caller plays each before asking for the next. They end with the level."""
+        """Yields actions until the level ends. The caller must play each before asking for the next."""
         engine = self._engine
         while not engine.state.outcome:
-            if self._brain:
-                senses = sense(see(), engine.level, engine.seen.heights, self.keeper)
-                yield from held(self._brain.choose(senses, self._random))
+            if self._policy:
+                observation = build_observation(see(), engine.level, engine.seen.heights, self.keeper)
+                yield from held(self._policy.choose(observation, self._random))
             else:
-                yield from held(int(self._random.integers(CHOICES)))
-            self.keeper.reward(Standing.in_vizdoom(engine.process))
+                yield from held(int(self._random.integers(ACTION_COUNT)))
+            self.keeper.reward(engine.standing())

@@ -11,10 +11,10 @@ from tqdm import tqdm
 
 from logic.io.outputs import check_output_file
 from logic.wad.stack import WadStack
-from training.agent.brain import Brain, Perception
-from training.agent.practice import Outing, Practice
+from training.agent.brain import Brain, FeatureExtractor
+from training.agent.environment import EpisodeLog, TrainingEnv
 
-_GAMES, _ROLLOUT = 8, 128
+PARALLEL_GAMES, _ROLLOUT = 8, 128
 _RATE, _DISCOUNT = 1e-3, 0.95
 
 
@@ -25,16 +25,16 @@ def train_agent(
     steps: int,
     seed: int,
     skill: int,
-    finished: Callable[[Outing, int], None],
+    finished: Callable[[EpisodeLog, int], None],
     overwrite: bool = False,
 ) -> None:
-    """`path` is written after every update. `finished` is told each episode, and the steps that had been trained."""
+    """Writes `path` after every update. `finished` is called with each episode and the steps trained so far."""
     check_output_file(path, overwrite, wads.files)
 
-    def tell(outing: Outing) -> None:
-        finished(outing, ppo.num_timesteps)
+    def on_episode(episode: EpisodeLog) -> None:
+        finished(episode, ppo.num_timesteps)
 
-    games = VecMonitor(DummyVecEnv([partial(Practice, wads, maps, skill, finished=tell)] * _GAMES))
+    games = VecMonitor(DummyVecEnv([partial(TrainingEnv, wads, maps, skill, finished=on_episode)] * PARALLEL_GAMES))
     with closing(games), tqdm(desc="training the agent", total=steps, unit="step") as progress:
         ppo = PPO(
             "MultiInputPolicy",
@@ -45,13 +45,13 @@ def train_agent(
             gamma=_DISCOUNT,
             gae_lambda=0.9,
             ent_coef=0.01,
-            policy_kwargs={"features_extractor_class": Perception, "net_arch": []},
+            policy_kwargs={"features_extractor_class": FeatureExtractor, "net_arch": []},
             seed=seed,
             device="cpu",  # the games take most of the time
         )
         while ppo.num_timesteps < steps:
             ppo.lr_schedule = lambda _: _RATE * max(1 - ppo.num_timesteps / steps, 0.05)
-            ppo.learn(_GAMES * _ROLLOUT, reset_num_timesteps=not ppo.num_timesteps)
+            ppo.learn(PARALLEL_GAMES * _ROLLOUT, reset_num_timesteps=not ppo.num_timesteps)
             Brain(ppo.policy.features_extractor, ppo.policy.action_net).save(path, ppo.num_timesteps)
             scores = [episode["r"] for episode in ppo.ep_info_buffer or ()][-30:]
             progress.set_postfix(score=f"{sum(scores) / max(len(scores), 1):.1f}", refresh=False)

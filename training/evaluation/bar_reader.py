@@ -1,4 +1,4 @@
-"""Reads a status bar. It judges the repair, so it shares no code, layout, glyphs or method with it.
+"""Reads a status bar. It scores the counter repair, so it shares no code, layout, glyphs or method with it.
 
 The glyphs are the WAD's own. They are matched by correlation, which a screen flash leaves as it is.
 """
@@ -18,6 +18,8 @@ _KEYS = {"blue": (3, "036"), "yellow": (13, "147"), "red": (23, "258")}
 
 
 class BarReader:
+    """Reads the counters from a frame's status bar by template matching."""
+
     def __init__(self, wads: WadStack) -> None:
         self._pictures = {name: picture for (space, name), picture in read_pictures(wads).items() if space == "glyph"}
         self._palette = read_palette(wads)

@@ -6,15 +6,18 @@ from numpy.typing import NDArray
 from logic.wad.art import Art
 from logic.wad.pictures import read_palette, read_pictures
 from logic.wad.stack import WadStack
+from logic.world.camera import HEIGHT, WIDTH
 from renderer.gbuffer.pixels import GBuffer, texels_of
 
 COPY_LAST, MOSAIC = "copy the last true frame", "8x8 mosaic"
-APPEARANCE, WAD_GUIDE = "appearance image", "guide with the WAD's textures"
+APPEARANCE, WAD_TEXTURES = "appearance image", "guide with the WAD's textures"
+GREY = "constant grey"
+GREY_FRAME = np.full((HEIGHT, WIDTH, 3), 64, np.uint8)  # Doom is dark, so mid-grey would be too easy to beat
 _MOSAIC = 8
 
 
 class WadTexturer:
-    """Draws the guide with the WAD's own textures and light table: what a perfect embedding would give."""
+    """Textures a G-buffer from the WAD's own art and light table, which is what a perfect embedding would give."""
 
     def __init__(self, wads: WadStack, art: Art) -> None:
         self._art = art

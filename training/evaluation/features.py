@@ -9,19 +9,24 @@ from torch import Tensor, nn
 
 from logic.io.errors import UserError
 from renderer.pretrained import PICTURE_MODEL, fetch, picture_stages
+from training.evaluation.lpips import load_lpips
 
 MODEL = PICTURE_MODEL
 
 
 def is_installed() -> bool:
-    return importlib.util.find_spec("transformers") is not None
+    """True if the `features` extra is installed."""
+    return all(map(importlib.util.find_spec, ("transformers", "torchmetrics")))
 
 
-def load_network() -> nn.Module:
+def load_network(with_lpips: bool = True) -> None:
+    """Fetches the pretrained networks now, so that a long run does not fail later for want of them."""
     try:
-        return fetch("ResNetModel", MODEL)
+        fetch("ResNetModel", MODEL)
+        if with_lpips:
+            load_lpips()
     except UserError as error:
-        raise UserError(f"{MODEL} could not be fetched. Use --no-features to go on without it.") from error
+        raise UserError(f"{error} Use --no-features to go on without it.") from error
 
 
 def features_of(pictures: NDArray[np.uint8]) -> list[Tensor]:
@@ -30,7 +35,7 @@ def features_of(pictures: NDArray[np.uint8]) -> list[Tensor]:
 
 
 def feature_distance(one: list[Tensor], other: list[Tensor]) -> float:
-    """As LPIPS does, without its learned weights: place by place."""
+    """The mean squared distance between features, pixel by pixel: LPIPS without its learned weights."""
     return float(np.mean([(a - b).square().sum(1).mean() for a, b in zip(one, other, strict=True)]))
 
 

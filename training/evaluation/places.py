@@ -8,11 +8,13 @@ import numpy as np
 from logic.world.rays import crossings, walk
 from logic.world.state import WorldState
 
-_ELBOW_ROOM, _OPEN_VIEW = 24.0, 128.0
+_STANDING_ROOM, _OPEN_VIEW = 24.0, 128.0
 _HEADINGS = range(0, 360, 30)
 
 
 class Pose(NamedTuple):
+    """A position in map units, and an angle in degrees."""
+
     x: float
     y: float
     angle: float
@@ -36,19 +38,19 @@ def step_aside(state: WorldState, pose: Pose, distance: float) -> Pose | None:
     lines, floors, actors = state.level.lines, state.sectors.columns["floor"], state.actors.columns
     for heading in (pose.angle + 90 + turn for turn in _HEADINGS):
         aside = pose.moved(heading, distance)._replace(angle=heading % 360)
-        reach = distance + _ELBOW_ROOM
-        is_taken = np.hypot(actors["x"] - aside.x, actors["y"] - aside.y).min() < 2 * _ELBOW_ROOM
+        reach = distance + _STANDING_ROOM
+        is_taken = np.hypot(actors["x"] - aside.x, actors["y"] - aside.y).min() < 2 * _STANDING_ROOM
         if is_taken or clearance(state, pose, heading, reach) < reach:
             continue
         crossed = lines[[line for _, line, _ in crossings(lines, float(pose.x), float(pose.y), float(heading), reach)]]
         is_level = (abs(floors[crossed["front_sector"]] - floors[crossed["back_sector"]]) <= 16).all()
-        if is_level and all(clearance(state, aside, each, _ELBOW_ROOM) == _ELBOW_ROOM for each in _HEADINGS):
+        if is_level and all(clearance(state, aside, each, _STANDING_ROOM) == _STANDING_ROOM for each in _HEADINGS):
             return aside
     return None
 
 
 def far_apart(state: WorldState, count: int, sidestep: float, turn: float) -> list[tuple[Pose, Pose]]:
-    """Where monsters stand, each as far as can be from the player and the others, facing its longest view.
+    """Picks monsters' places that are far from the player and from each other, each facing its longest view.
 
     Each comes with a second pose, aside and turned, that is not up against a wall either.
     """

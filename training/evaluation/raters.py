@@ -29,7 +29,7 @@ _PAIRS_A_MAP, _TICS_BETWEEN = 4, 200
 
 
 def write_test(config: EvalConfig, maps: Sequence[str], out: Path, overwrite: bool = False) -> Path:
-    """Of the last of the rig's settings. Returns the page, which holds nothing that tells the sides apart."""
+    """Writes a test of the last setting in `config`. Returns the page, which does not reveal which side is real."""
     check_output_folder(out, overwrite, replaces=[PAGE, KEY])
     config.open()  # so that a mistake leaves no folder behind
     make_folder(out)
@@ -87,7 +87,7 @@ def as_text(scored: dict[str, Any]) -> str:
 
 
 def _read_answers(path: Path) -> list[tuple[str, str]]:
-    """Each rater's code of the test, and sides."""
+    """Returns the test's code and the chosen sides for each rater."""
     text = read_text(path)
     if not (given := re.findall(r"\b([0-9a-f]{6})-([LR]+)\b", text, re.IGNORECASE)):
         raise UserError(f"{path}: holds no answers, which look like 3fa9c1-LRRL.")
@@ -95,14 +95,14 @@ def _read_answers(path: Path) -> list[tuple[str, str]]:
 
 
 def _pairs(config: EvalConfig, map_name: str) -> Iterator[tuple[float, str, str]]:
-    with Stage(config, map_name, config.settings[-1:]) as stage:
-        script = stage.script(60 * TICS_PER_SECOND)
+    with Stage(config, map_name, config.settings[-1:]) as rollout:
+        script = rollout.script(60 * TICS_PER_SECOND)
         for seconds in itertools.islice(itertools.cycle(_SECONDS), config.scaled(_PAIRS_A_MAP, least=2)):
             for tic in itertools.islice(script, config.scaled(_TICS_BETWEEN)):
-                stage.step(*tic)
+                rollout.step(*tic)
             real, ours = [], []
             for tic in itertools.islice(script, round(seconds * TICS_PER_SECOND)):
-                (drawing,) = stage.step(*tic).values()
+                (drawing,) = rollout.step(*tic).values()
                 ours.append(Image.fromarray(drawing.frame))
-                real.append(Image.fromarray(stage.truth))
+                real.append(Image.fromarray(rollout.truth))
             yield seconds, as_clip(real, 1), as_clip(ours, 1)

@@ -21,7 +21,7 @@ _TEMPLATE = Path(__file__).with_name(PAGE)
 def as_text(report: dict[str, Any]) -> str:
     blocks = [in_columns([[title, *head[1:]], *rows]) for title, (head, *rows) in _grids(report).items()]
     if report["about"]["share"] != 1:
-        blocks.append(f"This was {report['about']['share']:.0%} of the full length, so it proves no target.")
+        blocks.append(f"This was {report['about']['share']:.0%} of the full length, so its figures are rough.")
     return "\n\n".join(blocks)
 
 
@@ -40,11 +40,7 @@ def _grids(report: dict[str, Any]) -> dict[str, list[list[str]]]:
         measures = list(dict.fromkeys(measure for row in table.values() for measure in row))
         grids[title] = [["", *measures]]
         grids[title] += [[name, *(_cell(each, row.get(each)) for each in measures)] for name, row in table.items()]
-    checks = [
-        [check["what"], f"{check['figure']:.2f}", check["target"], "met" if check["met"] else "MISSED"]
-        for check in report["targets"]
-    ]
-    return grids | {"targets": [["", "figure", "target", ""], *checks]}
+    return grids
 
 
 def _cell(measure: str, figures: dict[str, Any] | None) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -17,31 +18,31 @@ from renderer.conditions.grounding import Grounding
 from renderer.models.blend.sampler import sigmas_for
 from renderer.models.folder import Model
 from renderer.models.layout import LOOK_BRANCH
+from training import vgg
 from training.digests import digest_files, digest_of
 from training.evaluation import features
-from training.evaluation.guests import find_guest
+from training.evaluation.external_models import load_model_class
 from training.evaluation.scores import Scores, summarise
 from training.evaluation.settings import DEFAULT, SETTINGS, EvalConfig, Setting
 from training.evaluation.suites import (
     agent,
     agreement,
+    closed_loop,
     control,
     dreams,
-    elsewhere,
     endurance,
     files,
     instructions,
     learning,
     levels,
     looks,
-    minute,
     objects,
+    other_maps,
     prompts,
     revisit,
     rules,
     stress,
 )
-from training.evaluation.targets import check_targets
 from training.held_out import HELD_OUT_MAPS
 from training.parallel import run_all
 
@@ -53,7 +54,7 @@ _RUNS = {
     "objects": objects.run,
     "control": control.run,
     "dreams": dreams.run,
-    "elsewhere": elsewhere.run,
+    "elsewhere": other_maps.run,
     "learning": learning.run,
     "rules": rules.run,
     "agent": agent.run,
@@ -72,11 +73,13 @@ _OWN_EPISODES: dict[str, Sequence[str]] = {
 }
 _OWN_EPISODES |= {"levels": levels.SENTENCES, "prompts": ("prompts",), "files": files.KINDS}
 _NEED_ENCODER = ("looks", "prompts")
-SUITES = (*minute.JUDGES, *_RUNS)
+SUITES = (*closed_loop.SCORERS, *_RUNS)
 
 
 @dataclass(frozen=True)
 class _Job:
+    """One episode for a worker to play and score."""
+
     suites: tuple[str, ...]
     episode: str
     config: EvalConfig
@@ -86,26 +89,28 @@ class _Job:
 
 @dataclass(frozen=True)
 class Plan:
+    """A checked run: the report's header, and the episodes to play."""
+
     about: dict[str, Any]
     jobs: list[_Job]
 
 
 def choose(asked: Sequence[str], known: Sequence[str], what: str) -> list[str]:
-    """All that are `known` if none is asked for."""
+    """Returns the `known` names that were asked for, or all of them if none was."""
     wanted = [name.lower() for name in asked]
     if unknown := [name for name in asked if name.lower() not in map(str.lower, known)]:
         raise UserError(f"There is no {what} {unknown[0]!r}. Choose from: {', '.join(known)}.")
     return [name for name in known if not wanted or name.lower() in wanted]
 
 
-def choose_settings(asked: Sequence[str], guests: Sequence[str] = ()) -> tuple[Setting, ...]:
-    """Beside `guests`, other people's models, only our default stands unless more is asked for."""
-    names = choose(asked or [DEFAULT.name] * bool(guests), [setting.name for setting in SETTINGS], "setting")
-    for guest in guests:
-        find_guest(guest)
+def choose_settings(asked: Sequence[str], externals: Sequence[str] = ()) -> tuple[Setting, ...]:
+    """With external models and no setting asked for, only our default setting is compared with them."""
+    names = choose(asked or [DEFAULT.name] * bool(externals), [setting.name for setting in SETTINGS], "setting")
+    for external in externals:
+        load_model_class(external)
     return (
         *(each for each in SETTINGS if each.name in names),
-        *(Setting(Grounding.HISTORY, guest=each) for each in dict.fromkeys(guests)),
+        *(Setting(Grounding.HISTORY, external=each) for each in dict.fromkeys(externals)),
     )
 
 
@@ -126,7 +131,7 @@ def plan(config: EvalConfig, suites: Sequence[str], maps: Sequence[str], parts: 
     asked, suites, maps = bool(suites), choose(suites, SUITES, "suite"), choose(maps, HELD_OUT_MAPS, "held-out map")
     sigmas_for(config.steps)
     model = Model.load(config.model, config.device)
-    needs = {} if features.is_installed() else dict.fromkeys(_NEED_ENCODER, 'the extra "hybrid-doom[prompts]"')
+    needs = {} if find_spec("transformers") else dict.fromkeys(_NEED_ENCODER, 'the extra "hybrid-doom[prompts]"')
     needs |= {} if model.dreamer else {"dreams": "a model that has a dreamer"}
     for suite in (suite for suite in suites if suite in needs):
         if asked:
@@ -134,15 +139,16 @@ def plan(config: EvalConfig, suites: Sequence[str], maps: Sequence[str], parts: 
         warnings.warn(f"The suite {suite} is left out. It needs {needs[suite]}.", stacklevel=1)
     suites = [suite for suite in suites if suite not in needs]
     if config.features and {"quality", "dreams"} & set(suites):
-        features.load_network()
+        features.load_network(with_lpips="quality" in suites)
     inputs, jobs = _digest_inputs(config, model) if parts else None, []
     for group, episode, own in _episodes(config, suites, maps):
         name = re.sub(r"\W+", "-", " ".join([*group, episode]))
         path = parts / f"{name}-{digest_of([inputs, episode, repr(own)])}.json" if parts else None
-        # Nothing tells whether a guest's weights are what they were.
-        jobs.append(_Job(group, episode, own, path, resume and not any(each.guest for each in own.settings)))
+        # Nothing tells whether an external model's weights have changed.
+        jobs.append(_Job(group, episode, own, path, resume and not any(each.external for each in own.settings)))
     about = {"model": model.identity, "steps": config.steps, "maps": maps, "suites": suites, "share": config.share}
     about |= {"guidance": asdict(config.guidance), "feature_model": features.MODEL if config.features else None}
+    about["lpips_model"] = vgg.MODEL if config.features else None
     return Plan(about, jobs)
 
 
@@ -150,13 +156,12 @@ def run(planned: Plan, workers: int | None) -> tuple[dict[str, Any], dict[str, s
     for folder in {job.path.parent for job in planned.jobs if job.path}:
         make_folder(folder)
     episodes = run_all(_run, planned.jobs, "evaluating", workers)
-    summary = summarise(episodes)
-    report = {"about": planned.about, "targets": check_targets(summary), "tables": summary}
+    report = {"about": planned.about, "tables": summarise(episodes)}
     return report, {title: clip for scores in episodes for title, clip in scores.clips.items()}
 
 
 def _digest_inputs(config: EvalConfig, model: Model) -> str:
-    """The contents of what `config` only names."""
+    """Hashes the contents of the files that `config` names."""
     looks = sorted((model.folder / LOOK_BRANCH).glob("[!.]*")) if model.folder else []
     wads = list(WadStack(config.wad, config.iwad).checksums) if config.wad or config.iwad else []
     given = digest_files([*looks, *filter(None, [config.agent])])
@@ -175,7 +180,7 @@ def _digest_program() -> str:
 
 def _episodes(config: EvalConfig, suites: list[str], maps: list[str]) -> list[tuple[tuple[str, ...], str, EvalConfig]]:
     given, config = config, replace(config, wad=None, iwad=None)
-    watching = tuple(suite for suite in suites if suite in minute.JUDGES)
+    watching = tuple(suite for suite in suites if suite in closed_loop.SCORERS)
     plans = [(watching, name, config) for name in maps if watching]
     for suite in (suite for suite in suites if suite in _RUNS):
         if suite == "endurance":
@@ -184,7 +189,7 @@ def _episodes(config: EvalConfig, suites: list[str], maps: list[str]) -> list[tu
                 settings = tuple({setting.grounding: setting for setting in settings}.values())
             plans += [((suite,), endurance.MAP, replace(config, settings=(each,))) for each in settings]
         elif suite == "elsewhere":
-            own, names = elsewhere.plan(given)
+            own, names = other_maps.plan(given)
             plans += [((suite,), name, own) for name in names]
         else:
             plans += [((suite,), name, config) for name in _OWN_EPISODES.get(suite, maps)]
@@ -196,8 +201,8 @@ def _run(job: _Job) -> Scores:
     if path and job.resume and path.exists():
         with suppress(ValueError, TypeError):  # a damaged episode is played again
             return Scores(**json.loads(path.read_bytes()))
-    if job.suites[0] in minute.JUDGES:
-        scores = minute.run(job.config, job.episode, job.suites)
+    if job.suites[0] in closed_loop.SCORERS:
+        scores = closed_loop.run(job.config, job.episode, job.suites)
     else:
         scores = _RUNS[job.suites[0]](job.config, job.episode)
     if path:

@@ -16,11 +16,12 @@ _CURVE_POINTS = 20
 
 @dataclass
 class Scores:
-    """One episode's. JSON can hold all of it."""
+    """The samples that one episode gave. All fields can be stored as JSON."""
 
     episode: str
     samples: dict[str, list[float]] = field(default_factory=dict)  # by "table|row|measure"
     tics: dict[str, list[int]] = field(default_factory=dict)  # of the samples that make a curve
+    weights: dict[str, list[float]] = field(default_factory=dict)  # of the samples that do not count equally
     clips: dict[str, str] = field(default_factory=dict)  # by title: an image as a data URL
 
     def add(self, table: str, row: str, measure: str, value: float, tic: int | None = None) -> None:
@@ -28,6 +29,12 @@ class Scores:
         self.samples.setdefault(key, []).append(float(value))
         if tic is not None:
             self.tics.setdefault(key, []).append(tic)
+
+    def add_ratio(self, table: str, row: str, measure: str, above: float, below: float) -> None:
+        """Adds `above / below`, weighted by `below`, so that the mean of such samples is the ratio of their sums."""
+        if below:
+            self.add(table, row, measure, above / below)
+            self.weights.setdefault(f"{table}|{row}|{measure}", []).append(float(below))
 
 
 def summarise(episodes: Iterable[Scores]) -> Summary:
@@ -39,9 +46,10 @@ def summarise(episodes: Iterable[Scores]) -> Summary:
     for key, having in gathered.items():
         table, row, measure = key.split("|")
         pooled = np.concatenate([scores.samples[key] for scores in having])
-        means = {scores.episode: float(np.mean(scores.samples[key])) for scores in having}
+        weights = [weight for scores in having for weight in scores.weights.get(key, ())] or None
+        means = {each.episode: float(np.average(each.samples[key], weights=each.weights.get(key))) for each in having}
         figures = {
-            "mean": float(pooled.mean()),
+            "mean": float(np.average(pooled, weights=weights)),
             "p10": float(np.percentile(pooled, 10)),
             "count": len(pooled),
             "episodes": means,
@@ -54,12 +62,12 @@ def summarise(episodes: Iterable[Scores]) -> Summary:
 
 
 def _half_interval(means: list[float]) -> float | None:
-    """Student's 95%, over episodes: the frames of one episode are not independent."""
+    """Half of Student's 95% interval. It is over episodes, since the frames of one episode are not independent."""
     return float(stats.t.ppf(0.975, len(means) - 1) * stats.sem(means)) if len(means) > 1 else None
 
 
 def _curve(tics: np.ndarray, values: np.ndarray) -> list[tuple[float, float]]:
-    """Seconds, and the mean around then."""
+    """The mean value in equal bins of time, each with its time in seconds."""
     bins = (tics - tics.min()) * _CURVE_POINTS // (np.ptp(tics) + 1)
     return [
         (float(tics[bins == each].mean() / TICS_PER_SECOND), float(values[bins == each].mean()))

@@ -15,16 +15,18 @@ from renderer.pipeline import Pipeline
 
 @dataclass(frozen=True)
 class Setting:
+    """One row of a comparison: a grounding level with its options, or an external model."""
+
     grounding: Grounding
     repair: bool = False
     memory: bool = False
     dream: int | None = None
-    guest: str = ""  # the name of someone else's model, which draws in place of ours
+    external: str = ""  # the name of a user's model, which draws in place of ours
 
     @property
     def name(self) -> str:
         parts = {"repair": self.repair, "memory": self.memory, "dream": self.dream is not None}
-        return self.guest or "+".join([self.grounding.label, *(part for part, is_on in parts.items() if is_on)])
+        return self.external or "+".join([self.grounding.label, *(part for part, is_on in parts.items() if is_on)])
 
 
 DEFAULT = Setting(Grounding.MATERIALS, repair=True, memory=True)
@@ -41,12 +43,14 @@ SETTINGS = (
 
 @dataclass(frozen=True)
 class EvalConfig:
+    """The model, device and options that all suites of a run share."""
+
     model: Path | None = None
     steps: int = 1
     device: str = "auto"
     settings: tuple[Setting, ...] = SETTINGS
     share: float = 1.0  # of each suite's full length
-    features: bool = False  # whether to measure feature distances
+    features: bool = False  # whether to measure LPIPS and feature distances
     renderer: type[Pipeline] = Pipeline
     rules: RulesFile | None = None  # for `rules`
     wad: Path | None = None  # for `elsewhere`
@@ -55,6 +59,7 @@ class EvalConfig:
     guidance: Guidance = Guidance()
 
     def scaled(self, count: int, least: int = 1) -> int:
+        """Shortens `count` by the run's `share`, to no less than `least`."""
         return max(round(count * self.share), least)
 
     def open(self) -> tuple[WadStack, Pipeline]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from logic.engines.vizdoom.engine import VizdoomEngine
-from logic.engines.vizdoom.replay import export_engine, restore_engine
 from logic.io.errors import UserError
 from logic.wad.level import read_level
 from logic.world.action import Action, read_actions
@@ -15,11 +14,11 @@ from renderer.conditions.channels import appearance_image
 from renderer.conditions.history import Frame
 from renderer.pipeline import Drawing
 from renderer.stream import Stream
-from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_GUIDE, WadTexturer, mosaic
-from training.evaluation.guests import GuestStream
+from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_TEXTURES, WadTexturer, mosaic
+from training.evaluation.external_models import ExternalStream
 from training.evaluation.places import Pose
 from training.evaluation.settings import DEFAULT, EvalConfig, Setting
-from training.record.director import supplies
+from training.record.console_events import keep_alive_commands
 
 Drawings = dict[str, Drawing]  # by the name of their setting
 _ACTIONS = Path(__file__).with_name("actions")
@@ -27,13 +26,15 @@ _TICS_TO_STOP, _TICS_TO_STAND = 70, 12  # for a run's momentum to die; for the e
 
 
 class Stage:
+    """Plays one ViZDoom game, and draws each tic under every setting, beside ViZDoom's own frame."""
+
     def __init__(
         self, config: EvalConfig, map_name: str, settings: Sequence[Setting] = (), setup: Sequence[str] = ()
     ) -> None:
         self.wads, self.pipeline = config.open()
         self.engine = VizdoomEngine(self.wads, self.pipeline.art, read_level(self.wads, map_name), setup=setup)
         self.streams = {setting.name: self.open_stream(setting) for setting in settings or config.settings}
-        self.last_truth, self._last_state = self.truth, self.state
+        self.last_truth, self.last_state = self.truth, self.state
 
     @property
     def state(self) -> WorldState:
@@ -44,15 +45,15 @@ class Stage:
         return self.engine.reference_frame()
 
     def open_stream(self, setting: Setting) -> Stream:
-        if setting.guest:
-            return GuestStream(setting.guest, self.pipeline.appearance)
+        if setting.external:
+            return ExternalStream(setting.external, self.pipeline.appearance)
         stream = self.pipeline.open_stream(setting.grounding, 0, setting.repair, setting.memory)
         stream.appearance = self.pipeline.dreams.cover(self.state.level, setting.dream)
         return stream
 
     def skip(self, action: Action, commands: Sequence[str] = ()) -> None:
-        """A tic that no stream sees."""
-        self.last_truth, self._last_state = self.truth, self.state
+        """Plays a tic that no stream draws or sees."""
+        self.last_truth, self.last_state = self.truth, self.state
         if outcome := self.engine.step(action, commands).outcome:
             raise UserError(f"The player {outcome} at tic {self.state.tic} of {self.state.map}, which ends the test.")
 
@@ -61,23 +62,23 @@ class Stage:
         return self._draw(action)
 
     def step_until_outcome(self, action: Action, commands: Sequence[str] = ()) -> Drawings | None:
-        self.last_truth, self._last_state = self.truth, self.state
+        self.last_truth, self.last_state = self.truth, self.state
         return None if self.engine.step(action, commands).outcome else self._draw(action)
 
     def _draw(self, action: Action) -> Drawings:
-        ours = {name: stream for name, stream in self.streams.items() if not isinstance(stream, GuestStream)}
+        ours = {name: stream for name, stream in self.streams.items() if not isinstance(stream, ExternalStream)}
         drawn = self.pipeline.draw(list(ours.values()), [self.state] * len(ours), [action] * len(ours)) if ours else []
         drawings = dict(zip(ours, drawn, strict=True))
         for name, stream in self.streams.items():
-            if isinstance(stream, GuestStream):
+            if isinstance(stream, ExternalStream):
                 gbuffer = self.pipeline.rasterizer.draw(self.state)
                 if not stream.history:  # it may be unable to draw from nothing
-                    stream.show(self.last_truth, self._last_state, Action(), gbuffer)
+                    stream.show(self.last_truth, self.last_state, Action(), gbuffer)
                 drawings[name] = stream.draw(self.state, action, gbuffer)
         return drawings
 
     def show(self, action: Action) -> None:
-        """A tic for which every stream is handed ViZDoom's frame."""
+        """Plays a tic, and gives every stream ViZDoom's frame as history."""
         self.skip(action)
         gbuffer = self.pipeline.rasterizer.draw(self.state)
         for stream in self.streams.values():
@@ -86,7 +87,7 @@ class Stage:
     def script(self, tics: int) -> Iterator[tuple[Action, list[str]]]:
         """The map's committed actions, with the commands that keep the player alive and armed."""
         for action in read_actions(_ACTIONS / f"{self.state.map}.jsonl")[:tics]:
-            yield action, supplies(self.state)
+            yield action, keep_alive_commands(self.state)
 
     def jump(self, pose: Pose) -> None:
         """Puts the player at rest in `pose`. To the streams it is a teleport."""
@@ -99,19 +100,22 @@ class Stage:
         for _ in range(_TICS_TO_STAND):
             self.skip(Action())
 
+    def remove_monsters(self) -> None:
+        self.skip(Action(), sorted({f"remove {actor.kind}" for actor in self.state.actors if actor.monster}))
+
     def baselines(self, drawings: Drawings) -> dict[str, Frame]:
         gbuffer = self.pipeline.rasterizer.draw(self.state)  # not a drawing's: a faulty renderer must not lower the bar
-        pictures = {COPY_LAST: self.last_truth, MOSAIC: mosaic(self.truth), WAD_GUIDE: self._painter.paint(gbuffer)}
+        pictures = {COPY_LAST: self.last_truth, MOSAIC: mosaic(self.truth), WAD_TEXTURES: self._texturer.paint(gbuffer)}
         if DEFAULT.name in drawings:
             pictures[APPEARANCE] = appearance_image(drawings[DEFAULT.name].conditions.pixels)
         return pictures
 
     def snapshot(self) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
-        return export_engine(self.engine), {name: stream.export() for name, stream in self.streams.items()}
+        return self.engine.export(), {name: stream.export() for name, stream in self.streams.items()}
 
     def restore(self, world: dict[str, Any], pictures: dict[str, dict[str, Any]]) -> None:
         self.engine.close()
-        self.engine = restore_engine(self.wads, self.pipeline.art, world)
+        self.engine = VizdoomEngine.restored(self.wads, self.pipeline.art, self.engine.level, world)
         gbuffer = self.pipeline.rasterizer.draw(self.state)
         for name, stream in self.streams.items():
             stream.restore(pictures[name], self.state, gbuffer)
@@ -123,7 +127,7 @@ class Stage:
         self.engine.close()
 
     @cached_property
-    def _painter(self) -> WadTexturer:
+    def _texturer(self) -> WadTexturer:
         return WadTexturer(self.wads, self.pipeline.art)
 
 

@@ -13,7 +13,7 @@ from logic.io.outputs import check_output_folder, remove_outputs
 from logic.world.camera import VIEW_HEIGHT
 from renderer.gbuffer.rasterizer import Rasterizer
 from training.export.maps import MAPS
-from training.export.repainting import Painter, Repaint
+from training.export.repainting import Repaint, Repainter
 from training.record.episode import Episode
 
 RECORDED, REPAINTED, SHOTS = "recorded", "repainted", "shots.json"
@@ -37,7 +37,7 @@ def export(
         raise UserError("every and tics must be at least 1.")
     inputs = [recording, *episode.wads.files, *((how.pipeline, how.controlnet) if how else ())]
     earlier = check_output_folder(out, overwrite, inputs, replaces=[*MAPS, RECORDED, REPAINTED, SHOTS])
-    rasterizer, painter = Rasterizer(episode.art, animate=False), Painter(how) if how else None
+    rasterizer, painter = Rasterizer(episode.art, animate=False), Repainter(how) if how else None
     chosen = range(len(episode))[:tics:every]
     shots = [taken for shot in episode.shots if (taken := [index for index in shot if index in chosen])]
     remove_outputs(earlier)

@@ -1,4 +1,4 @@
-"""A guide as the four pictures that controlnet-aux's detectors make, and ControlNets are trained on."""
+"""Turns a G-buffer into the four kinds of control image that controlnet-aux's detectors make."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -16,6 +16,8 @@ _STRENGTH, _WIDTH_STEP = 0.8, 16
 
 @dataclass(frozen=True)
 class Repaint:
+    """The options of `export --repaint`."""
+
     pipeline: str  # a hub name or a folder
     controlnet: str | None = None  # likewise, if the pipeline has none of its own
     condition: str = "depth"
@@ -27,7 +29,9 @@ class Repaint:
     device: str = "auto"
 
 
-class Painter:
+class Repainter:
+    """Runs a ControlNet pipeline on one frame at a time."""
+
     def __init__(self, how: Repaint) -> None:
         if how.width % _WIDTH_STEP:
             raise UserError(f"--width must be a multiple of {_WIDTH_STEP}, not {how.width}.")

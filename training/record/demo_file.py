@@ -17,6 +17,8 @@ _ARGUMENT_BYTES = {_SAME_INPUT: 0, _USE_ITEM: 4, _PITCH_LIMITS: 2}
 
 @dataclass(frozen=True)
 class Demo:
+    """What can be read from a demo without playing it."""
+
     map: str
     tics: int  # at least: counting stops at a command that is not known here, such as a cheat
     weapon_requests: list[int]  # the tics at which another weapon was asked for

@@ -27,8 +27,7 @@ from logic.world.state import ACTOR, Actor, Player, Sector, Table, WorldState
 from logic.world.validation import validate_state
 from training.record.hdf5_writer import new_hdf5
 
-FORMAT_VERSION = 2  # which allows a recording without states
-_WITH_STATES = 1  # those are still written as this, so that earlier releases read them
+FORMAT_VERSION = 2  # differs from 1 only in allowing a recording without states
 _MAX_OPEN = 16  # an open file costs memory and a descriptor, and a set may have thousands
 _FAULTS = (OSError, RuntimeError, MemoryError, *WRONG_VALUES)
 _STATE_DATASETS = ("states", "sectors", "actors", "actor_starts")
@@ -73,7 +72,7 @@ def write_episode(
         if wads and states:
             files = zip(wads.portable_paths, wads.checksums, strict=True)
             identities = [{"path": path, "sha256": checksum} for path, checksum in files]
-            file.attrs.update(format_version=_WITH_STATES, map=states[0].map, wads=json.dumps(identities))
+            file.attrs.update(map=states[0].map, wads=json.dumps(identities))
             _write_states(file, states)
         marks = read_cuts(file)
         marks[[row for row in cuts if row]] = True
@@ -96,14 +95,14 @@ def _write_states(file: h5py.File, states: list[WorldState]) -> None:
 
 
 class Episode:
-    """Reads from disk only what it is asked for."""
+    """A recording, which is read from disk only as its parts are asked for."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
             with h5py.File(path, "r") as file:
                 check_version(path, file.attrs["format_version"], FORMAT_VERSION)
-                self.has_states = int(file.attrs["format_version"]) == _WITH_STATES or "states" in file
+                self.has_states = "wads" in file.attrs or "states" in file
                 self.map, self.policy = str(file.attrs["map"]) if self.has_states else "", str(file.attrs["policy"])
                 self._identities = json.loads(file.attrs["wads"]) if self.has_states else []
                 shapes = {name: file[name].shape for name in ("frames", "actions", *_STATE_DATASETS * self.has_states)}
@@ -126,7 +125,7 @@ class Episode:
 
     @cached_property
     def wads(self) -> WadStack:
-        """Freedoom 2 if it has no states."""
+        """The WADs that it was played with, or Freedoom 2 if it has no states."""
         return _stack(*((self._locate(**identity), identity["sha256"]) for identity in self._identities))
 
     @cached_property

@@ -31,6 +31,8 @@ _LONGEST_RUN = 128
 
 @dataclass(frozen=True)
 class Panel:
+    """A strip of a picture that hangs on a booth's wall, from texel (u, v)."""
+
     picture: int
     u: int
     v: int

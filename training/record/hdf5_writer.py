@@ -1,4 +1,4 @@
-"""HDF5 can crash the process when a write fails, so it is never told."""
+"""HDF5 can crash the process when a write fails, so write errors are hidden from it and raised afterwards."""
 
 import io
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from logic.io.errors import UserError
 from logic.io.files import replacing
 
 
-class PatientFile(io.FileIO):
+class DeferredErrorFile(io.FileIO):
     """Keeps the first error, such as a full disk's, until `check` is called."""
 
     _error: OSError | None = None
@@ -42,8 +42,8 @@ class PatientFile(io.FileIO):
 
 
 @contextmanager
-def new_hdf5(path: Path) -> Iterator[tuple[h5py.File, PatientFile]]:
-    with replacing(path) as temporary, PatientFile(temporary, "w+") as disk:
+def new_hdf5(path: Path) -> Iterator[tuple[h5py.File, DeferredErrorFile]]:
+    with replacing(path) as temporary, DeferredErrorFile(temporary, "w+") as disk:
         try:
             with h5py.File(disk, "w") as file:
                 yield file, disk

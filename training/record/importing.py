@@ -36,7 +36,7 @@ _MAX_SWITCH_TICS = 105  # from asking for a weapon to holding it: the old one ma
 
 
 def import_demo(demo: Path, out: Path, wads: WadStack, overwrite: bool = False) -> tuple[Path, int]:
-    """ViZDoom plays it twice: for its actions, and then, since the tracker must know each one first, for the rest."""
+    """Plays the demo twice: once for its actions, and again to record it, since the tracker needs each action first."""
     contents = read_demo(demo)
     level = read_level(wads, contents.map)
     if wads.find_map(level.name)[1] is wads.iwad and any(each.maps for each in wads.wads[1:]):

@@ -26,7 +26,7 @@ from logic.wad.stack import Wad, WadStack, bundled_file
 from logic.world.action import Action
 from training.held_out import trainable_maps
 from training.parallel import run_all
-from training.record.director import Director
+from training.record.console_events import ConsoleEvents
 from training.record.episode import Episode, Tic, write_episode
 from training.record.folder import AGENT_FILE, check_recordings_folder, file_stem
 from training.record.gallery import VIEWPOINT, build_gallery, distinct_pictures
@@ -36,7 +36,7 @@ POLICIES = ("explorer", "ppo", "random", "human")
 
 
 @dataclass(frozen=True)
-class Take:
+class EpisodeSpec:
     """One episode to record."""
 
     path: Path
@@ -84,25 +84,25 @@ def record(
     if train_steps:
         _check_training(out, tics, overwrite)
     plain = plain and policy == "explorer"  # the other policies always play so
-    like = Take(out, wad, wads.iwad.path, names[0], policy, seed, skill, tics, actions, agent, plain)
-    like, takes, frames = replace(like, checksums=tuple(wads.checksums)), [], 0
+    template = EpisodeSpec(out, wad, wads.iwad.path, names[0], policy, seed, skill, tics, actions, agent, plain)
+    template, specs, frames = replace(template, checksums=tuple(wads.checksums)), [], 0
     if policy != "human" and not train_steps:
         for name, number in itertools.product(names, range(episodes)):
             recipe = f"{wads.checksums[-1]} {name} {seed} {number}"
             settings = f"{skill} {tics} {list(actions)}{player}{' plain' * plain}{_other_iwad(wads)}"
             path = out / f"{file_stem(name)}-{number}-{zlib.crc32(f'{recipe} {settings}'.encode()):08x}.h5"
-            takes.append(replace(like, path=path, map=name, seed=zlib.crc32(recipe.encode())))
-    takes = [take for take in takes if _is_needed(take, overwrite)]
+            specs.append(replace(template, path=path, map=name, seed=zlib.crc32(recipe.encode())))
+    specs = [spec for spec in specs if _is_needed(spec, overwrite)]
     _clear_abandoned(out)
     if gallery:
-        takes = [take for take in _gallery_takes(out, wads) if _is_needed(take, overwrite)] + takes
+        specs = [spec for spec in _gallery_specs(out, wads) if _is_needed(spec, overwrite)] + specs
     if policy == "human":
         from training.record.by_hand import record_by_hand
 
         frames = record_by_hand(out, wad, iwad, names, skill, seed)
     elif train_steps:
-        frames = _record_training(like, wads, names, train_steps, episodes * len(names), overwrite)
-    return frames + sum(run_all(_record_take, takes, "recording", workers))
+        frames = _record_training(template, wads, names, train_steps, episodes * len(names), overwrite)
+    return frames + sum(run_all(record_episode, specs, "recording", workers))
 
 
 def _other_iwad(wads: WadStack) -> str:
@@ -110,18 +110,18 @@ def _other_iwad(wads: WadStack) -> str:
     return wads.checksums[0] if len(wads.files) > 1 and wads.iwad.path != bundled_file("freedoom2.wad") else ""
 
 
-def _is_needed(take: Take, overwrite: bool) -> bool:
+def _is_needed(spec: EpisodeSpec, overwrite: bool) -> bool:
     """False if the folder has this very episode. Any other file under its name is replaced only with `overwrite`."""
     with suppress(UserError):
-        found = Episode(take.path)
-        if (found.map, found.policy, found.wad_checksums) == (take.map, take.policy, " ".join(take.checksums)):
+        found = Episode(spec.path)
+        if (found.map, found.policy, found.wad_checksums) == (spec.map, spec.policy, " ".join(spec.checksums)):
             return False
-    check_output_file(take.path, overwrite)
+    check_output_file(spec.path, overwrite)
     return True
 
 
 def _check_training(out: Path, tics: int, overwrite: bool) -> None:
-    from training.agent.practice import EPISODE_TICS
+    from training.agent.environment import EPISODE_TICS
 
     if tics > EPISODE_TICS:
         raise UserError(f"--tics can be at most {EPISODE_TICS} with --train-steps, whose episodes end there.")
@@ -139,7 +139,7 @@ def _choose_policy(policy: str, actions: Sequence[Action], agent: Path | None, t
 
 
 def _identify(policy: str, agent: Path | None) -> str:
-    """What sets one policy's episodes apart from another's in the same folder."""
+    """Returns the text that tells this policy's episodes from another's in the same folder."""
     if policy != "ppo":
         return policy * (policy == "random")
     from training.agent.brain import SHIPPED, Brain
@@ -148,21 +148,23 @@ def _identify(policy: str, agent: Path | None) -> str:
     return str(zlib.crc32((agent or SHIPPED).read_bytes()))
 
 
-def _record_training(like: Take, wads: WadStack, maps: list[str], steps: int, episodes: int, overwrite: bool) -> int:
+def _record_training(
+    template: EpisodeSpec, wads: WadStack, maps: list[str], steps: int, episodes: int, overwrite: bool
+) -> int:
     """Evenly spaced episodes are played again under the tracker, so the data runs from clumsy to skilled."""
     from training.agent.ppo import train_agent
 
     lengths: list[int] = []
 
-    def finished(outing: Any, trained: int) -> None:
+    def finished(episode: Any, trained: int) -> None:
         if trained >= steps * len(lengths) / episodes and len(lengths) < episodes:
-            actions = outing.actions[: like.tics]
-            digest = zlib.crc32(f"{like.checksums} {like.skill} {outing.seed} {actions}".encode())
-            path = like.path / f"ppo-{like.seed}-{trained:09}-{file_stem(outing.map)}-{digest:08x}.h5"
-            take = replace(like, path=path, map=outing.map, seed=outing.seed, actions=actions)
-            lengths.append(_record_take(take) if _is_needed(take, overwrite) else 0)
+            actions = episode.actions[: template.tics]
+            digest = zlib.crc32(f"{template.checksums} {template.skill} {episode.seed} {actions}".encode())
+            path = template.path / f"ppo-{template.seed}-{trained:09}-{file_stem(episode.map)}-{digest:08x}.h5"
+            spec = replace(template, path=path, map=episode.map, seed=episode.seed, actions=actions)
+            lengths.append(record_episode(spec) if _is_needed(spec, overwrite) else 0)
 
-    train_agent(like.path / AGENT_FILE, wads, maps, steps, like.seed, like.skill, finished, overwrite)
+    train_agent(template.path / AGENT_FILE, wads, maps, steps, template.seed, template.skill, finished, overwrite)
     if len(lengths) < episodes:
         cause = f"Only {len(lengths)} of {episodes} episodes were recorded, because too few ended in {steps:,} steps."
         warnings.warn(f"{cause} Give more --train-steps.", stacklevel=1)
@@ -177,9 +179,9 @@ def _clear_abandoned(out: Path) -> None:
 
 
 def record_gallery(out: Path, wads: WadStack, pictures: list[Picture], workers: int | None = None) -> None:
-    """Of these pictures alone, in full light."""
+    """Records a gallery of only these pictures, in full light."""
     (path := out / "gallery.wad").write_bytes(build_gallery(pictures, dim_booths=False, wads=wads))
-    run_all(_record_take, _takes_of(path, Wad(bundled_file("freedoom2.wad"))), "recording", workers)
+    run_all(record_episode, _specs_of(path, Wad(bundled_file("freedoom2.wad"))), "recording", workers)
 
 
 def _choose_maps(wads: WadStack, asked: Sequence[str]) -> list[str]:
@@ -193,7 +195,7 @@ def _choose_maps(wads: WadStack, asked: Sequence[str]) -> list[str]:
     return names
 
 
-def _gallery_takes(out: Path, wads: WadStack) -> list[Take]:
+def _gallery_specs(out: Path, wads: WadStack) -> list[EpisodeSpec]:
     """Freedoom 1's own art hangs in the gallery too, so that its maps can be drawn without being trained on."""
     both = _other_iwad(wads) and hashlib.sha256(" ".join(wads.checksums).encode()).hexdigest()
     path = out / f"gallery-{(both or wads.checksums[-1])[:8]}.wad"
@@ -203,13 +205,15 @@ def _gallery_takes(out: Path, wads: WadStack) -> list[Take]:
             pictures |= distinct_pictures(WadStack(iwad="freedoom1.wad"))
         with replacing(path) as temporary:
             temporary.write_bytes(build_gallery(list(pictures.values()), wads=wads))
-    return _takes_of(path, wads.iwad)
+    return _specs_of(path, wads.iwad)
 
 
-def _takes_of(path: Path, iwad: Wad) -> list[Take]:
+def _specs_of(path: Path, iwad: Wad) -> list[EpisodeSpec]:
     gallery = Wad(path)
-    like = Take(path, path, iwad.path, "", GALLERY, checksums=(iwad.sha256, gallery.sha256))
-    return [replace(like, path=path.with_name(f"{path.stem}-{file_stem(name)}.h5"), map=name) for name in gallery.maps]
+    template = EpisodeSpec(path, path, iwad.path, "", GALLERY, checksums=(iwad.sha256, gallery.sha256))
+    return [
+        replace(template, path=path.with_name(f"{path.stem}-{file_stem(name)}.h5"), map=name) for name in gallery.maps
+    ]
 
 
 @lru_cache(1)
@@ -219,36 +223,36 @@ def _load(wad: Path | None, iwad: Path, checksums: tuple[str, ...]) -> tuple[Wad
     return wads, Art(wads)
 
 
-def _record_take(take: Take) -> int:
-    wads, art = _load(take.wad, take.iwad, take.checksums)
-    level = read_level(wads, take.map)
-    with closing(VizdoomEngine(wads, art, level, take.skill, take.seed, show_weapon=take.policy != GALLERY)) as engine:
-        about: dict[str, str | int] = {"policy": take.policy, "seed": take.seed, "skill": take.skill}
-        return write_episode(take.path, wads, about, _play(engine, take))
+def record_episode(spec: EpisodeSpec) -> int:
+    wads, art = _load(spec.wad, spec.iwad, spec.checksums)
+    level = read_level(wads, spec.map)
+    with closing(VizdoomEngine(wads, art, level, spec.skill, spec.seed, show_weapon=spec.policy != GALLERY)) as engine:
+        about: dict[str, str | int] = {"policy": spec.policy, "seed": spec.seed, "skill": spec.skill}
+        return write_episode(spec.path, wads, about, _play(engine, spec))
 
 
-def _play(engine: VizdoomEngine, take: Take) -> Iterator[Tic]:
-    for action, commands in _moves(engine, take):
+def _play(engine: VizdoomEngine, spec: EpisodeSpec) -> Iterator[Tic]:
+    for action, commands in _moves(engine, spec):
         if engine.step(action, commands).outcome:
             return
         yield action, engine.state, engine.reference_frame()
 
 
-def _moves(engine: VizdoomEngine, take: Take) -> Iterator[tuple[Action, list[str]]]:
-    if take.policy == GALLERY:
+def _moves(engine: VizdoomEngine, spec: EpisodeSpec) -> Iterator[tuple[Action, list[str]]]:
+    if spec.policy == GALLERY:
         things = engine.level.things
         for spot in things[things["type"] == VIEWPOINT]:
             engine.step(Action(), [f"warp {spot['x']:.0f} {spot['y']:.0f}"])  # the eye is on the floor for this tic
             yield Action(), []
-    elif take.actions:
-        yield from ((action, []) for action in take.actions)
-    elif take.policy != "explorer":
+    elif spec.actions:
+        yield from ((action, []) for action in spec.actions)
+    elif spec.policy != "explorer":
         from training.agent.brain import Brain
         from training.agent.playing import Agent
 
-        agent = Agent(engine, Brain.load(take.agent) if take.policy == "ppo" else None, take.seed)
-        yield from ((action, []) for action in itertools.islice(agent.actions(engine.reference_frame), take.tics))
+        agent = Agent(engine, Brain.load(spec.agent) if spec.policy == "ppo" else None, spec.seed)
+        yield from ((action, []) for action in itertools.islice(agent.actions(engine.reference_frame), spec.tics))
     else:
-        explorer, director = Explorer(take.seed), Director(take.seed + 1)
-        for _ in range(take.tics):
-            yield explorer.act(engine.state), [] if take.plain else director.commands(engine.state)
+        explorer, console_events = Explorer(spec.seed), ConsoleEvents(spec.seed + 1)
+        for _ in range(spec.tics):
+            yield explorer.act(engine.state), [] if spec.plain else console_events.commands(engine.state)

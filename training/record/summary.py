@@ -21,7 +21,7 @@ from training.record.episode import Episode
 from training.record.recorder import GALLERY
 
 _CELL = 64  # map units
-_DOINGS = {"moving": ("forward", "strafe"), "turning": ("turn",), "attacking": ("attack",), "using": ("use",)}
+_ACTION_KINDS = {"moving": ("forward", "strafe"), "turning": ("turn",), "attacking": ("attack",), "using": ("use",)}
 _PANEL_INCHES = 4.5
 
 
@@ -30,21 +30,21 @@ class Group:
     """The episodes of one map and policy."""
 
     episodes: list[Episode] = field(default_factory=list)
-    doings: Counter[str] = field(default_factory=Counter)  # tics
+    action_tics: Counter[str] = field(default_factory=Counter)  # tics
     visits: Counter[tuple[int, int]] = field(default_factory=Counter)  # tics, by cell
 
     def add(self, episode: Episode) -> None:
         self.episodes.append(episode)
         actions = episode.read("actions")
-        for doing, names in _DOINGS.items():
-            self.doings[doing] += int(np.any([actions[name] for name in names], 0).sum())
+        for kind, names in _ACTION_KINDS.items():
+            self.action_tics[kind] += int(np.any([actions[name] for name in names], 0).sum())
         if episode.has_states and episode.policy != GALLERY:
             self.visits.update((int(each.x // _CELL), int(each.y // _CELL)) for each in episode.players())
 
     def figures(self) -> dict[str, Any]:
         first, tics = self.episodes[0], sum(map(len, self.episodes))
         counts = {"episodes": len(self.episodes), "tics": tics, "cells": len(self.visits)}
-        shares = {doing: count / max(tics, 1) for doing, count in self.doings.items()}
+        shares = {kind: count / max(tics, 1) for kind, count in self.action_tics.items()}
         return {"map": _map_of(first), "policy": first.policy} | counts | shares
 
 
@@ -58,7 +58,7 @@ def summarise(episodes: Sequence[Episode]) -> list[Group]:
 
 def as_text(groups: Sequence[Group]) -> str:
     rows = [group.figures() for group in groups]
-    cells = [[f"{value:.0%}" if name in _DOINGS else str(value) for name, value in row.items()] for row in rows]
+    cells = [[f"{value:.0%}" if name in _ACTION_KINDS else str(value) for name, value in row.items()] for row in rows]
     totals = [sum(row[name] for row in rows) for name in ("episodes", "tics")]
     return in_columns([list(rows[0]), *cells]) + "\n{:,} episodes, {:,} tics".format(*totals)
 

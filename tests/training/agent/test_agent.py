@@ -7,21 +7,23 @@ from logic.io.errors import UserError
 from tests.rooms import DEADLY_FLOOR, IMP, room_text, write_rooms
 from training.agent import ppo
 from training.agent.brain import Brain
-from training.agent.practice import Practice
+from training.agent.environment import TrainingEnv
 from training.evaluation.runner import evaluate
 from training.evaluation.settings import EvalConfig
 from training.record.episode import open_episodes
 from training.record.folder import AGENT_FILE
-from training.record.recorder import Take, _record_take, record
+from training.record.recorder import EpisodeSpec, record, record_episode
 
 
 def test_a_recording_of_a_practice_episode_is_that_episode(wads, tmp_path):
-    with closing(Practice(wads, ["MAP01"])) as practice:
-        practice.reset(seed=0)
+    with closing(TrainingEnv(wads, ["MAP01"])) as env:
+        env.reset(seed=0)
         for move in [0] * 25 + [9, 1, 10, 2, 11] * 6:
-            practice.step(move)
-    end, outing = practice.keeper.standing, practice.outing
-    _record_take(Take(tmp_path / "a.h5", None, wads.iwad.path, "MAP01", "ppo", outing.seed, actions=outing.actions))
+            env.step(move)
+    end, episode = env.keeper.standing, env.episode
+    record_episode(
+        EpisodeSpec(tmp_path / "a.h5", None, wads.iwad.path, "MAP01", "ppo", episode.seed, actions=episode.actions)
+    )
     player = open_episodes(tmp_path)[0].players()[-1]
     assert (player.x, player.y, player.health, player.ammo["bullets"]) == (end.x, end.y, end.health, end.ammo[0])
 

@@ -40,5 +40,5 @@ def test_a_recorded_actor_in_a_sector_that_is_not_there_is_never_drawn(tmp_path)
 def test_the_suite_tells_a_traceback_from_a_refusal(tmp_path, capsys, monkeypatch):
     careless = replace(SPECIMENS["actions"], open=lambda path: list(map(json.loads, path.open())))
     monkeypatch.setitem(SPECIMENS, "actions", careless)
-    damage._try_each("actions", tmp_path, 0, 5)
+    damage.try_damaged_copies("actions", tmp_path, 0, 5)
     assert "verdict: traceback" in capsys.readouterr().out

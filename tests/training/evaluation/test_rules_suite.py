@@ -1,13 +1,13 @@
 """Each part of `eval rules` passes the default rules, and fails rules that are wrong in the way that it looks for."""
 
 import pytest
+from training.evaluation.targets import check_targets
 
 from logic.rules.loader import RulesFile
 from tests.worlds import of_kind
 from training.evaluation.scores import summarise
 from training.evaluation.settings import EvalConfig
 from training.evaluation.suites import rules
-from training.evaluation.targets import check_targets
 
 
 @pytest.mark.parametrize(

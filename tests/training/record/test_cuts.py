@@ -19,7 +19,7 @@ from renderer.conditions.grounding import Grounding
 from renderer.models.folder import Model
 from tests.rooms import room_text, write_rooms
 from training.export.exporter import export
-from training.record import director
+from training.record import console_events
 from training.record.dataset import Clips
 from training.record.episode import Episode, art_of, open_episodes, write_episode
 from training.record.recorder import record
@@ -65,7 +65,7 @@ def test_a_teleport_is_a_cut_and_running_into_a_wall_is_not(tmp_path):
 
 
 def test_the_staged_explorer_is_moved_and_the_plain_one_is_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(director, "_SCENE_TICS", 8)
+    monkeypatch.setattr(console_events, "_SCENE_TICS", 8)
     for plain in (False, True):
         assert record(tmp_path, maps=["MAP01"], episodes=1, tics=36, gallery=False, plain=plain) == 36
     plain, staged = sorted(open_episodes(tmp_path), key=lambda each: each.cuts.sum())

@@ -40,7 +40,7 @@ def damage(data: bytes, random: Random) -> bytes:
     return bytes(damaged)
 
 
-def _try_each(kind: str, folder: Path, first: int, count: int) -> None:
+def try_damaged_copies(kind: str, folder: Path, first: int, count: int) -> None:
     from training.evaluation.fuzzing.specimens import SPECIMENS
 
     specimen = SPECIMENS[kind]
@@ -65,4 +65,4 @@ def _try_each(kind: str, folder: Path, first: int, count: int) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    _try_each(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]))
+    try_damaged_copies(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]))

@@ -13,6 +13,8 @@ Fields = Mapping[str, Any]  # of UDMF
 
 @dataclass(frozen=True)
 class Room:
+    """One sector in an arena's row."""
+
     length: int
     floor: int = 0
     ceiling: int = 128
@@ -23,6 +25,8 @@ class Room:
 
 @dataclass(frozen=True)
 class Arena:
+    """A test map: a row of rooms, and the things in them."""
+
     rooms: Sequence[Room]
     things: Sequence[tuple[int, float, float]] = ()  # type, x and y; they face west, and their ids count from 1
     behind: int = 64  # how far the first room reaches west of the player
@@ -66,7 +70,7 @@ class Arena:
 
 
 def map_name(index: int) -> str:
-    """None that ViZDoom gives a meaning to, as it does to MAP07."""
+    """A name with no special behaviour in ViZDoom, unlike MAP07."""
     return f"ARENA{index:03}"
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from logic.rules.loader import RulesFile
-from training.evaluation.rules.contenders import Contender, Reading, contenders
+from training.evaluation.rules.drivers import EngineDriver, Reading, open_drivers
 from training.evaluation.rules.scripts import POSITION, Script
 
 Trace = list[Reading]
@@ -13,13 +13,13 @@ _ROUNDING = 0.01  # ViZDoom's numbers are fixed-point
 
 def traces(scripts: Sequence[Script], rules: RulesFile | None = None) -> Iterator[tuple[Script, Trace, Trace]]:
     """Each script, with what ViZDoom and the native engine made of it."""
-    with contenders([script.arena for script in scripts], rules) as (vizdoom, native):
+    with open_drivers([script.arena for script in scripts], rules) as (vizdoom, native):
         for arena, script in enumerate(scripts):
             yield script, _trace(vizdoom, arena, script), _trace(native, arena, script)
 
 
 def units_apart(theirs: Trace, ours: Trace) -> float:
-    """At the worst tic."""
+    """The greatest distance between the two players at any tic."""
     return max(
         math.dist(*([each[axis] for axis in POSITION] for each in pair)) for pair in zip(theirs, ours, strict=True)
     )
@@ -47,7 +47,7 @@ def tics_apart(theirs: Trace, ours: Trace, watched: Sequence[str]) -> int | None
     return worst
 
 
-def _trace(engine: Contender, arena: int, script: Script) -> Trace:
+def _trace(engine: EngineDriver, arena: int, script: Script) -> Trace:
     engine.begin(arena, 0, script.start)
     trace = []
     for action in script.actions:

@@ -1,4 +1,4 @@
-"""Fights, which dice decide, so that the two engines are compared by the mean of many."""
+"""Fights are random, so the two engines are compared by the mean of many trials."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from logic.rules.loader import RulesFile, load_rules
 from logic.world.action import Action
 from logic.world.state import WEAPON_SLOTS
 from training.evaluation.rules.arenas import Arena, Room
-from training.evaluation.rules.contenders import Contender, Start, contenders
+from training.evaluation.rules.drivers import EngineDriver, Start, open_drivers
 from training.evaluation.rules.scripts import FIRE, WAIT, WALK, thing
 
 _EXPOSED_TICS, _DEEP_HEALTH = 700, 30_000
@@ -28,6 +28,8 @@ _WEAPONS = {
 
 @dataclass(frozen=True)
 class Fight:
+    """One monster against the player."""
+
     monster: str
     weapon: str = ""  # with none, the player stands still and takes what comes
 
@@ -57,18 +59,18 @@ def fights() -> Iterator[Fight]:
 
 def trials(fight: Fight, count: int, rules: RulesFile | None = None) -> list[list[float]]:
     """ViZDoom's figures, and the native engine's."""
-    with contenders([fight.arena], rules) as engines:
+    with open_drivers([fight.arena], rules) as engines:
         measure = _shots_to_kill if fight.weapon else _damage_taken
         return [[measure(engine, fight, seed) for seed in range(count)] for engine in engines]
 
 
-def _damage_taken(engine: Contender, fight: Fight, seed: int) -> float:
+def _damage_taken(engine: EngineDriver, fight: Fight, seed: int) -> float:
     engine.begin(0, seed, Start(_DEEP_HEALTH))
     engine.play(WAIT, _EXPOSED_TICS)
     return _DEEP_HEALTH - engine.read()["health"]
 
 
-def _shots_to_kill(engine: Contender, fight: Fight, seed: int) -> float:
+def _shots_to_kill(engine: EngineDriver, fight: Fight, seed: int) -> float:
     engine.begin(0, seed, Start(invulnerable=True))
     engine.play(WALK)
     engine.play(WAIT, 40)

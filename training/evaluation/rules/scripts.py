@@ -1,4 +1,4 @@
-"""Scripts whose outcome no dice decide, so that the two engines can be compared tic by tic."""
+"""Scripts with no randomness in their outcome, so that the two engines can be compared tic by tic."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from logic.rules.loader import RulesFile, load_rules
 from logic.world.action import Action
 from logic.world.state import AMMO, WEAPON_SLOTS
 from training.evaluation.rules.arenas import Arena, Fields, Room, special
-from training.evaluation.rules.contenders import Start
+from training.evaluation.rules.drivers import Start
 
 WAIT, WALK, RUN, FIRE, USE = Action(), Action(1), Action(1, run=True), Action(attack=True), Action(use=True)
 COUNTERS = ("health", "armor", "weapon", *AMMO)
@@ -20,6 +20,8 @@ TAG, PAD_ID = 5, 1
 
 @dataclass(frozen=True)
 class Script:
+    """Actions to play in an arena, and the values to compare between the engines."""
+
     name: str
     arena: Arena
     actions: Sequence[Action]
@@ -100,5 +102,5 @@ def machine(name: str, fields: Fields, by: str, behind: bool, is_shut: bool, nam
     else:
         rooms = [Room(112), Room(512, ceiling=32 if by == "shot" else 128, entry=fields), *around]
     arena = Arena(rooms, [thing("teleportdest", 656), *map(thing, _KEYS)], namespace=namespace)
-    doing = {"use": [USE], "shot": [FIRE], "walk": [WALK] * 12}[by]
-    return Script(name, arena, [WALK, WAIT, *doing] + [WAIT] * 330, (*HEIGHTS, "z"))
+    trigger = {"use": [USE], "shot": [FIRE], "walk": [WALK] * 12}[by]
+    return Script(name, arena, [WALK, WAIT, *trigger] + [WAIT] * 330, (*HEIGHTS, "z"))

@@ -34,7 +34,7 @@ def random_actions(seed: int) -> Iterator[Action]:
             yield Action(forward, strafe, turn, attack, tic % 8 == 0, run, 0 if tic else weapon)
 
 
-def strays(art: Art, level: Level, rules: RulesFile | None, tics: int) -> int:
+def count_escaped_things(art: Art, level: Level, rules: RulesFile | None, tics: int) -> int:
     """Things that began inside the map and were found outside it. The player cannot die, so as to get far."""
     engine, found = NativeEngine(art, level, 4, 0, rules), set[int]()
     world = engine.world
@@ -51,7 +51,7 @@ def strays(art: Art, level: Level, rules: RulesFile | None, tics: int) -> int:
 
 
 def tics_a_second(art: Art, level: Level, rules: RulesFile | None, tics: int) -> float:
-    """While the explorer fights its way along, a whole state made each tic. Only the engine's time is counted."""
+    """The engine's speed while the explorer fights, with a whole state built each tic. Only the engine is timed."""
     engine, explorer, spent = NativeEngine(art, level, 3, 0, rules), Explorer(0), 0.0
     for _ in range(tics):
         engine.world.player.health, engine.world.marine.ammo["bullets"], engine.world.outcome = 100, 50, None

@@ -13,8 +13,8 @@ from renderer.conditions.history import Frame
 from renderer.pipeline import Pipeline
 from renderer.stream import Stream
 from training.agent.brain import Brain
+from training.agent.environment import EPISODE_TICS
 from training.agent.playing import Agent
-from training.agent.practice import EPISODE_TICS
 from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
 
@@ -23,12 +23,12 @@ _SEEDS = 4
 
 
 def run(config: EvalConfig, map_name: str) -> Scores:
-    (wads, pipeline), scores, brain = config.open(), Scores(map_name), Brain.load(config.agent)
+    (wads, pipeline), scores, policy = config.open(), Scores(map_name), Brain.load(config.agent)
     level = read_level(wads, map_name)
     for seed, row in itertools.product(range(config.scaled(_SEEDS)), (RANDOM, ON_REAL, ON_NEURAL)):
         with closing(VizdoomEngine(wads, pipeline.art, level, seed=seed)) as engine:
             agent, stream = (
-                Agent(engine, None if row == RANDOM else brain, seed),
+                Agent(engine, None if row == RANDOM else policy, seed),
                 pipeline.open_stream(Grounding.MATERIALS),
             )
             see: Callable[[], Frame] = (

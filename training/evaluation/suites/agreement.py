@@ -1,4 +1,4 @@
-"""`agreement`: moderngl's guides against numba's, and the CUDA path's frames against the CPU's."""
+"""`agreement`: moderngl's G-buffers against numba's, and the CUDA path's frames against the CPU's."""
 
 import copy
 import warnings
@@ -16,7 +16,7 @@ from training.evaluation.scores import Scores
 from training.evaluation.settings import DEFAULT, EvalConfig
 from training.evaluation.stage import Stage
 from training.held_out import HELD_OUT_MAPS
-from training.record.director import supplies
+from training.record.console_events import keep_alive_commands
 
 AGREEMENT, NUMBA, MODERNGL, ON_CUDA = "agreement", "numba", "moderngl", "the CUDA path"
 MAPS = (*HELD_OUT_MAPS, "MAP01", "MAP07", "MAP12", "MAP19", "MAP26")
@@ -28,18 +28,18 @@ def run(config: EvalConfig, map_name: str) -> Scores:
     scores, explorer, resident = Scores(map_name), Explorer(0), copy.copy(config.open()[1])
     resident.on_device = resident.on_device or DeviceDrawer(resident.rasterizer, resident.appearance)
     device_row = ON_CUDA if resident.sampler.device.type == "cuda" else f"{ON_CUDA}'s code, on this device"
-    with Stage(replace(config, device="cpu"), map_name, [DEFAULT]) as stage:
-        pipelines = {NUMBA: stage.pipeline, device_row: resident} | _with_opengl(stage.pipeline)
+    with Stage(replace(config, device="cpu"), map_name, [DEFAULT]) as rollout:
+        pipelines = {NUMBA: rollout.pipeline, device_row: resident} | _with_opengl(rollout.pipeline)
         for _ in range(config.scaled(_VIEWS)):
             for _ in range(_TICS_APART):
-                before, action = stage.state, explorer.act(stage.state)
-                stage.skip(action, supplies(before))
+                before, action = rollout.state, explorer.act(rollout.state)
+                rollout.skip(action, keep_alive_commands(before))
             drawn = {}
             for row, pipeline in pipelines.items():
                 stream = pipeline.open_stream(DEFAULT.grounding)
-                stream.show(stage.last_truth, before, Action(), pipeline.rasterizer.draw(before))
-                drawn[row] = pipeline.draw([stream], [stage.state], [action])[0]
-                scores.add(AGREEMENT, row, "psnr", psnr(drawn[row].frame, stage.truth))
+                stream.show(rollout.last_truth, before, Action(), pipeline.rasterizer.draw(before))
+                drawn[row] = pipeline.draw([stream], [rollout.state], [action])[0]
+                scores.add(AGREEMENT, row, "psnr", psnr(drawn[row].frame, rollout.truth))
             ours = drawn.pop(NUMBA)
             for row, other in drawn.items():
                 scores.add(AGREEMENT, row, "psnr against numba on the CPU", psnr(other.frame, ours.frame))

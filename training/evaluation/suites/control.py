@@ -22,29 +22,29 @@ _SNAPSHOTS, _APART, _LEAD_IN, _BRANCH_TICS = 3, 15 * TICS_PER_SECOND, TICS_PER_S
 
 def run(config: EvalConfig, map_name: str) -> Scores:
     scores, apart = Scores(map_name), config.scaled(_APART)
-    with Stage(config, map_name) as stage:
-        for action, commands in stage.script(config.scaled(_SNAPSHOTS) * apart):
-            to_go = -(stage.state.tic + 1) % apart
+    with Stage(config, map_name) as rollout:
+        for action, commands in rollout.script(config.scaled(_SNAPSHOTS) * apart):
+            to_go = -(rollout.state.tic + 1) % apart
             if to_go >= _LEAD_IN:
-                stage.skip(action, commands)
+                rollout.skip(action, commands)
                 continue
-            stage.step(action, commands)
+            rollout.step(action, commands)
             if not to_go:
-                _branch(stage, scores)
-                for stream in stage.streams.values():
+                _branch(rollout, scores)
+                for stream in rollout.streams.values():
                     stream.forget()
     return scores
 
 
-def _branch(stage: Stage, scores: Scores) -> None:
-    saved, truths, ours = stage.snapshot(), {}, {}
+def _branch(rollout: Stage, scores: Scores) -> None:
+    saved, truths, ours = rollout.snapshot(), {}, {}
     for name, action in _BRANCHES.items():
-        ours[name] = [frames_of(stage.step(action)) for _ in range(_BRANCH_TICS)][-1]
-        truths[name] = stage.truth
-        stage.restore(*saved)
+        ours[name] = [frames_of(rollout.step(action)) for _ in range(_BRANCH_TICS)][-1]
+        truths[name] = rollout.truth
+        rollout.restore(*saved)
     for name, frames in ours.items():
         for row, frame in frames.items():
             errors = {other: squared_error(frame, truth) for other, truth in truths.items()}
             scores.add(CONTROL, row, "% nearest its own outcome", 100 * (errors[name] == min(errors.values())))
     sheets = [sheet({f"{TRUTH}: {name}": truths[name]} | ours[name]) for name in _BRANCHES]
-    scores.clips[f"control: {stage.state.map}"] = as_clip(sheets, TICS_PER_SECOND)
+    scores.clips[f"control: {rollout.state.map}"] = as_clip(sheets, TICS_PER_SECOND)

@@ -10,30 +10,33 @@ COUNTERS = "counters"
 _VARIABLES = {"health": "HEALTH", "armor": "ARMOR", "ammo": "SELECTED_WEAPON_AMMO", "bullets": "AMMO2"}
 
 
-class CounterJudge:
-    """ViZDoom's bar samples the world in the middle of a tic, so a counter may match this tic's bar or the next's.
+class CounterScorer:
+    """Compares each drawn status bar with ViZDoom's.
 
+    ViZDoom's bar samples the world in the middle of a tic, so a counter may match this tic's bar or the next's.
     When a number changes twice running, neither bar may show what it was at the end of the tic. ViZDoom's own variable
     then decides. The share by the bars alone is given too.
     """
 
-    def __init__(self, config: EvalConfig, stage: Stage, scores: Scores) -> None:
-        self._stage, self._scores, self._reader = stage, scores, BarReader(stage.wads)
+    def __init__(self, config: EvalConfig, rollout: Stage, scores: Scores) -> None:
+        self._rollout, self._scores, self._reader = rollout, scores, BarReader(rollout.wads)
         self._ours: dict[str, dict[str, str]] = {}
         self._bar: dict[str, str] = {}
         self._variables: dict[str, str] = {}
 
-    def watch(self, action: Action, drawings: Drawings) -> None:
-        stage, add = self._stage, self._scores.add
-        next_bar = self._reader.read(stage.truth)
+    def score_tic(self, action: Action, drawings: Drawings) -> None:
+        rollout, add = self._rollout, self._scores.add
+        next_bar = self._reader.read(rollout.truth)
         for row, readings in self._ours.items():
             wrong = {n: text for n, text in readings.items() if "?" in text or text not in (self._bar[n], next_bar[n])}
-            add(COUNTERS, row, "% all right", 100 * (wrong.items() <= self._variables.items()), stage.state.tic - 1)
+            add(COUNTERS, row, "% all right", 100 * (wrong.items() <= self._variables.items()), rollout.state.tic - 1)
             add(COUNTERS, row, "% by the bars alone", 100 * (not wrong))
         self._bar = next_bar
-        self._variables = {counter: f"{stage.engine.process.number(name):.0f}" for counter, name in _VARIABLES.items()}
+        self._variables = {
+            counter: f"{rollout.engine.process.number(name):.0f}" for counter, name in _VARIABLES.items()
+        }
         self._ours = {row: self._reader.read(drawing.frame) for row, drawing in drawings.items()}
 
     def finish(self) -> None:
-        for row, stream in self._stage.streams.items():
+        for row, stream in self._rollout.streams.items():
             self._scores.add(COUNTERS, row, "repairs", stream.tally.repairs)

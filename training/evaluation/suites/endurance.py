@@ -18,20 +18,20 @@ def run(config: EvalConfig, map_name: str) -> Scores:
     """Takes one setting, so that the memory that is measured is that setting's alone."""
     (setting,), minute = config.settings, config.scaled(_MINUTE)
     scores, row, process, sheets = Scores(map_name), setting.name, psutil.Process(), []
-    with Stage(config, map_name) as stage:
-        for tic, (action, commands) in enumerate(stage.script(_MINUTES * minute)):
+    with Stage(config, map_name) as rollout:
+        for tic, (action, commands) in enumerate(rollout.script(_MINUTES * minute)):
             if tic in (minute, (_MINUTES - 1) * minute):
                 scores.add(ENDURANCE, row, f"MB after minute {tic // minute}", process.memory_info().rss / 1e6)
             if tic == (_MINUTES - 1) * minute:
-                stage.streams[_FRESH] = stage.open_stream(setting)
-            frames = frames_of(stage.step(action, commands))
-            figure = psnr(frames[row], stage.truth)
+                rollout.streams[_FRESH] = rollout.open_stream(setting)
+            frames = frames_of(rollout.step(action, commands))
+            figure = psnr(frames[row], rollout.truth)
             scores.add(ENDURANCE, row, "psnr", figure, tic)
             if _FRESH in frames:
                 scores.add(ENDURANCE, row, "psnr, last minute", figure)
-                scores.add(ENDURANCE, row, "psnr, fresh start", psnr(frames[_FRESH], stage.truth))
+                scores.add(ENDURANCE, row, "psnr, fresh start", psnr(frames[_FRESH], rollout.truth))
                 if tic % (minute // 6 + 1) == 0:
-                    sheets.append(sheet({TRUTH: stage.truth} | frames))
-        scores.add(ENDURANCE, row, "restarts", stage.streams[row].tally.restarts)
+                    sheets.append(sheet({TRUTH: rollout.truth} | frames))
+        scores.add(ENDURANCE, row, "restarts", rollout.streams[row].tally.restarts)
     scores.clips[f"endurance: {row}, the last minute"] = as_clip(sheets, TICS_PER_SECOND)
     return scores

@@ -19,7 +19,7 @@ from training.evaluation.settings import EvalConfig
 
 FILES, FAULTS = "damaged files", "% that crash, hang or overflow"
 KINDS = tuple(SPECIMENS)
-_CASES, _MAX_SECONDS, _SETTING_UP, _MAX_BYTES = 200, 20, 600, 3 << 30
+_CASES, _MAX_SECONDS, _SET_UP_SECONDS, _MAX_BYTES = 200, 20, 600, 3 << 30
 _STOPPED = "stopped"
 
 
@@ -35,14 +35,14 @@ def run(config: EvalConfig, kind: str) -> Scores:
 
 
 def _verdicts(kind: str, first: int, count: int) -> Iterator[str]:
-    """Up to the first case that its process does not survive."""
+    """Yields each case's verdict, and stops after the first case that kills the process."""
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", damage.__name__, kind, folder, str(first), str(count)]
         process, lines = psutil.Popen(command, stdout=subprocess.PIPE, text=True), queue.SimpleQueue[str]()
         told = (line.split()[1] for line in process.stdout if line.startswith("verdict: "))
         threading.Thread(target=list, args=[map(lines.put, itertools.chain(told, [_STOPPED]))], daemon=True).start()
         try:
-            if _next(process, lines, _SETTING_UP) == _STOPPED:
+            if _next(process, lines, _SET_UP_SECONDS) == _STOPPED:
                 raise RuntimeError(f"The whole {kind} does not load, so its damage would show nothing.")
             for seed in range(first, count):
                 yield (verdict := _next(process, lines, _MAX_SECONDS))

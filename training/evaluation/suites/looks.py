@@ -29,14 +29,14 @@ _EVERY = 70  # tics
 def run(config: EvalConfig, map_name: str) -> Scores:
     scores = Scores(map_name)
     embed_texts(["fog"])  # a missing extra must not be scored as a caption that was not understood
-    with Stage(config, map_name, [DEFAULT]) as stage:
-        stylist, appearance = stage.pipeline.stylist, stage.streams[DEFAULT.name].appearance
-        for tic, (action, commands) in enumerate(stage.script(config.scaled(60 * TICS_PER_SECOND, least=_EVERY)), 1):
-            drawing, view = stage.step(action, commands)[DEFAULT.name], View.of(stage.state)
+    with Stage(config, map_name, [DEFAULT]) as rollout:
+        stylist, appearance = rollout.pipeline.stylist, rollout.streams[DEFAULT.name].appearance
+        for tic, (action, commands) in enumerate(rollout.script(config.scaled(60 * TICS_PER_SECOND, least=_EVERY)), 1):
+            drawing, view = rollout.step(action, commands)[DEFAULT.name], View.of(rollout.state)
             if tic % _EVERY:
                 continue
-            lit = replace(stage.state, decor=Decor("lamplight"))
-            real = with_glow(build_hints(stage.truth, drawing.gbuffer, lit, view, appearance), stage.truth)
+            lit = replace(rollout.state, decor=Decor("lamplight"))
+            real = with_glow(build_hints(rollout.truth, drawing.gbuffer, lit, view, appearance), rollout.truth)
             for name, captions in CAPTIONS.items():
                 code = torch.tensor([[float(each == name) for each in LOOKS]])
                 target = paint(torch.from_numpy(real).flatten(0, 1)[None] / 255, code)

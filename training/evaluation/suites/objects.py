@@ -30,6 +30,8 @@ _MAKE_ROOM = ["give health 100", "take health 50", "take ammo", "take armor"]  #
 
 @dataclass(frozen=True)
 class _Subject:
+    """A monster or item under test, and the pose from which it is viewed."""
+
     id: int
     is_monster: bool
     place: Pose
@@ -38,6 +40,8 @@ class _Subject:
 
 @dataclass(frozen=True)
 class _Look:
+    """One view of a subject, in ViZDoom's frame and in ours."""
+
     exists: bool
     truth: Frame
     silhouette: NDArray[np.bool_]
@@ -46,65 +50,65 @@ class _Look:
 
 def run(config: EvalConfig, map_name: str) -> Scores:
     scores, sheets = Scores(map_name), []
-    with Stage(config, map_name, setup=["buddha", "notarget"]) as stage:
-        start, count = pose_of(stage.state), config.scaled(_EACH_KIND, least=2)
-        monsters, items = _choose(stage, True, count), _choose(stage, False, 2 * count)
-        before = {subject: _look(stage, subject) for subject in monsters + items}
-        stage.step(Action(), ["kill monsters"])
+    with Stage(config, map_name, setup=["buddha", "notarget"]) as rollout:
+        start, count = pose_of(rollout.state), config.scaled(_EACH_KIND, least=2)
+        monsters, items = _choose(rollout, True, count), _choose(rollout, False, 2 * count)
+        before = {subject: _look(rollout, subject) for subject in monsters + items}
+        rollout.step(Action(), ["kill monsters"])
         for item in items[::2]:
-            _take(stage, item)
-        stage.jump(start)
+            _take(rollout, item)
+        rollout.jump(start)
         explorer = Explorer(0)
         for tic in range(config.scaled(_AWAY_TICS)):
-            stage.step(explorer.act(stage.state), [] if tic % TICS_PER_SECOND else ["kill monsters"])
-        after = {subject: _look(stage, subject) for subject in before}
+            rollout.step(explorer.act(rollout.state), [] if tic % TICS_PER_SECOND else ["kill monsters"])
+        after = {subject: _look(rollout, subject) for subject in before}
         for subject, now in after.items():
             fate = "killed" if subject.is_monster else "untouched" if now.exists else "taken"
             otherwise = before[subject]
             if fate == "untouched":
-                _take(stage, subject)
-                otherwise = _look(stage, subject, drawn=False)
+                _take(rollout, subject)
+                otherwise = _look(rollout, subject, drawn=False)
                 if otherwise.exists:
                     continue
-            if _judge(scores, fate, now, otherwise):
+            if _score(scores, fate, now, otherwise):
                 sheets.append(sheet({f"{TRUTH}: {fate}": now.truth} | now.ours))
     if sheets:
         scores.clips[f"objects: {map_name}, on return"] = as_clip(sheets[::4], TICS_PER_SECOND)
     return scores
 
 
-def _choose(stage: Stage, monsters: bool, count: int) -> list[_Subject]:
-    actors = stage.state.actors.columns
+def _choose(rollout: Stage, monsters: bool, count: int) -> list[_Subject]:
+    actors = rollout.state.actors.columns
     subjects: list[_Subject] = []
     wanted = (
         actors["monster"] & actors["alive"] if monsters else actors["pickup"] & ~np.isin(actors["kind"], _POWER_UPS)
     )
     for actor in np.random.default_rng(0).permutation(actors[wanted]):
         place = Pose(actor["x"], actor["y"], 0)
-        if len(subjects) < count and (aside := step_aside(stage.state, place, _DISTANCE)):
+        if len(subjects) < count and (aside := step_aside(rollout.state, place, _DISTANCE)):
             # A little to one side, where the weapon does not hide it.
             subjects.append(_Subject(actor["id"], monsters, place, aside._replace(angle=aside.angle + 205)))
     return subjects
 
 
-def _take(stage: Stage, item: _Subject) -> None:
-    stage.skip(Action(), _MAKE_ROOM)
-    stage.jump(item.place)
+def _take(rollout: Stage, item: _Subject) -> None:
+    rollout.skip(Action(), _MAKE_ROOM)
+    rollout.jump(item.place)
     for direction in (1, -1):  # an item is picked up by moving over it
-        stage.skip(Action(forward=direction))
+        rollout.skip(Action(forward=direction))
 
 
-def _look(stage: Stage, subject: _Subject, drawn: bool = True) -> _Look:
-    stage.jump(subject.viewpoint)
-    ours = [frames_of(stage.step(Action())) for _ in range(_LOOK_TICS)][-1] if drawn else {}
-    tracker, seen = stage.engine.actors, stage.engine.seen
+def _look(rollout: Stage, subject: _Subject, drawn: bool = True) -> _Look:
+    rollout.jump(subject.viewpoint)
+    ours = [frames_of(rollout.step(Action())) for _ in range(_LOOK_TICS)][-1] if drawn else {}
+    tracker, seen = rollout.engine.actors, rollout.engine.seen
     engine_id = tracker.estimates["engine_id"][tracker.actors["id"] == subject.id]
     silhouette = np.isin(seen.silhouettes, seen.labels["value"][np.isin(seen.labels["id"], engine_id)])
-    return _Look(bool(len(engine_id)), stage.truth, silhouette, ours)
+    return _Look(bool(len(engine_id)), rollout.truth, silhouette, ours)
 
 
-def _judge(scores: Scores, fate: str, now: _Look, otherwise: _Look) -> bool:
-    """False if ViZDoom's own frames do not show the difference."""
+def _score(scores: Scores, fate: str, now: _Look, otherwise: _Look) -> bool:
+    """Scores one subject. Returns False, and scores nothing, if ViZDoom's own frames do not show the difference."""
     differs = abs(now.truth.astype(np.int16) - otherwise.truth).max(2) >= _MIN_DIFFERENCE
     telling = differs & (now.silhouette | otherwise.silhouette)
     if telling[:VIEW_HEIGHT].sum() < _MIN_PIXELS:

@@ -1,5 +1,7 @@
 """`quality`: how like ViZDoom's the frames are, in closed loop and teacher-forced."""
 
+from collections import defaultdict
+
 import numpy as np
 import torch
 
@@ -10,10 +12,14 @@ from renderer.conditions.vector import is_plain
 from renderer.models.blend.sampler import Sampler, to_frames, to_images
 from renderer.pipeline import Drawing
 from training.evaluation import features, metrics
+from training.evaluation.baselines import GREY, GREY_FRAME
 from training.evaluation.clips import TRUTH, as_clip, sheet
-from training.evaluation.guests import GuestStream
+from training.evaluation.external_models import ExternalStream
+from training.evaluation.lpips import load_lpips
+from training.evaluation.places import pose_of
 from training.evaluation.scores import Scores
 from training.evaluation.settings import DEFAULT, EvalConfig
+from training.evaluation.stability import warp_errors
 from training.evaluation.stage import Drawings, Stage, frames_of
 
 CLOSED_LOOP, FORCED, EFFECTS, DENOISING = (
@@ -23,75 +29,103 @@ _SIGMA = 0.1
 # Every frame of the closed loop gets its PSNR. What costs more is taken this many tics apart.
 _FORCED_EVERY, _FEATURES_EVERY = 14, 210
 _CLIP_TICS, _CLIP_EVERY = range(700, 770), 3
+_STILL_TICS = 70  # of which the second half is scored
 
 
-class QualityJudge:
-    def __init__(self, config: EvalConfig, stage: Stage, scores: Scores) -> None:
-        self._rig, self._stage, self._scores = config, stage, scores
+class QualityScorer:
+    """Scores each tic of a rollout against ViZDoom's frame, for every setting and baseline."""
+
+    def __init__(self, config: EvalConfig, rollout: Stage, scores: Scores) -> None:
+        self._config, self._rollout, self._scores = config, rollout, scores
         # A teacher-forced picture is never lost, so repair would not change its view.
-        self._forced = {each.name: stage.open_stream(each) for each in config.settings if not each.repair}
+        self._forced = {each.name: rollout.open_stream(each) for each in config.settings if not each.repair}
         self._last: dict[str, Frame] = {}
+        self._warp_errors: defaultdict[str, float] = defaultdict(float)
         self._clip: list = []
         self._noise = torch.Generator().manual_seed(0)
 
-    def watch(self, action: Action, drawings: Drawings) -> None:
-        stage, state = self._stage, self._stage.state
-        baselines, gbuffer = stage.baselines(drawings), next(iter(drawings.values())).gbuffer
+    def score_tic(self, action: Action, drawings: Drawings) -> None:
+        rollout, state = self._rollout, self._rollout.state
+        baselines, gbuffer = rollout.baselines(drawings) | {GREY: GREY_FRAME}, next(iter(drawings.values())).gbuffer
         pictures = frames_of(drawings) | baselines
         effect = "psnr, the rest" if is_plain(state.player) else "psnr, flash or power-up"
         for row, picture in pictures.items():
-            figure = metrics.psnr(picture, stage.truth)
+            figure = metrics.psnr(picture, rollout.truth)
             self._scores.add(CLOSED_LOOP, row, "psnr", figure, state.tic)
             self._scores.add(EFFECTS, row, effect, figure)
         if state.tic % _FORCED_EVERY == 0:
-            self._look_closely(CLOSED_LOOP, pictures, self._last)
+            self._score_detail(CLOSED_LOOP, pictures, self._last)
             forced = self._draw_forced(action, drawings) | baselines
-            self._look_closely(FORCED, forced, dict.fromkeys(self._forced, stage.last_truth) | self._of(baselines))
+            last_baselines = {row: self._last[row] for row in baselines}
+            self._score_detail(FORCED, forced, dict.fromkeys(self._forced, rollout.last_truth) | last_baselines)
             for row, picture in forced.items():
-                self._scores.add(FORCED, row, "psnr", metrics.psnr(picture, stage.truth), state.tic)
+                self._scores.add(FORCED, row, "psnr", metrics.psnr(picture, rollout.truth), state.tic)
+            if self._config.features and state.tic % _FEATURES_EVERY == _FORCED_EVERY:
+                self._score_features({CLOSED_LOOP: pictures, FORCED: forced})
+            self._add_warp_errors(pictures)
             if DEFAULT.name in drawings:
                 self._denoise(drawings[DEFAULT.name])
         for stream in self._forced.values():
-            stream.show(stage.truth, state, action, gbuffer)
-        if state.tic - self._rig.scaled(_CLIP_TICS.start) in range(0, len(_CLIP_TICS), _CLIP_EVERY):
-            self._clip.append(sheet({TRUTH: stage.truth} | frames_of(drawings)))
+            stream.show(rollout.truth, state, action, gbuffer)
+        if state.tic - self._config.scaled(_CLIP_TICS.start) in range(0, len(_CLIP_TICS), _CLIP_EVERY):
+            self._clip.append(sheet({TRUTH: rollout.truth} | frames_of(drawings)))
         self._last = pictures
 
     def finish(self) -> None:
-        for row, stream in self._stage.streams.items():
+        for row, stream in self._rollout.streams.items():
             self._scores.add(CLOSED_LOOP, row, "restarts", stream.tally.restarts)
+        real = self._warp_errors.pop(TRUTH, 0.0)
+        for row, error in self._warp_errors.items():
+            self._scores.add_ratio(CLOSED_LOOP, row, "shimmer", error, real)
         if self._clip:
-            self._scores.clips[f"quality: {self._stage.state.map}"] = as_clip(self._clip, _CLIP_EVERY)
+            self._scores.clips[f"quality: {self._rollout.state.map}"] = as_clip(self._clip, _CLIP_EVERY)
 
-    def _of(self, rows: dict[str, Frame]) -> dict[str, Frame]:
-        return {row: self._last[row] for row in rows}
+    def _add_warp_errors(self, pictures: dict[str, Frame]) -> None:
+        rollout, pairs = self._rollout, {row: (self._last[row], picture) for row, picture in pictures.items()}
+        pairs[TRUTH] = rollout.last_truth, rollout.truth
+        for row, error in warp_errors(rollout.pipeline, rollout.last_state, rollout.state, pairs).items():
+            self._warp_errors[row] += error
 
     def _draw_forced(self, action: Action, drawings: Drawings) -> dict[str, Frame]:
-        state, gbuffer, sampler = self._stage.state, next(iter(drawings.values())).gbuffer, self._stage.pipeline.sampler
+        state, gbuffer, sampler = (
+            self._rollout.state,
+            next(iter(drawings.values())).gbuffer,
+            self._rollout.pipeline.sampler,
+        )
         return {
             row: stream.guess(state, action)
-            if isinstance(stream, GuestStream)
+            if isinstance(stream, ExternalStream)
             else sampler.sample([stream.prepare(state, action, gbuffer)], [stream.random])[0]
             for row, stream in self._forced.items()
         }
 
-    def _look_closely(self, table: str, pictures: dict[str, Frame], last: dict[str, Frame]) -> None:
-        stage, add = self._stage, self._scores.add
-        truth, tic = stage.truth, stage.state.tic
+    def _score_detail(self, table: str, pictures: dict[str, Frame], last: dict[str, Frame]) -> None:
+        rollout, add = self._rollout, self._scores.add
+        truth, tic = rollout.truth, rollout.state.tic
         for row, picture in pictures.items():
             add(table, row, "ssim", metrics.ssim(picture, truth), tic)
             add(table, row, "edge energy", metrics.edge_energy(picture, truth), tic)
-            add(table, row, "flicker", metrics.flicker(picture, last[row], truth, stage.last_truth), tic)
-        if self._rig.features and tic % _FEATURES_EVERY == _FORCED_EVERY:
-            real = features.features_of(truth[None, :VIEW_HEIGHT])
+            add(table, row, "flicker", metrics.flicker(picture, last[row], truth, rollout.last_truth), tic)
+
+    def _score_features(self, tables: dict[str, dict[str, Frame]]) -> None:
+        lpips, truth = load_lpips(), self._rollout.truth[:VIEW_HEIGHT]
+        true_features, true_activations = features.features_of(truth[None]), lpips.activations(truth)
+        known: dict[bytes, dict[str, float]] = {}  # many rows hold the same picture, and each costs 20 GMAC
+        for table, pictures in tables.items():
             for row, picture in pictures.items():
-                ours = features.features_of(picture[None, :VIEW_HEIGHT])
-                add(table, row, "feature distance", features.feature_distance(ours, real), tic)
+                view = picture[:VIEW_HEIGHT]
+                if (key := view.tobytes()) not in known:
+                    known[key] = {
+                        "lpips": lpips.distance(lpips.activations(view), true_activations),
+                        "feature distance": features.feature_distance(features.features_of(view[None]), true_features),
+                    }
+                for measure, value in known[key].items():
+                    self._scores.add(table, row, measure, value, self._rollout.state.tic)
 
     @torch.inference_mode()
     def _denoise(self, drawing: Drawing) -> None:
         """A regressor would ignore its noisy input, and gain nothing from one that holds the truth."""
-        sampler, truth = Sampler(self._stage.pipeline.sampler.denoiser), self._stage.truth
+        sampler, truth = Sampler(self._rollout.pipeline.sampler.denoiser), self._rollout.truth
         clean = to_images(torch.from_numpy(truth[None]))
         noisy = (clean + _SIGMA * torch.randn(clean.shape, generator=self._noise)).to(sampler.device)
         pixels, vector = sampler.load([drawing.conditions])
@@ -102,3 +136,21 @@ class QualityJudge:
         }
         for row, picture in pictures.items():
             self._scores.add(DENOISING, row, "psnr", metrics.psnr(picture, truth))
+
+
+def score_standing_still(config: EvalConfig, rollout: Stage, scores: Scores) -> None:
+    """Stops the player, and scores each frame against the one before, over the pixels where nothing has moved."""
+    rollout.remove_monsters()
+    rollout.skip(Action(), ["god"])  # a floor that hurts would flash the screen
+    rollout.jump(pose_of(rollout.state))
+    tics, last = config.scaled(_STILL_TICS, least=4), rollout.step(Action())
+    for tic in range(tics):
+        drawings = rollout.step(Action())
+        before, now = (rollout.pipeline.rasterizer.draw(state) for state in (rollout.last_state, rollout.state))
+        still = (now.pixels == before.pixels) & (rollout.truth == rollout.last_truth).all(2)
+        if tic >= tics // 2 and now.camera == before.camera and still[:VIEW_HEIGHT].any():
+            for row, drawing in drawings.items():
+                scores.add(
+                    CLOSED_LOOP, row, "psnr, standing still", metrics.psnr(drawing.frame, last[row].frame, still)
+                )
+        last = drawings

@@ -75,7 +75,7 @@ def _play_maps(config: EvalConfig, scores: Scores, table: str) -> None:
                 "kills": end.kills or 0,
             }
         elif table == RANDOM:
-            figures = {"things that left the map": whole_maps.strays(art, level, config.rules, tics)}
+            figures = {"things that left the map": whole_maps.count_escaped_things(art, level, config.rules, tics)}
         else:
             figures = {"tics a second": round(whole_maps.tics_a_second(art, level, config.rules, tics))}
         for measure, value in figures.items():

@@ -9,7 +9,7 @@ from training.evaluation.places import clearance, pose_of
 from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
 from training.evaluation.stage import Stage, frames_of
-from training.record.director import POWER_UPS
+from training.record.console_events import POWER_UPS
 
 STRESS = "stress"
 _SCENES = {
@@ -24,26 +24,26 @@ _SCENES = {
 def run(config: EvalConfig, map_name: str) -> Scores:
     scores, sheets = Scores(map_name), []
     for scene, (action, seconds) in _SCENES.items():
-        with Stage(config, map_name, setup=["god", "notarget"]) as stage:
+        with Stage(config, map_name, setup=["god", "notarget"]) as rollout:
             if scene == "face to a wall":
-                _walk_to_a_wall(stage)
+                _walk_to_a_wall(rollout)
             for tic, commands in enumerate(_commands(scene, config.scaled(seconds * TICS_PER_SECOND, least=5))):
-                drawings = stage.step(action, commands)
-                for row, picture in (frames_of(drawings) | stage.baselines(drawings)).items():
-                    scores.add(STRESS, row, f"psnr, {scene}", psnr(picture, stage.truth), tic)
-            sheets.append(sheet({f"{TRUTH}: {scene}": stage.truth} | frames_of(drawings)))
+                drawings = rollout.step(action, commands)
+                for row, picture in (frames_of(drawings) | rollout.baselines(drawings)).items():
+                    scores.add(STRESS, row, f"psnr, {scene}", psnr(picture, rollout.truth), tic)
+            sheets.append(sheet({f"{TRUTH}: {scene}": rollout.truth} | frames_of(drawings)))
     scores.clips[f"stress: {map_name}, the end of each scene"] = as_clip(sheets, 2 * TICS_PER_SECOND)
     return scores
 
 
-def _walk_to_a_wall(stage: Stage) -> None:
-    pose = pose_of(stage.state)
-    heading = min(range(0, 360, 15), key=lambda each: clearance(stage.state, pose, each))
-    stage.jump(pose.moved(heading, max(clearance(stage.state, pose, heading) - 32, 0))._replace(angle=heading))
+def _walk_to_a_wall(rollout: Stage) -> None:
+    pose = pose_of(rollout.state)
+    heading = min(range(0, 360, 15), key=lambda each: clearance(rollout.state, pose, each))
+    rollout.jump(pose.moved(heading, max(clearance(rollout.state, pose, heading) - 32, 0))._replace(angle=heading))
 
 
 def _commands(scene: str, tics: int) -> Iterator[list[str]]:
-    """Each tic's. The power-ups take turns."""
+    """Yields the console commands of each tic. The power-ups take turns."""
     if scene != "power-ups":
         yield from [[]] * tics
         return

@@ -1,4 +1,4 @@
-"""Someone else's world model, as one more row beside ours. docs/reference/agents.md has the protocol."""
+"""Scores a user's own world model as one more row beside ours. docs/reference/agents.md has the protocol."""
 
 import pkgutil
 import runpy
@@ -24,6 +24,8 @@ _REPLAYED = 256  # frames, when a suite goes back to an earlier moment
 
 
 class WorldModel(Protocol):
+    """The two methods that an external model must have."""
+
     def observe(self, frame: Frame, action: Action, state: WorldState) -> None:
         """Adds to its history a frame, true or its own, with the action that led to it and the state that it shows."""
 
@@ -32,7 +34,7 @@ class WorldModel(Protocol):
 
 
 @cache
-def find_guest(name: str) -> Callable[[], WorldModel]:
+def load_model_class(name: str) -> Callable[[], WorldModel]:
     source, _, attribute = name.rpartition(":")
     if not source:
         raise UserError(f"A world model is named as mine.py:Class or package.module:Class, not {name!r}.")
@@ -42,7 +44,9 @@ def find_guest(name: str) -> Callable[[], WorldModel]:
         raise UserError(f"The world model {name} cannot be loaded: {error!r}.") from error
 
 
-class GuestStream(Stream):
+class ExternalStream(Stream):
+    """A stream whose frames an external model predicts."""
+
     def __init__(self, name: str, appearance: Appearance) -> None:
         super().__init__(appearance, Grounding.HISTORY, np.random.default_rng(0))
         self._name = name
@@ -66,7 +70,7 @@ class GuestStream(Stream):
 
     def forget(self) -> None:
         super().forget()
-        self._model = find_guest(self._name)()
+        self._model = load_model_class(self._name)()
         self._seen: deque[tuple[Frame, Action, WorldState]] = deque(maxlen=_REPLAYED)
         if missing := [name for name in ("observe", "predict") if not hasattr(self._model, name)]:
             raise UserError(f"The world model {self._name} has no method {missing[0]}.")

@@ -1,4 +1,4 @@
-"""The subcommands that measure: `eval` and `bench`."""
+"""The `eval` subcommand."""
 
 import json
 import sys
@@ -8,15 +8,13 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from hybrid.cli.measure_flags import RATERS, SUITE_FLAGS, check_bench_flags, check_eval_flags
+from hybrid.cli.measure_flags import RATERS, SUITE_FLAGS, check_eval_flags
 from hybrid.cli.options import (
     AsJson,
     Device,
-    Engine,
     Force,
     Guidance,
     ModelFolder,
-    Rasterizer,
     Steps,
     Workers,
     check_share,
@@ -24,7 +22,6 @@ from hybrid.cli.options import (
     wants_features,
 )
 from hybrid.home import data_folder, new_in_data_folder
-from logic.io.errors import UserError
 
 _SUITES = f"{', '.join(SUITE_FLAGS)}. All if none is given. Or {RATERS} alone, for a blind test."
 
@@ -37,7 +34,9 @@ def evaluate(
         list[str] | None, Option("--setting", help="Such as geometry+memory. All if not given.")
     ] = None,
     share: Annotated[float, Option(help="Of each suite's full length, for a quick look.")] = 1.0,
-    features: Annotated[bool | None, Option(help="Feature distances. On if the `features` extra is there.")] = None,
+    features: Annotated[
+        bool | None, Option(help="LPIPS and feature distances. On if the `features` extra is there.")
+    ] = None,
     out: Annotated[Path | None, Option(help="The report's folder. A new one in your data folder if not given.")] = None,
     resume: Annotated[bool, Option(help="Keep the episodes that a run into --out, or the last run, finished.")] = False,
     model: ModelFolder = None,
@@ -91,63 +90,3 @@ def evaluate(
     figures = folder.evaluate_into(out, config, chosen, split_names(maps), workers, resume, force)
     print(json.dumps(figures, indent=1) if as_json else report.as_text(figures))
     print(f"Wrote {out / report.PAGE} and {report.FIGURES}", file=sys.stderr)
-
-
-def bench(
-    context: Context,
-    maps: Annotated[list[str] | None, Option("--map", help="MAP01 and MAP12 if not given.")] = None,
-    tics: Annotated[int, Option(min=1, help="Timed tics on each map.")] = 1050,
-    model: ModelFolder = None,
-    grounding: Annotated[str, Option(help="history, state, geometry or materials.")] = "materials",
-    steps: Steps = 1,
-    dream: Annotated[int | None, Option(metavar="SEED", help="Time a dreamed level.")] = None,
-    device: Device = "auto",
-    as_json: AsJson = False,
-    engine: Engine = None,
-    edits: Annotated[bool, Option("--edits", help="Time the editor's edits and hot reloads instead.")] = False,
-    quick: Annotated[bool, Option("--quick", help="Time only one engine's fights, and the launch.")] = False,
-    rasterizer: Rasterizer = "auto",
-    look: Annotated[str, Option(help="Time it with this look.")] = "",
-    camera: Annotated[str, Option(help="And this camera: third or isometric.")] = "",
-    browser: Annotated[
-        bool, Option("--browser", help="Time `serve` in Chromium instead. It needs playwright.")
-    ] = False,
-    loading: Annotated[bool, Option("--loading", help="Time loading a save of 30 minutes instead.")] = False,
-    soak: Annotated[float | None, Option(metavar="MINUTES", help="Play unattended, and watch memory.")] = None,
-) -> None:
-    """Time the whole loop in a fight, how its cost grows, and baselines. Run it on a quiet machine."""
-    check_bench_flags(context)
-    if soak is not None and not soak > 0:
-        raise UserError(f"--soak must be above 0 minutes, not {soak}.")
-
-    from training.benchmarks import frame_rate as benchmark
-
-    settings = {"model": model, "grounding": grounding, "steps": steps, "dream": dream, "device": device}
-    settings["rasterizer"] = rasterizer
-    if browser or loading or soak:
-        from training.benchmarks import browser as in_browser
-        from training.benchmarks import loading as long_save
-        from training.benchmarks import soak as soaking
-
-        found = soaking.soak(soak) if soak else in_browser.time_browser(engine) if browser else long_save.time_loading()
-        print(json.dumps(found, indent=1))
-        return
-    if edits:
-        from training.benchmarks import edits as edit_benchmark
-        from training.benchmarks import reloads as reload_benchmark
-
-        names = split_names(maps) or benchmark.MAPS
-        times, reloads = (
-            edit_benchmark.time_edits(names, 10, settings),
-            reload_benchmark.time_reloads(names, 5, settings),
-        )
-        times = {name: times[name] | reloads[name] for name in times}
-        print(json.dumps(times, indent=1) if as_json else benchmark.times_as_text(times))
-        return
-    from training.benchmarks import survey
-
-    names, settings = split_names(maps), settings | {"engine": engine}
-    decor = [{"set": path, "to": text} for path, text in (("look", look), ("camera", camera)) if text]
-    quick |= bool(decor)
-    figures = benchmark.benchmark(names, tics, settings, decor) if quick else survey.survey(names, tics, settings)
-    print(json.dumps(figures, indent=1) if as_json else (benchmark if quick else survey).as_text(figures))

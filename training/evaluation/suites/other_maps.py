@@ -9,14 +9,14 @@ from training.evaluation import metrics
 from training.evaluation.scores import Scores
 from training.evaluation.settings import DEFAULT, EvalConfig
 from training.evaluation.stage import Stage, frames_of
-from training.record.director import supplies
+from training.record.console_events import keep_alive_commands
 
 ELSEWHERE = "elsewhere"
 _SECONDS_A_MAP, _SECONDS_IN_ALL = 10, 60  # at least
 
 
 def plan(config: EvalConfig) -> tuple[EvalConfig, list[str]]:
-    """The rig with the WADs to play, Freedoom 1 if it names none, and their maps."""
+    """Returns the configuration and the maps to play, which are Freedoom 1's if it names no WAD."""
     config = replace(config, iwad=config.iwad or (None if config.wad else "freedoom1.wad"), settings=(DEFAULT,))
     maps = list(WadStack(config.wad, config.iwad).find_map(None)[1].maps)
     return config, maps[: config.scaled(len(maps))]
@@ -24,11 +24,13 @@ def plan(config: EvalConfig) -> tuple[EvalConfig, list[str]]:
 
 def run(config: EvalConfig, map_name: str) -> Scores:
     scores, explorer = Scores(map_name), Explorer(0)
-    with Stage(config, map_name) as stage:
-        seconds = max(_SECONDS_A_MAP, _SECONDS_IN_ALL // len(stage.wads.find_map(map_name)[1].maps))
+    with Stage(config, map_name) as rollout:
+        seconds = max(_SECONDS_A_MAP, _SECONDS_IN_ALL // len(rollout.wads.find_map(map_name)[1].maps))
         for _ in range(config.scaled(seconds * TICS_PER_SECOND, least=14)):
-            if (drawings := stage.step_until_outcome(explorer.act(stage.state), supplies(stage.state))) is None:
+            if (
+                drawings := rollout.step_until_outcome(explorer.act(rollout.state), keep_alive_commands(rollout.state))
+            ) is None:
                 break
-            for row, picture in (frames_of(drawings) | stage.baselines(drawings)).items():
-                scores.add(ELSEWHERE, row, "psnr", metrics.psnr(picture, stage.truth))
+            for row, picture in (frames_of(drawings) | rollout.baselines(drawings)).items():
+                scores.add(ELSEWHERE, row, "psnr", metrics.psnr(picture, rollout.truth))
     return scores

@@ -1,4 +1,4 @@
-"""What the agent is given: a small frame, the map around it, and its own figures."""
+"""The agent's observation: a small frame, rays cast through the map, and its health, armour and ammo."""
 
 import math
 
@@ -13,20 +13,20 @@ from logic.world.camera import VIEW_HEIGHT, WIDTH
 from logic.world.rays import walk
 from renderer.conditions.history import Frame
 
-Senses = dict[str, NDArray]
+Observation = dict[str, NDArray]
 _SHRINK = 4
 _BEARINGS = (0, 15, -15, 35, -35, 60, -60, 90, -90, 135, -135, 180)
 _REACH, _NEAR = 512.0, 96.0
-_FIGURES = 6
-SPACE = spaces.Dict(
+_COUNTERS = 6
+OBSERVATION_SPACE = spaces.Dict(
     frame=spaces.Box(0, 255, (3, VIEW_HEIGHT // _SHRINK, WIDTH // _SHRINK), np.uint8),
     map=spaces.Box(0, 1, (3 * len(_BEARINGS),), np.float32),
-    state=spaces.Box(0, 1, (_FIGURES,), np.float32),
+    state=spaces.Box(0, 1, (_COUNTERS,), np.float32),
 )
 
 
-def sense(frame: Frame, level: Level, sectors: NDArray[np.void], keeper: Scorekeeper) -> Senses:
-    """The map is seen along rays: how near the way ends, whether at a door or switch, and how much of it is new."""
+def build_observation(frame: Frame, level: Level, sectors: NDArray[np.void], keeper: Scorekeeper) -> Observation:
+    """Each ray gives how near the obstacle is, whether it is a door or switch, and how much ground is unvisited."""
     now, rays = keeper.standing, []
     for bearing in (now.angle + each for each in _BEARINGS):
         distance, line = walk(level.lines, sectors, now.x, now.y, bearing, _REACH)

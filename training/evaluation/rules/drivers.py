@@ -29,13 +29,15 @@ _VARIABLES = {
 
 @dataclass(frozen=True)
 class Start:
-    """What differs from a pistol start. Anything else is picked up from the arena's floor."""
+    """How a script's player differs from a pistol start. Anything else is picked up from the arena's floor."""
 
     health: int = 100
     invulnerable: bool = False
 
 
-class Native:
+class NativeDriver:
+    """Plays scripts in the native engine."""
+
     def __init__(self, wads: WadStack, rules: RulesFile | None) -> None:
         self._wads, self._rules = wads, rules
         self._level = cache(lambda arena: read_level(wads, map_name(arena)))
@@ -61,7 +63,9 @@ class Native:
         return any(actor.alive and actor.kind == kind for actor in self._engine.state.actors)
 
 
-class Vizdoom:
+class VizdoomDriver:
+    """Plays scripts in ViZDoom."""
+
     def __init__(self, process: Process) -> None:
         self._process = process
 
@@ -74,7 +78,7 @@ class Vizdoom:
         self._process.advance(Action(), draw=False)
         self.play(Action(), _WARM_UP_TICS - 2)
         change = start.health - int(self._process.number("HEALTH"))
-        commands = [f"{'give' if change > 0 else 'take'} health {abs(change)}"] * bool(change)
+        commands = [f"{'give' if change > 0 else 'spec'} health {abs(change)}"] * bool(change)
         self._process.advance(Action(), commands + ["god"] * start.invulnerable)
 
     def play(self, action: Action, tics: int = 1) -> None:
@@ -92,17 +96,19 @@ class Vizdoom:
         return kind.encode() in (name.lower() for name in self._process.observe().objects["name"].tolist())
 
 
-Contender = Native | Vizdoom
+EngineDriver = NativeDriver | VizdoomDriver
 
 
 @contextmanager
-def contenders(arenas: Sequence[Arena], rules: RulesFile | None = None) -> Iterator[tuple[Vizdoom, Native]]:
+def open_drivers(
+    arenas: Sequence[Arena], rules: RulesFile | None = None
+) -> Iterator[tuple[VizdoomDriver, NativeDriver]]:
     with tempfile.TemporaryDirectory(prefix="hybrid-doom-") as folder:
         (path := Path(folder) / "arenas.wad").write_bytes(pack_arenas(arenas))
         wads = WadStack(path)
         process = Process(wads, map_name(0), SKILL, 0)
         try:
-            yield Vizdoom(process), Native(wads, rules)
+            yield VizdoomDriver(process), NativeDriver(wads, rules)
         finally:
             process.close()
 

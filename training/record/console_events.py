@@ -1,10 +1,10 @@
-"""Stages a recording through the console, so that a few minutes hold every place, weapon, monster and power-up."""
+"""Console commands that put every place, weapon, monster and power-up into a few minutes of recording."""
 
 import numpy as np
 
 from logic.world.state import WEAPON_SLOTS, WorldState
 
-_SCENE_TICS = 140
+SCENE_TICS = 140
 POWER_UPS = {
     "invulnerabilitysphere": "powerinvulnerable",
     "berserk": "powerstrength",
@@ -12,11 +12,11 @@ POWER_UPS = {
     "radsuit": "powerironfeet",
     "infrared": "powerlightamp",
 }
-_GUESTS = ("spectre", "spectre", "doomimp", "cacodemon", "hellknight", "lostsoul", "arachnotron", "revenant", "demon")
-_TREATS = ("healthbonus", "armorbonus", "greenarmor", "redcard", "blueskull", "yellowcard", "backpack", "soulsphere")
+_MONSTERS = ("spectre", "spectre", "doomimp", "cacodemon", "hellknight", "lostsoul", "arachnotron", "revenant", "demon")
+_ITEMS = ("healthbonus", "armorbonus", "greenarmor", "redcard", "blueskull", "yellowcard", "backpack", "soulsphere")
 
 
-def supplies(state: WorldState) -> list[str]:
+def keep_alive_commands(state: WorldState) -> list[str]:
     """Keeps a player alive and armed for as long as a run lasts."""
     commands = [] if state.tic else ["buddha"]
     if state.player.health < 25:
@@ -26,14 +26,16 @@ def supplies(state: WorldState) -> list[str]:
     return commands
 
 
-class Director:
+class ConsoleEvents:
+    """Every few seconds it may move the player, give a weapon or a power-up, and summon a monster or an item."""
+
     def __init__(self, seed: int) -> None:
         self._random = np.random.default_rng(seed)
         self._power = ""
 
     def commands(self, state: WorldState) -> list[str]:
-        commands, chance, choose = supplies(state), self._random.random, self._random.choice
-        scene, beat = divmod(state.tic, _SCENE_TICS)
+        commands, chance, choose = keep_alive_commands(state), self._random.random, self._random.choice
+        scene, beat = divmod(state.tic, SCENE_TICS)
         if beat == 0 and scene:
             if self._power:
                 commands.append(f"take {POWER_UPS[self._power]}")
@@ -51,5 +53,5 @@ class Director:
                 self._power = str(choose(list(POWER_UPS)))
                 commands.append(f"give {self._power}")
         elif beat == 30 and chance() < 0.5:
-            commands.append(f"summon {choose(_GUESTS if chance() < 0.5 else _TREATS)}")
+            commands.append(f"summon {choose(_MONSTERS if chance() < 0.5 else _ITEMS)}")
         return commands
