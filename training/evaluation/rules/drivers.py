@@ -78,7 +78,7 @@ class VizdoomDriver:
         self._process.advance(Action(), draw=False)
         self.play(Action(), _WARM_UP_TICS - 2)
         change = start.health - int(self._process.number("HEALTH"))
-        commands = [f"{'give' if change > 0 else 'spec'} health {abs(change)}"] * bool(change)
+        commands = [f"{'give' if change > 0 else 'take'} health {abs(change)}"] * bool(change)
         self._process.advance(Action(), commands + ["god"] * start.invulnerable)
 
     def play(self, action: Action, tics: int = 1) -> None:
