@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 import pymunk
 
+from logic.engines.native.declared import TRANSIENT, saved_as
 from logic.wad.art import SKY_FLAT
 from logic.wad.level import Level
 from logic.world.state import SECTOR
@@ -21,19 +22,20 @@ _ODD_START, _ODD_RAY = (0.000_173, 0.000_071), (131_072.0, 9_973.7)
 
 @dataclass(slots=True, eq=False)
 class Sector:
-    index: int
+    index: int = field(metadata=TRANSIENT)
     floor: float
     ceiling: float
     light: int
     special: int
-    tag: int
-    floor_flat: str
-    ceiling_flat: str
+    tag: int = field(metadata=TRANSIENT)
+    floor_flat: str = field(metadata=TRANSIENT)  # `Terrain.flats` saves those that have changed
+    ceiling_flat: str = field(metadata=TRANSIENT)
     damage: int = 0
     is_secret: bool = False
-    heard: bool = False  # the player's weapon
-    lines: list["Line"] = field(default_factory=list, repr=False)
-    neighbours: dict["Sector", bool] = field(default_factory=dict, repr=False)  # whether every line between muffles
+    heard: bool = False  # whether the noise of the player's weapon has reached it
+    lines: list["Line"] = field(default_factory=list, repr=False, metadata=TRANSIENT)
+    # For each neighbour, whether every line between the two blocks sound.
+    neighbours: dict["Sector", bool] = field(default_factory=dict, repr=False, metadata=TRANSIENT)
 
     @property
     def is_outdoors(self) -> bool:
@@ -76,7 +78,17 @@ class _Segment(pymunk.Segment):
 _SPACES: WeakKeyDictionary[Level, pymunk.Space] = WeakKeyDictionary()  # building one is most of a restore's work
 
 
+_BY_INDEX = saved_as(
+    lambda names: [[index, *own] for index, own in names.items()],
+    lambda rows: {index: tuple(own) for index, *own in rows},
+)
+
+
+@dataclass(init=False, eq=False)
 class Terrain:
+    flats: dict[int, tuple[str, str]] = field(metadata=_BY_INDEX)  # floor and ceiling by sector, where they changed
+    walls: dict[int, tuple[str, str, str]] = field(metadata=_BY_INDEX)  # upper, lower and middle by side, likewise
+
     def __init__(self, level: Level) -> None:
         specials = level.sector_specials.clip(0).tolist()
         self.sectors = [
@@ -91,8 +103,7 @@ class Terrain:
         for line, muffles in zip(self.lines, level.lines["blocks_sound"].tolist(), strict=True):
             self._join(line, muffles)
         self.columns = level.sectors[["floor", "ceiling", "light"]].astype(SECTOR)
-        self.flats: dict[int, tuple[str, str]] = {}  # where they have changed
-        self.walls: dict[int, tuple[str, str, str]] = {}  # likewise, by side
+        self.flats, self.walls = {}, {}
         self.last_noise: Sector | None = None  # where it began, for as long as nothing has moved since
         if level not in _SPACES:
             _SPACES[level] = _space_of(self.lines)

@@ -1,11 +1,12 @@
 """The things in a level, and the pymunk space that finds those that can be touched. That space is never stepped."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pymunk
 
+from logic.engines.native.declared import TRANSIENT, saved_as
 from logic.engines.native.terrain import ANYTHING, Sector
 from logic.rules.animations import Frame
 from logic.rules.kinds import Kind
@@ -20,9 +21,9 @@ class Thing:
     """An upright box. Others are named by id, so that a save holds plain values."""
 
     id: int
-    kind: Kind
-    frame: Frame
-    sector: Sector
+    kind: Kind = field(metadata=TRANSIENT)
+    frame: Frame = field(metadata=TRANSIENT)
+    sector: Sector = field(metadata=TRANSIENT)
     x: float
     y: float
     z: float
@@ -38,7 +39,7 @@ class Thing:
     vx: float = 0.0
     vy: float = 0.0
     vz: float = 0.0
-    touching: tuple[Sector, ...] = ()  # every sector under its box
+    touching: tuple[Sector, ...] = field(default=(), metadata=TRANSIENT)  # every sector under its box
     floor: float = 0.0  # what holds it up
     ceiling: float = 0.0
     perched: bool = False  # its floor is another thing
@@ -57,7 +58,7 @@ class Thing:
     has_fired: bool = False
     charging: bool = False
     died_at: int = 0
-    home: tuple[float, ...] = ()  # x, y and angle on the map
+    home: tuple[float, ...] = field(default=(), metadata=saved_as(tuple, tuple))  # x, y and angle on the map
     placed: int = NOBODY  # its place among the map's things
 
     def bearing(self, other: "Thing") -> float:

@@ -1,10 +1,12 @@
 """Everything that changes in a level. The engine's other files are functions over it."""
 
+import copy
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import InitVar, asdict, dataclass, field
 from random import Random
 from typing import Any
 
+from logic.engines.native.declared import TRANSIENT, saved_as
 from logic.engines.native.specials import read_specials
 from logic.engines.native.terrain import Sector, Terrain
 from logic.engines.native.things import PLAYER, Crowd, Thing
@@ -35,7 +37,7 @@ class Marine:
     hurt: int = 0
     bonus: int = 0
     frozen: int = 0
-    knees: float = 0.0  # how fast the eye is moving
+    knees: float = 0.0  # the eye's vertical speed after a landing
     bob: float = 0.0
     is_steering: bool = False
     is_pulled: bool = False  # by the chainsaw
@@ -77,30 +79,67 @@ class Lamp:
     rising: bool = False
 
 
+def _restore_random(state: list[int]) -> Random:
+    (random := Random(0)).setstate((Random.VERSION, tuple(state), None))
+    return random
+
+
+_RANDOM = saved_as(lambda random: list(random.getstate()[1]), _restore_random)
+_STATUS = saved_as(asdict, lambda saved: Marine(**copy.deepcopy(saved)), key="marine")
+_MOVERS = saved_as(
+    lambda movers: [asdict(mover) for mover in movers.values()],
+    lambda rows: {(row["sector"], row["plane"]): Mover(**copy.deepcopy(row)) for row in rows},
+)
+_LAMPS = saved_as(
+    lambda lamps: [[index, asdict(lamp)] for index, lamp in lamps.items()],
+    lambda rows: {index: Lamp(**row) for index, row in rows},
+)
+_PAIRS = saved_as(lambda mapping: list(mapping.items()), dict)
+
+
+@dataclass(eq=False, repr=False)
 class World:
-    def __init__(self, level: Level, art: Art, rules: Rules, skill: int, seed: int, deeds: Mapping[str, Any]) -> None:
-        self.level, self.art, self.rules, self.skill = level, art, rules, rules.skills[str(skill)]
-        self.terrain, self.crowd = Terrain(level), Crowd()
-        # Lights have dice of their own, so that changing one changes no fight.
+    """One level in play. A field that is declared here is saved, as `declared.py` describes."""
+
+    level: Level = field(metadata=TRANSIENT)
+    art: Art = field(metadata=TRANSIENT)
+    rules: Rules = field(metadata=TRANSIENT)
+    skill_number: InitVar[int]
+    seed: InitVar[int]
+    _frame_actions: Mapping[str, Callable[..., object]] = field(metadata=TRANSIENT)
+    tic: int = 0
+    clock: int = 0
+    next_id: int = 0
+    hits: int = 0  # on other actors, by the player
+    kills: int = 0
+    items: int = 0
+    secrets: int = 0
+    outcome: Outcome | None = None
+    secret_exit: bool = False
+    gravity: float = field(init=False)
+    friction: float = field(init=False)
+    variables: dict[str, float] = field(init=False)
+    random: Random = field(init=False, metadata=_RANDOM)
+    light_random: Random = field(init=False, metadata=_RANDOM)  # separate, so that changing a light changes no fight
+    marine: Marine = field(init=False, metadata=_STATUS)
+    movers: dict[tuple[int, str], Mover] = field(default_factory=dict, metadata=_MOVERS)  # by sector and plane
+    lamps: dict[int, Lamp] = field(default_factory=dict, metadata=_LAMPS)  # by sector
+    switches: dict[int, int] = field(default_factory=dict, metadata=_PAIRS)  # by line: the clock of its release
+    spent_lines: set[int] = field(default_factory=set, metadata=saved_as(sorted, set))
+
+    def __post_init__(self, skill_number: int, seed: int) -> None:
+        rules = self.rules
+        self.gravity, self.friction, self.variables = rules.world.gravity, rules.world.friction, dict(rules.variables)
         self.random, self.light_random = Random(seed), Random(f"lights {seed}")
+        # The rest follows from the level and the rules, or is saved by `saving.py` or the engine.
+        self.skill, self.decor = rules.skills[str(skill_number)], self.level.decor
+        self.terrain, self.crowd = Terrain(self.level), Crowd()
+        self.specials, self.effects = read_specials(self.level, rules)
         self.things: dict[int, Thing] = {}  # in order of id
         self.changed: dict[Thing, None] = {}  # since the last state was made
-        self.movers: dict[tuple[int, str], Mover] = {}
-        self.lamps: dict[int, Lamp] = {}
-        self.switches: dict[int, int] = {}  # by line: the clock at which it springs back
-        self.spent_lines: set[int] = set()
         self.events: list[Event] = []
-        self.specials, self.effects = read_specials(level, rules)
-        self.variables = dict(rules.variables)
         self.variants: dict[str, Edit] = {}  # the kinds that edits have defined
-        self.decor = level.decor
-        self.gravity, self.friction = rules.world.gravity, rules.world.friction
-        self.tic = self.clock = self.next_id = self.kills = self.items = self.hits = self.secrets = 0
-        self.outcome: Outcome | None = None
-        self.secret_exit = False
-        self._deeds: Mapping[str, Callable[..., None]] = deeds
         self._depth = 0
-        self.marine: Marine
 
     @property
     def player(self) -> Thing:
@@ -164,7 +203,7 @@ class World:
             thing.tics = (frame.tics + 1) // 2 if frame.fast and self.skill.fast and frame.tics > 0 else frame.tics
             if frame.deed and self._depth < _DEEPEST_DEED:
                 self._depth += 1
-                self._deeds[frame.deed](self, thing, *frame.arguments)
+                self._frame_actions[frame.deed](self, thing, *frame.arguments)
                 self._depth -= 1
             if thing.tics or thing.gone:
                 return
