@@ -16,13 +16,13 @@ _BEAT = 70  # MUS counts 140 ticks a second, and MIDI's default beat is half a s
 
 
 def tunes_for(map_name: str) -> tuple[str, ...]:
-    """Lumps, the best first."""
+    """Returns the names of the lumps that could hold the map's music, the best first."""
     names, number = _BY_NUMBER.split(), re.fullmatch(r"MAP(\d+)", map_name)
     return f"D_{map_name}", f"D_{names[(int(number[1]) - 1 if number else 0) % len(names)]}", "D_E1M1"
 
 
 def read_tune(wads: WadStack, names: tuple[str, ...]) -> bytes:
-    """Empty if there is none. Doom's own MUS becomes MIDI; ports' MIDI, Ogg and the like stay as they are."""
+    """Returns the music, or nothing if there is none. MUS is converted to MIDI, and other formats stay as they are."""
     lump = next((wads.lumps[name] for name in names if name in wads.lumps), b"")
     if not lump.startswith(b"MUS\x1a"):
         return lump

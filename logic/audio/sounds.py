@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logic.engines.vizdoom.bestiary import Bestiary, Kind
+from logic.engines.vizdoom.definitions import Definitions, Kind
 from logic.wad.stack import WadStack, bundled_file
 from logic.world.state import SLOT_AMMO, WorldState
 
 _FULL_WITHIN, _SILENT_BEYOND = 160.0, 1200.0  # map units
-_WIDEST_PAN = 0.75  # the far ear still hears something
+_MAX_PAN = 0.75  # the far ear still hears something
 _DOOM_HEADER, _DOOM_FORMAT = struct.Struct("<HHI"), 3  # format, rate, samples
 _SHOTS = {
     "pistol": "DSPISTOL",
@@ -28,20 +28,24 @@ _FOGS = {"teleportfog": "DSTELEPT", "itemfog": "DSITMBK"}
 
 @dataclass(frozen=True)
 class Sound:
+    """A sound lump to play, and its volume in each ear."""
+
     lump: str
     left: float = 1.0  # volumes, 0..1
     right: float = 1.0
 
 
 class Listener:
+    """Compares each state with the one before to find the sounds that begin."""
+
     def __init__(self, wads: WadStack) -> None:
-        self._bestiary, self._lumps = Bestiary(wads), _read_sound_names(wads)
-        bestiary = self._bestiary
+        self._definitions, self._lumps = Definitions(wads), _read_sound_names(wads)
+        definitions = self._definitions
         self._by_sprite = {
-            bytes(bestiary.sprites[step][:4]): kind
-            for kind in reversed(bestiary.kinds.values())
+            bytes(definitions.sprites[step][:4]): kind
+            for kind in reversed(definitions.kinds.values())
             if "seesound" in kind.properties
-            for step in bestiary.visible_steps(kind, ("spawn",))
+            for step in definitions.visible_steps(kind, ("spawn",))
         }
         self._before: WorldState | None = None
         self._awake: set[int] = set()
@@ -104,16 +108,18 @@ class Listener:
             return "seesound"
         if actor["bright"] and not was["bright"]:
             return "attacksound"
-        steps = self._bestiary.visible_steps(kind, ("missile",))
-        shots = {self._bestiary.steps[step].sprite for step in steps if "attack" in self._bestiary.steps[step].action}
+        steps = self._definitions.visible_steps(kind, ("missile",))
+        shots = {
+            self._definitions.steps[step].sprite for step in steps if "attack" in self._definitions.steps[step].action
+        }
         if actor["sprite"].decode("latin-1") in shots:
             return "attacksound"
         return "painsound" if self._begins(kind, "pain", was, actor) else ""
 
     def _begins(self, kind: Kind, label: str, was: np.void, actor: np.void) -> bool:
-        sprites = self._bestiary.sprites
-        own = {sprites[step] for step in self._bestiary.visible_steps(kind, (label,))}
-        own -= {sprites[step] for step in self._bestiary.visible_steps(kind, ("spawn", "see"))}
+        sprites = self._definitions.sprites
+        own = {sprites[step] for step in self._definitions.visible_steps(kind, (label,))}
+        own -= {sprites[step] for step in self._definitions.visible_steps(kind, ("spawn", "see"))}
         return actor["sprite"] in own and was["sprite"] not in own
 
     def _from_sectors(self, before: WorldState, state: WorldState) -> Iterator[tuple[str, float, float]]:
@@ -129,7 +135,7 @@ class Listener:
     def _kind(self, actor: np.void) -> Kind:
         """A designer's new kind sounds like the one whose sprite it wears."""
         name = actor["kind"].decode("latin-1")
-        return self._bestiary.kinds.get(name) or self._by_sprite.get(actor["sprite"][:4]) or Kind(name)
+        return self._definitions.kinds.get(name) or self._by_sprite.get(actor["sprite"][:4]) or Kind(name)
 
     def _named(self, kind: Kind, cue: str, actor: np.void) -> str:
         """Where a sound has variants, each actor keeps to one."""
@@ -148,7 +154,7 @@ def place_sound(lump: str, x: float, y: float, state: WorldState) -> Sound:
     distance = math.hypot(x - player.x, y - player.y)
     volume = min(max((_SILENT_BEYOND - distance) / (_SILENT_BEYOND - _FULL_WITHIN), 0.0), 1.0)
     leftward = math.sin(math.atan2(y - player.y, x - player.x) - math.radians(player.angle)) if distance else 0.0
-    pan = _WIDEST_PAN * leftward
+    pan = _MAX_PAN * leftward
     return Sound(lump, volume * min(1 + pan, 1), volume * min(1 - pan, 1))
 
 

@@ -1,4 +1,4 @@
-"""What the pilot shoots at, with what, and which items it would go out of its way for."""
+"""The pilot's choice of target, weapon and items. It reads the engine's world directly, unlike `targeting.py`."""
 
 from logic.engines.native.sight import aim
 from logic.engines.native.things import PLAYER, Thing
@@ -6,25 +6,25 @@ from logic.engines.native.weapons import in_hand, is_loaded
 from logic.engines.native.world import World
 from logic.world.state import WEAPON_SLOTS
 
-_FARTHEST_FOE, _FARTHEST_SLEEPER = 800, 400
+_MAX_RANGE, _MAX_SLEEPER_RANGE = 800, 400
 
 
-def choose_foe(world: World) -> Thing | None:
+def choose_enemy(world: World) -> Thing | None:
     """The nearest monster that a shot would hit."""
     player, weapon = world.player, in_hand(world)
-    farthest = weapon.range if weapon.melee else _FARTHEST_FOE
+    farthest = weapon.range if weapon.melee else _MAX_RANGE
     near = [
         thing for thing in world.crowd.in_box(player.x, player.y, farthest) if thing.kind.monster and not thing.dead
     ]
     for thing in sorted(near, key=player.distance):
-        is_threat = thing.target == PLAYER or player.distance(thing) < _FARTHEST_SLEEPER
+        is_threat = thing.target == PLAYER or player.distance(thing) < _MAX_SLEEPER_RANGE
         if is_threat and aim(world, player, player.bearing(thing), farthest)[1] is thing:
             return thing
     return None
 
 
 def choose_slot(world: World) -> int:
-    """That of the best weapon whose blast cannot hurt its owner, or 0 if that one is in hand or on its way."""
+    """The slot of the best weapon with no blast, or 0 if that weapon is in hand or being raised."""
     marine = world.marine
     weapons = [world.rules.weapons[name] for name in marine.weapons if is_loaded(world, name)]
     safe = [weapon for weapon in weapons if not (weapon.missile and world.kind(weapon.missile).blast_radius)]
@@ -33,7 +33,7 @@ def choose_slot(world: World) -> int:
 
 
 def is_wanted(world: World, item: Thing) -> bool:
-    """Whether it would all be of use."""
+    """Whether the player could use all that the item gives."""
     gift, marine = item.kind.gives, world.marine
     if gift is None or gift.key:
         return False

@@ -5,19 +5,22 @@ from collections import Counter
 
 import numpy as np
 
+from logic.engines.native.terrain import turn_between
 from logic.world.action import Action
 from logic.world.rays import USE_RANGE, in_sight, walk
 from logic.world.state import SLOT_AMMO, WEAPON_SLOTS, WorldState
 
-_CELL = 96  # of the grid that remembers where it has been
+_CELL = 96  # the cell size of the grid that counts visits
 _LOOK_AHEAD = 512.0
 _FIGHT_RANGE, _FETCH_RANGE = 900.0, 400.0
-_FASTEST_TURN = 9.0
+_MAX_TURN = 9.0
 _PATIENCE = 140  # tics spent on one monster or item before giving it up
-_CHANCE_OF_A_FIT = 0.004
+_ERRATIC_CHANCE = 0.004
 
 
 class Explorer:
+    """Chooses each action from the state and a seeded random number generator."""
+
     def __init__(self, seed: int) -> None:
         self._random = np.random.default_rng(seed)
         self._visits: Counter[tuple[int, int]] = Counter()
@@ -33,13 +36,13 @@ class Explorer:
         self._visits[_cell(player.x, player.y)] += 1
         if self._random.random() < 0.02:
             self._running, self._sidestep = self._random.random() < 0.4, int(self._random.integers(-1, 2))
-        if not self._plan and self._random.random() < _CHANCE_OF_A_FIT:
-            self._plan = self._fit()
+        if not self._plan and self._random.random() < _ERRATIC_CHANCE:
+            self._plan = self._erratic_actions()
         if self._plan:
             return self._plan.pop()
         return self._fight(state) or self._unstick(state) or self._fetch(state) or self._wander(state)
 
-    def _fit(self) -> list[Action]:
+    def _erratic_actions(self) -> list[Action]:
         """Erratic play: standing, spinning, backing up, firing at nothing, changing weapon."""
         choose = self._random.choice
         plan = [Action(weapon=int(self._random.integers(8)))]
@@ -57,7 +60,7 @@ class Explorer:
         if target is None:
             return None
         distance, bearing = target
-        error = _turn_towards(player.angle, bearing)
+        error = turn_between(player.angle, bearing)
         loaded = [
             WEAPON_SLOTS[kind]
             for kind in player.weapons
@@ -93,11 +96,11 @@ class Explorer:
         distance, usable = self._clearance(state, self._heading)
         if (distance < 48 and not usable) or state.tic % 12 == 0:
             headings = self._heading + np.append(self._random.uniform(-180, 180, 15), 0)
-            self._heading = float(max(headings, key=lambda heading: self._promise(state, heading))) % 360
+            self._heading = float(max(headings, key=lambda heading: self._score_heading(state, heading))) % 360
         return self._head_for(state, self._heading)
 
-    def _promise(self, state: WorldState, heading: float) -> float:
-        """Long, new, straight ahead and ending in a door is best."""
+    def _score_heading(self, state: WorldState, heading: float) -> float:
+        """Scores a heading. Long, unvisited, straight ahead and ending in a door is best."""
         player = state.player
         distance, usable = self._clearance(state, heading)
         reach = np.arange(_CELL / 2, distance + (2 * _CELL if usable else 0), _CELL)
@@ -112,7 +115,7 @@ class Explorer:
         return distance, line >= 0 and bool(lines["usable"][line])
 
     def _head_for(self, state: WorldState, heading: float) -> Action:
-        error = _turn_towards(state.player.angle, heading)
+        error = turn_between(state.player.angle, heading)
         return Action(forward=float(abs(error) < 45), turn=_limit(error), run=self._running)
 
     def _nearest(self, state: WorldState, wanted: np.ndarray, reach: float) -> tuple[float, float] | None:
@@ -134,10 +137,6 @@ def _cell(x: float, y: float) -> tuple[int, int]:
     return int(x // _CELL), int(y // _CELL)
 
 
-def _turn_towards(angle: float, heading: float) -> float:
-    return (heading - angle + 180) % 360 - 180
-
-
 def _limit(error: float) -> float:
     """Half of the error, in half degrees: it eases in as a hand on a mouse does."""
-    return round(min(max(error / 2, -_FASTEST_TURN), _FASTEST_TURN) * 2) / 2
+    return round(min(max(error / 2, -_MAX_TURN), _MAX_TURN) * 2) / 2

@@ -18,7 +18,7 @@ def cell_of(x: float, y: float) -> tuple[int, int]:
 
 
 def check_weights(given: Mapping[str, float] | None) -> dict[str, float]:
-    """`given` over the defaults."""
+    """Returns the default weights with `given` applied, after checking its names and values."""
     for name, weight in (given or {}).items():
         if name not in WEIGHTS:
             raise UserError(f"There is no reward {name!r}.{suggest(str(name), WEIGHTS)}")
@@ -28,7 +28,7 @@ def check_weights(given: Mapping[str, float] | None) -> dict[str, float]:
 
 
 class Scorekeeper:
-    """One episode's."""
+    """Turns the change in each tic's `Standing` into a reward, and keeps one episode's totals."""
 
     def __init__(self, start: Standing, weights: Mapping[str, float] = WEIGHTS) -> None:
         self.standing, self.visited, self._weights = start, {cell_of(start.x, start.y)}, weights

@@ -1,4 +1,4 @@
-"""Turns a path and a wish to face somewhere into the stick movements of one tic."""
+"""Turns a path and a direction to face into the movement inputs of one tic."""
 
 import math
 
@@ -9,7 +9,7 @@ from logic.engines.native.terrain import heading, turn_between
 from logic.engines.native.world import World
 
 Vector = tuple[float, float]
-_FASTEST_TURN = 25.0  # degrees a tic
+_MAX_TURN = 25.0  # degrees a tic
 _LOOK_AHEAD = 20  # places
 _STRAY = 5.0  # map units by which a short cut may leave the path
 _BRAKING = 1.0  # map units a tic, each tic: a little less than a sidestep's thrust
@@ -22,7 +22,7 @@ class Trail:
         self._places, self._passed = places, 0
 
     def gap(self, x: float, y: float) -> float:
-        """Catches up with the player, and returns how far off the path the player is."""
+        """Advances along the path to the player, and returns the player's distance from it."""
         gaps = np.hypot(*(self._places[self._passed : self._passed + _LOOK_AHEAD] - (x, y)).T)
         self._passed += int(gaps.argmin())
         return float(gaps.min())
@@ -32,7 +32,7 @@ class Trail:
         return self._passed == len(self._places) - 1
 
     def velocity(self, x: float, y: float) -> Vector:
-        """Towards the end of the straight stretch ahead, no faster than allows a stop there."""
+        """The velocity towards the end of the straight stretch ahead, slow enough to stop there."""
         ahead = self._places[min(self._passed + 1, len(self._places) - 1) :][:_LOOK_AHEAD] - (x, y)
         lengths = np.hypot(*ahead.T).clip(1e-6)
         # Row n holds how far each place before the nth lies from the straight line to the nth.
@@ -43,9 +43,9 @@ class Trail:
 
 
 def turn_towards(world: World, east: float, north: float) -> tuple[float, bool]:
-    """This tic's turn, and whether it is enough."""
+    """Returns this tic's turn, and whether it ends facing that direction."""
     wanted = turn_between(world.player.angle, math.degrees(math.atan2(north, east))) if east or north else 0.0
-    return round(max(min(wanted, _FASTEST_TURN), -_FASTEST_TURN), 1), abs(wanted) <= _FASTEST_TURN
+    return round(max(min(wanted, _MAX_TURN), -_MAX_TURN), 1), abs(wanted) <= _MAX_TURN
 
 
 def thrust_for(world: World, velocity: Vector, turn: float) -> Vector:

@@ -1,4 +1,4 @@
-"""What an agent that has only states knows of the monsters and missiles around it."""
+"""Tracks the monsters and missiles around an agent that sees only states."""
 
 from dataclasses import dataclass
 
@@ -12,50 +12,52 @@ from logic.rules.schema import Rules
 from logic.world.rays import in_sight
 from logic.world.state import WorldState
 
-RANGE = 1000.0  # that aiming reaches
+RANGE = 1000.0  # map units that auto-aim reaches
 CHEST = 36.0  # the height of a gun, and of where it is aimed
 _BODY = 16.0  # the player's radius
 _BURST = 4  # shots that a monster which keeps firing is taken to get off
-_LEEWAY = 200.0  # around the player, in which other places are looked from
-_STEEPEST = 0.6
+_LEEWAY = 200.0  # map units around the player within which sight lines are tested
+_MAX_SLOPE = 0.6
 
 
 @dataclass(frozen=True)
-class Menace:
-    """The damage of one attack of each sort."""
+class Attacks:
+    """The mean damage of each sort of attack that a kind of monster has."""
 
     bullets: float
     spread: float
     bite: float
     thrown: float
-    telltales: frozenset[bytes]  # the sprites that it shows as it attacks
+    attack_sprites: frozenset[bytes]  # the sprites that it shows as it attacks
 
     @staticmethod
-    def of(kind: Kind, rules: Rules) -> "Menace":
-        attacks = [own for own in kind.frames.values() if any(frame.deed in ("face", "persist") for frame in own)]
-        deeds = {frame.deed for own in kind.frames.values() for frame in own}
-        bullets = kind.bullets * mean_roll(kind.damage) * (_BURST if "persist" in deeds else 1) * ("shoot" in deeds)
-        bullets += (mean_roll(kind.damage) + kind.blast_damage) * ("burn" in deeds)  # which no one can step aside from
-        bite = mean_roll(kind.melee_damage) or mean_roll(kind.damage) * ("charge" in deeds)
+    def of(kind: Kind, rules: Rules) -> "Attacks":
+        attacks = [own for own in kind.frames.values() if any(frame.action in ("face", "persist") for frame in own)]
+        actions = kind.frame_actions
+        bullets = kind.bullets * mean_roll(kind.damage) * (_BURST if "persist" in actions else 1) * ("shoot" in actions)
+        bullets += (mean_roll(kind.damage) + kind.blast_damage) * ("burn" in actions)  # it cannot be dodged
+        bite = mean_roll(kind.melee_damage) or mean_roll(kind.damage) * ("charge" in actions)
         thrown = mean_roll(rules.actors[kind.missile].damage) if kind.missile else 0
-        telltales = frozenset(frame.sprite.encode() for own in attacks for frame in own)
-        return Menace(bullets, kind.spread, bite, thrown, telltales)
+        attack_sprites = frozenset(frame.sprite.encode() for own in attacks for frame in own)
+        return Attacks(bullets, kind.spread, bite, thrown, attack_sprites)
 
     def shot_damage(self, gaps: NDArray[np.float64] | float) -> NDArray[np.float64]:
         return self.bullets * hit_chance(self.spread, _BODY, gaps)
 
 
 def hit_chance(spread: float, radius: float, gaps: NDArray[np.float64] | float) -> NDArray[np.float64]:
-    """A shot strays by the difference of two even rolls."""
+    """The chance that a bullet hits. Its angle is off by the difference of two uniform random numbers."""
     share = np.minimum(np.degrees(1.2 * radius / np.maximum(gaps, 1)) / max(spread, 1e-6), 1)
     return 1 - (1 - share) ** 2
 
 
 @dataclass(frozen=True)
-class Foe:
+class Enemy:
+    """A monster near the player, as seen in one tic."""
+
     id: int
     kind: Kind
-    menace: Menace
+    profile: Attacks
     place: tuple[float, float, float]  # of its chest
     gap: float
     is_awake: bool
@@ -63,26 +65,28 @@ class Foe:
     is_exposed: bool  # to the player's shot
 
 
-class Lookout:
+class ThreatTracker:
+    """Works out from successive states which monsters are awake, and where missiles are flying."""
+
     def __init__(self, rules: Rules) -> None:
-        self._rules, self._menaces = rules, dict[str, Menace]()
+        self._rules, self._profiles = rules, dict[str, Attacks]()
         self._state: WorldState | None = None
         self._places: dict[int, tuple[float, float]] = {}
         self._awake: set[int] = set()
         self._flying = np.array([name.encode() for name, kind in rules.actors.items() if kind.projectile])
-        self.foes: list[Foe] = []
+        self.enemies: list[Enemy] = []
         self.missiles: list[tuple[float, ...]] = []  # x, y, vx, vy, reach and damage
 
-    def look(self, state: WorldState, quarry: int | None) -> None:
-        """A `quarry` is a foe, whatever it is."""
+    def look(self, state: WorldState, target_id: int | None) -> None:
+        """Updates `enemies` and `missiles`. The actor `target_id` counts as an enemy even if it is no monster."""
         if state is self._state:
             return
         player, actors, before = state.player, state.actors.columns, self._places
         gaps = np.hypot(actors["x"] - player.x, actors["y"] - player.y)
         is_missile = np.isin(actors["kind"], self._flying)
-        is_foe = (actors["monster"] | (actors["id"] == quarry)) & actors["alive"]
+        is_foe = (actors["monster"] | (actors["id"] == target_id)) & actors["alive"]
         rows = np.flatnonzero((is_foe | is_missile) & (gaps < RANGE))
-        self._state, self._places, self.foes, self.missiles = state, {}, [], []
+        self._state, self._places, self.enemies, self.missiles = state, {}, [], []
         self._lines = _lines_near(state, actors[rows])
         for row, (id, name, x, y, z, sprite) in zip(
             rows, actors[rows][["id", "kind", "x", "y", "z", "sprite"]].tolist(), strict=True
@@ -95,19 +99,21 @@ class Lookout:
                     harm = mean_roll(kind.damage) + kind.blast_damage
                     self.missiles.append((x, y, x - old_x, y - old_y, 1.4 * (kind.radius + _BODY), harm))
                 continue
-            menace = self._menaces.get(kind.name) or self._menaces.setdefault(kind.name, Menace.of(kind, self._rules))
-            if (x, y) != (old_x, old_y) or sprite in menace.telltales:
+            profile = self._profiles.get(kind.name) or self._profiles.setdefault(
+                kind.name, Attacks.of(kind, self._rules)
+            )
+            if (x, y) != (old_x, old_y) or sprite in profile.attack_sprites:
                 self._awake.add(id)
             place, gun = (x, y, z + min(CHEST, kind.height * kind.scale - 4)), (player.x, player.y, player.z + CHEST)
-            is_exposed = abs(z - player.z) < CHEST + _STEEPEST * gaps[row]
+            is_exposed = abs(z - player.z) < CHEST + _MAX_SLOPE * gaps[row]
             is_exposed = is_exposed and in_sight(self._lines, state.sectors.columns, gun, place)
-            flags = id in self._awake, sprite in menace.telltales, bool(is_exposed)
-            self.foes.append(Foe(id, kind, menace, place, float(gaps[row]), *flags))
+            flags = id in self._awake, sprite in profile.attack_sprites, bool(is_exposed)
+            self.enemies.append(Enemy(id, kind, profile, place, float(gaps[row]), *flags))
 
-    def sightlines(self, guns: NDArray[np.float64], foes: list[Foe]) -> NDArray[np.bool_]:
-        """(guns, foes), for places near the player."""
+    def sightlines(self, guns: NDArray[np.float64], enemies: list[Enemy]) -> NDArray[np.bool_]:
+        """Whether each enemy can be seen from each gun position near the player, as (guns, enemies)."""
         assert self._state
-        places = np.array([foe.place for foe in foes], float).reshape(-1, 3)
+        places = np.array([enemy.place for enemy in enemies], float).reshape(-1, 3)
         return _sightlines(self._lines, self._state.sectors.columns, guns, places)
 
 

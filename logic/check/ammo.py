@@ -1,4 +1,4 @@
-"""Sets the damage that a level's ammo can do against its monsters' health."""
+"""Compares the damage that a level's ammo can do with its monsters' health."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -14,6 +14,8 @@ from logic.world.state import AMMO
 
 @dataclass(frozen=True)
 class Stock:
+    """The rounds of one kind of ammo, the best weapon for them, and the damage that they can do."""
+
     rounds: int
     weapon: str | None  # that gets the most out of them; None if the level offers none
     damage: int  # on average, if every shot hits
@@ -21,6 +23,8 @@ class Stock:
 
 @dataclass(frozen=True)
 class Balance:
+    """The monsters' total health, and the total damage that the ammo can do."""
+
     monsters: int
     health: int
     damage: int

@@ -81,7 +81,7 @@ def _key_colour(name: str) -> Colour:
 
 
 class _Sheet:
-    """Takes places in map units and sizes in pixels. It begins with the ground."""
+    """A canvas that takes places in map units and sizes in pixels. It starts with the ground drawn."""
 
     def __init__(self, finding: Finding) -> None:
         pygame.font.init()

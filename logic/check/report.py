@@ -26,6 +26,8 @@ _VERBS = {"use": "use line", "walk": "cross line", "shot": "shoot line", "enter"
 
 @dataclass(frozen=True)
 class Step:
+    """One step of the route. The field names are keys of `check --json`."""
+
     deed: str  # use, walk, shot, take, kill or enter
     target: int | str  # a line or a sector, or a thing's kind
     does: str  # a line's effect
@@ -43,6 +45,8 @@ class Item:
 
 @dataclass(frozen=True)
 class Report:
+    """The findings for one level. The field names are keys of `check --json`."""
+
     map: str
     exit: Verdict
     reason: str
@@ -57,7 +61,7 @@ class Report:
 
     @property
     def has_faults(self) -> bool:
-        """Beside the exit."""
+        """Whether there is any finding other than the verdict on the exit."""
         lists = self.unreachable_items, self.missing_textures, self.bare_lines, self.unlearned_art, self.unsupported
         return any(lists) or self.balance.damage < self.balance.health
 
@@ -124,11 +128,11 @@ def _step(world: World, leg: Leg) -> Step:
     goal = leg.goal
     special = special_of(world, world.terrain.lines[goal.index]) if goal.is_line else None
     target = goal.thing.kind.name if goal.thing else goal.index
-    return Step(goal.deed, target, special.does if special else "", round(goal.x), round(goal.y))
+    return Step(goal.verb, target, special.does if special else "", round(goal.x), round(goal.y))
 
 
 def _bare_lines(world: World) -> list[int]:
-    """Those with a wall that shows at the start, and is given no texture."""
+    """Returns the lines with a wall that is visible at the start and has no texture."""
 
     def is_bare(side: int, own: Sector, other: Sector | None) -> bool:
         upper, lower, middle = (name in ("-", "") for name in world.level.walls[side])

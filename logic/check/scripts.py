@@ -1,4 +1,4 @@
-"""What the search does not follow, and so might open a way that it missed or shut one that it found."""
+"""Scripts and triggers that the search does not follow, and that might open or shut a way to the exit."""
 
 import re
 from collections.abc import Collection
@@ -19,7 +19,7 @@ def might_open(world: World) -> list[str]:
 
 
 def might_shut(world: World, sectors: Collection[int]) -> list[str]:
-    """A route through these sectors."""
+    """Names what might block a route through these sectors."""
     return _triggers(world, sectors, counts_wins=False)
 
 

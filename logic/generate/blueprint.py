@@ -20,6 +20,8 @@ _WALK_TO_EXIT = 52
 
 @dataclass(frozen=True)
 class Area:
+    """A region of the grid that becomes one sector."""
+
     floor: int
     ceiling: int
     light: int
@@ -34,6 +36,8 @@ class Area:
 
 @dataclass
 class Blueprint:
+    """A generated level before it is written as a map."""
+
     cells: NDArray[np.int32]  # area n is n + 1, and rows run north
     slack: float = 0.75  # makes one line of a staircase of cells, and leaves a notch of one cell alone
     areas: list[Area] = field(default_factory=list)
@@ -87,7 +91,7 @@ class Blueprint:
 
 
 def pack_levels(levels: Sequence[Blueprint]) -> bytes:
-    """In UDMF with Doom's specials, so that ports build the nodes themselves."""
+    """Returns a WAD of the levels, in UDMF with Doom's specials, so that ports build the nodes themselves."""
     named = {f"MAP{number:02}": level for number, level in enumerate(levels, 1)}
     lumps = [
         lump for name, level in named.items() for lump in ((name, b""), ("TEXTMAP", level.to_udmf()), ("ENDMAP", b""))

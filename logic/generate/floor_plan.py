@@ -12,8 +12,8 @@ from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from logic.generate.blueprint import VOID, Area, Blueprint
-from logic.generate.brief import MAX_ROOMS, Brief, Theme
 from logic.generate.layout import Layout
+from logic.generate.spec import MAX_ROOMS, LevelSpec, Theme
 from logic.io.errors import UserError
 from logic.wad.art import SKY_FLAT
 
@@ -47,15 +47,15 @@ def find_rooms(ink: Mask) -> Labels:
     return _connect(cells)[::-1].copy()
 
 
-def lay_out_plan(cells: Labels, brief: Brief, theme: Theme, random: Random) -> Layout:
+def lay_out_plan(cells: Labels, spec: LevelSpec, theme: Theme, random: Random) -> Layout:
     """The start is in the first room, and the exit in the one farthest from it."""
-    if brief.keys or brief.rooms:
+    if spec.keys or spec.rooms:
         warnings.warn("A floor plan's rooms are as they are drawn, and have no doors or keys.", stacklevel=1)
     blueprint, labels = Blueprint(cells.copy(), slack=1.0), list(range(1, cells.max() + 1))
     for label in labels:
-        is_outdoors = random.random() < brief.sky
+        is_outdoors = random.random() < spec.sky
         flats = random.choice(theme.floors), SKY_FLAT if is_outdoors else random.choice(theme.ceilings)
-        area = Area(8 * random.randint(0, 2) * bool(brief.climb), 0, brief.light, random.choice(theme.walls), *flats)
+        area = Area(8 * random.randint(0, 2) * bool(spec.climb), 0, spec.light, random.choice(theme.walls), *flats)
         blueprint.add(replace(area, ceiling=128 + 32 * random.randint(0, 2)), cells == label)
     middles = np.array(ndimage.center_of_mass(cells > 0, cells, labels))
     return Layout(blueprint, [labels[each] for each in np.argsort(np.hypot(*(middles - middles[0]).T))], {})

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from logic.generate.blueprint import CELL
-from logic.generate.brief import Brief, Theme
 from logic.generate.layout import Layout
+from logic.generate.spec import LevelSpec, Theme
 from logic.io.errors import UserError
 from logic.language.names import spoken
 from logic.rules.loader import RulesFile, load_rules
@@ -21,6 +21,8 @@ _PAD = 2  # cells from the exit's middle to its edge
 
 
 class _Furnisher:
+    """Places things on the free cells of a layout."""
+
     def __init__(self, layout: Layout, random: Random) -> None:
         self._blueprint, self._random, self.kinds = layout.blueprint, random, load_rules(RulesFile()).actors
         self._free = layout.blueprint.cells.copy()
@@ -43,7 +45,7 @@ class _Furnisher:
         return x, y
 
     def put(self, name: str, rooms: list[int], clearance: int = 0) -> bool:
-        """In the first of `rooms` that has space."""
+        """Places a thing in the first of `rooms` that has space."""
         kind = self.kinds[name]
         own = math.ceil((kind.radius + 1) / CELL) if kind.solid else 1
         for room in rooms:
@@ -55,7 +57,7 @@ class _Furnisher:
         return False
 
 
-def furnish(layout: Layout, brief: Brief, theme: Theme, random: Random) -> None:
+def furnish(layout: Layout, spec: LevelSpec, theme: Theme, random: Random) -> None:
     blueprint, rooms, furnisher = layout.blueprint, layout.rooms, _Furnisher(layout, random)
     pad, start = furnisher.find(rooms[-1], _PAD + 1), furnisher.find(rooms[0], 2)
     if not (pad and start):
@@ -75,9 +77,9 @@ def furnish(layout: Layout, brief: Brief, theme: Theme, random: Random) -> None:
         return random.sample(among, len(among))
 
     furnisher.put("shotgun", rooms)
-    monsters = _cast(brief, len(rooms), random)
+    monsters = _cast(spec, len(rooms), random)
     placed = [name for name in monsters if furnisher.put(name, anywhere(rooms[1:] or rooms))]
-    if len(placed) < len(monsters) and any(brief.cast.values()):
+    if len(placed) < len(monsters) and any(spec.cast.values()):
         raise UserError(f"There is no room for all of the {spoken(monsters[-1])}s. Ask for fewer, or for an arena.")
     health = sum(furnisher.kinds[name].health for name in placed)
     supplies = ["shellbox"] * math.ceil(_MARGIN * health / _BOX_DAMAGE) + ["medikit", "stimpack"] * (len(placed) // 5)
@@ -87,12 +89,12 @@ def furnish(layout: Layout, brief: Brief, theme: Theme, random: Random) -> None:
         furnisher.put(theme.lamp, [room], clearance=5)  # which leaves a way past it on every side
 
 
-def _cast(brief: Brief, rooms: int, random: Random) -> list[str]:
+def _cast(spec: LevelSpec, rooms: int, random: Random) -> list[str]:
     """Kinds that are named with no number share the usual count."""
-    usual = round(brief.monsters * max(rooms - 1, 1))
-    wanted = {name: count for name, count in brief.cast.items() if count != 0}
-    ranks = [name for name in _RANKS[: 4 + int(brief.monsters)] if brief.cast.get(name) != 0] or [_RANKS[-1]]
+    usual = round(spec.monsters * max(rooms - 1, 1))
+    wanted = {name: count for name, count in spec.cast.items() if count != 0}
+    ranks = [name for name in _RANKS[: 4 + int(spec.monsters)] if spec.cast.get(name) != 0] or [_RANKS[-1]]
     if not wanted:
-        wanted = {} if "" in brief.cast else {"": None}
+        wanted = {} if "" in spec.cast else {"": None}
     share = max(usual // max(len(wanted), 1), bool(usual))
     return [name or random.choice(ranks) for name, count in wanted.items() for _ in range(count or share)]

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from logic.generate.blueprint import VOID, Area, Blueprint
-from logic.generate.brief import Brief, Theme
+from logic.generate.spec import LevelSpec, Theme
 from logic.language.names import KEY_COLOURS
 from logic.wad.art import SKY_FLAT
 
@@ -22,6 +22,8 @@ _SHORTCUTS, _HURTING = 0.3, 5
 
 @dataclass
 class Room:
+    """One room of a layout, and its place in the tree of rooms."""
+
     middle: tuple[int, int]  # x and y, in cells
     reach: dict[Slot, int]  # to the wall in each direction
     area: Area
@@ -32,40 +34,42 @@ class Room:
 
 @dataclass(frozen=True)
 class Layout:
+    """A level's geometry, rooms and keys, before things are placed in it."""
+
     blueprint: Blueprint
     rooms: list[int]  # their labels: the start first, and the exit last
     keys: dict[str, int]  # by colour: the room that holds it
 
 
-def lay_out(brief: Brief, theme: Theme, random: Random) -> Layout:
-    count = brief.rooms or random.randint(7, 12)
-    count = count * 2 if brief.is_maze and brief.rooms is None else count
-    keys = min(random.randint(0, 2), count - 1) if brief.keys is None else brief.keys
-    others = [colour for colour in random.sample(KEY_COLOURS, 3) if colour not in brief.key_colours]
+def lay_out(spec: LevelSpec, theme: Theme, random: Random) -> Layout:
+    count = spec.rooms or random.randint(7, 12)
+    count = count * 2 if spec.is_maze and spec.rooms is None else count
+    keys = min(random.randint(0, 2), count - 1) if spec.keys is None else spec.keys
+    others = [colour for colour in random.sample(KEY_COLOURS, 3) if colour not in spec.key_colours]
     parents, path = _grow(max(count, keys + 1), keys, random)
     locks = {
-        path[len(path) * (n + 1) // (keys + 1)]: colour for n, colour in enumerate([*brief.key_colours, *others][:keys])
+        path[len(path) * (n + 1) // (keys + 1)]: colour for n, colour in enumerate([*spec.key_colours, *others][:keys])
     }
-    size = (max(max(slot) for slot in parents) + 1) * brief.room_size
+    size = (max(max(slot) for slot in parents) + 1) * spec.room_size
     blueprint, rooms = Blueprint(np.zeros((size, size), np.int32)), dict[Slot, Room]()
     for slot, parent in parents.items():
-        room = rooms[slot] = _room(slot, brief, theme, random)
+        room = rooms[slot] = _room(slot, spec, theme, random)
         if parent:
             before = rooms[parent]
-            rise = brief.climb * _treads(before, room) * random.choice([-1, -0.5, 0, 0, 0.5, 1])
+            rise = spec.climb * _treads(before, room) * random.choice([-1, -0.5, 0, 0, 0.5, 1])
             floor = before.area.floor + int(max(min(rise, 96), -96) / 8) * 8
             room.area = replace(room.area, floor=floor, ceiling=floor + room.area.ceiling)
             room.depth, room.zone = before.depth + 1, before.zone + (slot in locks)
-        _carve(blueprint, room, brief, theme, random, is_plain=slot in (path[0], path[-1]))
+        _carve(blueprint, room, spec, theme, random, is_plain=slot in (path[0], path[-1]))
         if parent:
-            lock = locks.get(slot, "" if random.random() < brief.doors else None)
-            _join(blueprint, rooms[parent], room, lock, brief, random)
+            lock = locks.get(slot, "" if random.random() < spec.doors else None)
+            _join(blueprint, rooms[parent], room, lock, spec, random)
     for (x, y), room in rooms.items():
         for slot in ((x + 1, y), (x, y + 1)):
             if (other := rooms.get(slot)) and parents[slot] != (x, y) and parents[x, y] != slot:
                 is_level = abs(room.area.floor - other.area.floor) <= 16 * _treads(room, other)
-                if is_level and room.zone == other.zone and random.random() < _SHORTCUTS * (not brief.is_maze):
-                    _join(blueprint, room, other, None, brief, random)
+                if is_level and room.zone == other.zone and random.random() < _SHORTCUTS * (not spec.is_maze):
+                    _join(blueprint, room, other, None, spec, random)
     # A key lies off the way to the exit, as far in as can be got without it.
     zones = {colour: [slot for slot in rooms if rooms[slot].zone == zone] for zone, colour in enumerate(locks.values())}
     hidden = {colour: max(own, key=lambda slot: (slot not in path, rooms[slot].depth)) for colour, own in zones.items()}
@@ -89,17 +93,17 @@ def _grow(count: int, keys: int, random: Random) -> tuple[dict[Slot, Slot | None
     return parents, max(paths.values(), key=len)
 
 
-def _room(slot: Slot, brief: Brief, theme: Theme, random: Random) -> Room:
-    half, is_outdoors = brief.room_size // 2, random.random() < brief.sky
+def _room(slot: Slot, spec: LevelSpec, theme: Theme, random: Random) -> Room:
+    half, is_outdoors = spec.room_size // 2, random.random() < spec.sky
     reach = {step: random.randint(max(_MIN_REACH, half // 2), half - _GAP) for step in _STEPS}
-    height = 128 + 32 * random.randint(0, 0 if brief.is_maze else 2) + 32 * is_outdoors
-    light = min(brief.light + 16 * random.randint(-1, 1) + 24 * is_outdoors, 255)
+    height = 128 + 32 * random.randint(0, 0 if spec.is_maze else 2) + 32 * is_outdoors
+    light = min(spec.light + 16 * random.randint(-1, 1) + 24 * is_outdoors, 255)
     flats = random.choice(theme.floors), SKY_FLAT if is_outdoors else random.choice(theme.ceilings)
-    middle = slot[0] * brief.room_size + half, slot[1] * brief.room_size + half
+    middle = slot[0] * spec.room_size + half, slot[1] * spec.room_size + half
     return Room(middle, reach, Area(0, height, light, random.choice(theme.walls), *flats))
 
 
-def _carve(blueprint: Blueprint, room: Room, brief: Brief, theme: Theme, random: Random, is_plain: bool) -> None:
+def _carve(blueprint: Blueprint, room: Room, spec: LevelSpec, theme: Theme, random: Random, is_plain: bool) -> None:
     (x, y), (east, north, west, south), area = room.middle, room.reach.values(), room.area
     rows, columns = np.mgrid[y - south : y + north, x - west : x + east]
     inset = np.minimum(columns - columns.min(), columns.max() - columns) + np.minimum(
@@ -111,9 +115,9 @@ def _carve(blueprint: Blueprint, room: Room, brief: Brief, theme: Theme, random:
     if is_plain or least < 10:
         return
     middle = np.s_[y - 3 : y + 3, x - 3 : x + 3]
-    if random.random() < brief.pools:
+    if random.random() < spec.pools:
         blueprint.add(replace(area, floor=area.floor - 16, floor_flat=theme.pool, special=_HURTING), middle)
-    elif (feature := random.random()) < 0.35 and brief.climb:
+    elif (feature := random.random()) < 0.35 and spec.climb:
         blueprint.add(replace(area, floor=area.floor + 16, light=min(area.light + 32, 255)), middle)
     elif feature < 0.6:
         blueprint.cells[y - 2 : y + 2, x - 2 : x + 2] = VOID
@@ -130,11 +134,11 @@ def _treads(one: Room, other: Room) -> int:
     return (_span(one, other)[1] - _LANDING) // _TREAD
 
 
-def _join(blueprint: Blueprint, one: Room, other: Room, lock: str | None, brief: Brief, random: Random) -> None:
+def _join(blueprint: Blueprint, one: Room, other: Room, lock: str | None, spec: LevelSpec, random: Random) -> None:
     (way, length), treads, half = (
         _span(one, other),
         _treads(one, other),
-        2 if brief.is_maze else random.choice([2, 4, 4]),
+        2 if spec.is_maze else random.choice([2, 4, 4]),
     )
     floor, axis, rise = one.area.floor, abs(way[1]), other.area.floor - one.area.floor
     roof = next(

@@ -17,6 +17,8 @@ Name = Annotated[str, AnyCase]
 
 
 class Record(BaseModel):
+    """A frozen pydantic model that refuses unknown keys and suggests the nearest known one."""
+
     model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")

@@ -43,6 +43,8 @@ _HINT = 'Try "open the blue door", "turn around" or "pick up the shotgun, then f
 
 @dataclass(frozen=True)
 class Step:
+    """One clause of an instruction: a verb, the words as typed, and their parsed arguments."""
+
     verb: str
     said: str
     amount: float = 1  # degrees, map units, tics or times
@@ -111,7 +113,7 @@ def _limited(number: float, most: int, clause: str) -> float:
 
 
 def _kinds_for(verb: str, what: str, kinds: Mapping[str, Kind]) -> tuple[str, ...]:
-    """Those that the words mean, and that the verb can be done to."""
+    """Returns the kinds that the words name and that the verb applies to."""
     gifts = {name: kind.gives for name, kind in kinds.items() if kind.gives}
     groups = {
         "monsters?|enemy|enemies": [name for name, kind in kinds.items() if kind.monster],

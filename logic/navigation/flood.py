@@ -1,4 +1,4 @@
-"""The kernel that spreads out from one cell, cheapest first, by steps, drops and running leaps."""
+"""The flood fill kernel: a cheapest-first search from one cell, by steps, drops and running leaps."""
 
 import heapq
 import math
@@ -9,26 +9,28 @@ from numba import njit
 from numpy.typing import NDArray
 
 from logic.navigation.grid import WALLED, Lattice, Sets
-from logic.navigation.situation import CEILING, FLOOR
+from logic.navigation.plan_state import CEILING, FLOOR
 
 REST, LOW, HIGH, LEAVES_LOW, LEAVES_HIGH, SPEED, STOPS = range(7)  # of a plane: its last height, then its `Motion`
 IGNORED, NOTED, HALTS = range(3)  # what crossing a line does to a flood
 _STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
 _LEAPS = np.array([(math.cos(turn), math.sin(turn)) for turn in np.arange(16) * math.tau / 16])
-_LONGEST_LEAP = 48  # tics
+_MAX_LEAP_TICS = 48  # tics
 # Costs are in map units. These keep a route to ground that is easy to play, where there is any.
 _LEAP_COST, _BRINK_COST, _WALL_COST = 600.0, 3.0, 2.0
 
 
 class Body(NamedTuple):
+    """The size and movement limits of the player."""
+
     height: float
     step: float
     speed: float  # running
     gravity: float
 
 
-class Rooms(NamedTuple):
-    """For each patch, over all that its planes have yet to do."""
+class Clearances(NamedTuple):
+    """The range of floor and ceiling heights of each patch, over all the movement that is still to come."""
 
     low: NDArray[np.float64]  # where the feet can be
     high: NDArray[np.float64]
@@ -37,8 +39,8 @@ class Rooms(NamedTuple):
     is_timed: NDArray[np.bool_]
 
 
-class Ledger(NamedTuple):
-    """For each cell."""
+class CellCosts(NamedTuple):
+    """The costs that flood fills keep for each cell."""
 
     toll: NDArray[np.uint8]  # cost added for each unit walked
     best: NDArray[np.float32]  # the least cost that any flood of this sweep has had
@@ -46,7 +48,7 @@ class Ledger(NamedTuple):
 
 
 @njit(cache=True)
-def measure_rooms(patches: Sets, planes: NDArray[np.float64]) -> Rooms:
+def measure_clearances(patches: Sets, planes: NDArray[np.float64]) -> Clearances:
     count = len(patches.rest)
     low, high, ceiling = np.full(count, -np.inf), np.full(count, -np.inf), np.full(count, np.inf)
     deepest, is_timed = np.full(count, np.inf), np.zeros(count, np.bool_)
@@ -58,7 +60,7 @@ def measure_rooms(patches: Sets, planes: NDArray[np.float64]) -> Rooms:
         deepest[patch] = min(deepest[rest], planes[member, FLOOR, HIGH])
         is_timed[patch] = is_timed[rest] or min(planes[member, FLOOR, STOPS], planes[member, CEILING, STOPS]) < np.inf
     low[WALLED], ceiling[WALLED] = np.inf, -np.inf
-    return Rooms(low, high, ceiling, deepest, is_timed)
+    return Clearances(low, high, ceiling, deepest, is_timed)
 
 
 @njit(cache=True)
@@ -69,23 +71,23 @@ def flood(
     segments: NDArray[np.float64],
     answers: NDArray[np.int8],
     planes: NDArray[np.float64],
-    rooms: Rooms,
+    clearances: Clearances,
     body: Body,
-    ledger: Ledger,
-    errands: NDArray[np.float64],
+    cell_costs: CellCosts,
+    windows: NDArray[np.float64],
     start: int,
     start_cost: float,
-    most_cost: float,
+    max_cost: float,
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Returns the nodes reached and the lines crossed, as rows of cost, cell, parent node and tic.
 
     A crossing's row ends with its line, and 1 if it was from the front. `answers` is indexed by those two.
-    Ground that an earlier flood reached as cheaply is left alone, except on an errand: a row of a box's left,
+    Ground that an earlier flood reached as cheaply is left alone, except in a time window: a row of a box's left,
     bottom, right and top and a last tic, within which something that is moving may yet be caught.
     """
     _, _, pitch, columns, _ = lattice
-    patch_of, wire_of, (toll, best, offered) = patches.of_cell, wires.of_cell, ledger
-    lows, highs, ceilings, deepest, is_timed = rooms
+    patch_of, wire_of, (toll, best, offered) = patches.of_cell, wires.of_cell, cell_costs
+    lows, highs, ceilings, deepest, is_timed = clearances
     heap, nodes = [(start_cost, start, -1, 0.0)], [(start_cost, start, -1, 0.0)][:0]
     crossed = np.full((len(segments), 2, 4), np.inf)
     moves, touched = np.empty((len(_STEPS) + len(_LEAPS) * 8, 3)), [start]
@@ -118,13 +120,13 @@ def flood(
             count += 1
         if is_ledge:
             count = _add_leaps(
-                lattice, patches, wires, segments, answers, planes, rooms, body, cell, tic, high, moves, count
+                lattice, patches, wires, segments, answers, planes, clearances, body, cell, tic, high, moves, count
             )
         rate = 1 + toll[cell] + _WALL_COST * is_cramped + _BRINK_COST * (deepest[patch] < low - body.step)
         for move in range(count):
             other, length, is_leap = int(moves[move, 0]), moves[move, 1], moves[move, 2]
             dearer, later = cost + (length + _LEAP_COST if is_leap else length * rate), tic + length / body.speed
-            if dearer > most_cost:
+            if dearer > max_cost:
                 continue
             wire, is_halted = wire_of[other], False
             while wire:
@@ -136,7 +138,7 @@ def flood(
                         crossed[line, front] = dearer, float(other), float(node), later
             if is_halted or np.float32(dearer) >= offered[other]:
                 continue
-            if dearer < best[other] or is_timed[patch_of[other]] or _is_on_errand(lattice, errands, other, later):
+            if dearer < best[other] or is_timed[patch_of[other]] or _is_in_window(lattice, windows, other, later):
                 if offered[other] == np.inf:
                     touched.append(other)
                 offered[other] = dearer
@@ -154,7 +156,7 @@ def _add_leaps(
     segments: NDArray[np.float64],
     answers: NDArray[np.int8],
     planes: NDArray[np.float64],
-    rooms: Rooms,
+    clearances: Clearances,
     body: Body,
     cell: int,
     tic: float,
@@ -166,14 +168,14 @@ def _add_leaps(
     patch_of, wire_of, lows, ceilings, is_timed = (
         patches.of_cell,
         wires.of_cell,
-        rooms.low,
-        rooms.ceiling,
-        rooms.is_timed,
+        clearances.low,
+        clearances.ceiling,
+        clearances.is_timed,
     )
     for leap in range(len(_LEAPS)):
         east, north = _LEAPS[leap, 0], _LEAPS[leap, 1]
         z, below = top, top
-        for stride in range(1, int(_LONGEST_LEAP * body.speed / lattice.pitch)):
+        for stride in range(1, int(_MAX_LEAP_TICS * body.speed / lattice.pitch)):
             other = cell + round(east * stride) + round(north * stride) * lattice.columns
             there, flight = patch_of[other], stride * lattice.pitch / body.speed
             floor, roof = lows[there], ceilings[there]
@@ -217,13 +219,13 @@ def _is_in_front(lattice: Lattice, segments: NDArray[np.float64], line: int, cel
 
 
 @njit(cache=True, inline="always")
-def _is_on_errand(lattice: Lattice, errands: NDArray[np.float64], cell: int, tic: float) -> bool:
+def _is_in_window(lattice: Lattice, windows: NDArray[np.float64], cell: int, tic: float) -> bool:
     x = lattice.left + cell % lattice.columns * lattice.pitch
     y = lattice.bottom + cell // lattice.columns * lattice.pitch
     found = False
-    for row in range(len(errands)):
-        is_inside = errands[row, 0] <= x <= errands[row, 2] and errands[row, 1] <= y <= errands[row, 3]
-        found |= is_inside and tic < errands[row, 4]
+    for row in range(len(windows)):
+        is_inside = windows[row, 0] <= x <= windows[row, 2] and windows[row, 1] <= y <= windows[row, 3]
+        found |= is_inside and tic < windows[row, 4]
     return found
 
 

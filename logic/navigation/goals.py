@@ -1,4 +1,4 @@
-"""What the player can do in a level, and the cells that each deed can be done from."""
+"""The interactions that a level offers the player, and the cells that each can be done from."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -13,28 +13,30 @@ from logic.engines.native.things import Thing
 from logic.engines.native.world import World
 from logic.navigation.grid import WALLED, Grid
 
-Deed = Literal["use", "walk", "shot", "take", "kill", "enter"]
-_FROM_ENDS = 4  # of a line: where a hand is put at the nearest
+Verb = Literal["use", "walk", "shot", "take", "kill", "enter"]
+_FROM_ENDS = 4  # map units from a line's ends within which it is not pressed
 _SPARE_REACH = 1
 _GRAZING = 8  # map units before a line, within which a press may slip past it
-_RAYS, _RAY_STEP, _FARTHEST_SHOT = 128, 16, 2048
-_FUSS = 4  # cost for each unit between a hand and its goal, so that a route goes right up to it
+_RAYS, _RAY_STEP, _MAX_SHOT_RANGE = 128, 16, 2048
+_AIM_COST = 4  # cost for each unit between the player and the aim, so that a route goes right up to it
 
 
 @dataclass(eq=False)
 class Goal:
-    deed: Deed
+    """One interaction, such as using a line or taking a key, and the cells that it can be done from."""
+
+    verb: Verb
     index: int  # of a line; for `take` and `kill` a thing's id, and for `enter` a sector
     x: float
     y: float
     thing: Thing | None = field(default=None, repr=False)
     cells: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64), repr=False)
     aims: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2)), repr=False)  # a point for each cell
-    fuss: NDArray[np.float64] = field(default_factory=lambda: np.empty(0), repr=False)  # a cost for each cell
+    aim_cost: NDArray[np.float64] = field(default_factory=lambda: np.empty(0), repr=False)  # a cost for each cell
 
     @property
     def is_line(self) -> bool:
-        return self.deed in ("use", "walk", "shot")
+        return self.verb in ("use", "walk", "shot")
 
 
 def line_goal(world: World, grid: Grid, line: Line) -> Goal:
@@ -42,9 +44,9 @@ def line_goal(world: World, grid: Grid, line: Line) -> Goal:
     x, y = line.x + line.dx / 2, line.y + line.dy / 2
     if special and special.by == "use":
         cells, aims = _within_reach(world, grid, line)
-        goal = _placed(grid, Goal("use", line.index, x, y), cells, aims, _FUSS)
+        goal = _placed(grid, Goal("use", line.index, x, y), cells, aims, _AIM_COST)
         ahead = (grid.places(cells) - (line.x, line.y)) @ (line.dy, -line.dx) / np.hypot(line.dx, line.dy)
-        goal.fuss += _FUSS * world.rules.player.use_range * (ahead < _GRAZING)
+        goal.aim_cost += _AIM_COST * world.rules.player.use_range * (ahead < _GRAZING)
         return goal
     if special and special.by == "shot":
         cells = _in_view(world, grid, x, y, line)
@@ -55,7 +57,7 @@ def line_goal(world: World, grid: Grid, line: Line) -> Goal:
 def item_goal(grid: Grid, item: Thing) -> Goal:
     cells = grid.around(item.x, item.y, grid.radius + item.radius)
     goal = Goal("take", item.id, item.x, item.y, item)
-    return _placed(grid, goal, cells, np.tile((item.x, item.y), (len(cells), 1)), _FUSS)
+    return _placed(grid, goal, cells, np.tile((item.x, item.y), (len(cells), 1)), _AIM_COST)
 
 
 def boss_goal(world: World, grid: Grid, boss: Thing) -> Goal:
@@ -65,8 +67,8 @@ def boss_goal(world: World, grid: Grid, boss: Thing) -> Goal:
     return _placed(grid, goal, cells, np.tile((boss.x, boss.y), (len(cells), 1)), 1)
 
 
-def haunts(world: World, monster: Thing) -> list[Thing]:
-    """The monster where it is, and as it would stand after each teleporter near it: maps keep bosses in closets."""
+def possible_places(world: World, monster: Thing) -> list[Thing]:
+    """Returns the monster where it is and after each teleporter near it, since maps keep bosses in closets."""
     lines = [line for sector in (monster.sector, *monster.sector.neighbours) for line in sector.lines]
     specials = [(line, special) for line in lines if (special := special_of(world, line)) and special.monsters]
     effects = [(line, world.effects[special.does]) for line, special in specials if monster.kind.speed]
@@ -81,13 +83,13 @@ def sector_goal(grid: Grid, sector: int) -> Goal:
     return _placed(grid, Goal("enter", sector, float(x), float(y)), cells, places, 0)
 
 
-def _placed(grid: Grid, goal: Goal, cells: NDArray[np.int64], aims: NDArray[np.float64], fuss: float) -> Goal:
-    goal.cells, goal.aims, goal.fuss = cells, aims, np.hypot(*(aims - grid.places(cells)).T) * fuss
+def _placed(grid: Grid, goal: Goal, cells: NDArray[np.int64], aims: NDArray[np.float64], aim_cost: float) -> Goal:
+    goal.cells, goal.aims, goal.aim_cost = cells, aims, np.hypot(*(aims - grid.places(cells)).T) * aim_cost
     return goal
 
 
 def _within_reach(world: World, grid: Grid, line: Line) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """In front of it. Each cell aims at the line's nearest point, and at its middle in case that one is hidden."""
+    """Returns the cells in front of a line, each aimed once at its nearest point and once at its middle."""
     reach, start, along = world.rules.player.use_range, np.array([line.x, line.y]), np.array([line.dx, line.dy])
     cells = grid.around(line.x, line.y, reach, line.dx, line.dy)
     places, margin = grid.places(cells), min(_FROM_ENDS / np.hypot(*along), 0.5)
@@ -103,9 +105,9 @@ def _in_view(world: World, grid: Grid, x: float, y: float, own: Line | None = No
     places = [np.empty((0, 2))]
     for ray in range(_RAYS):
         east, north = heading(ray * 360 / _RAYS)
-        near, far = (x + east, y + north), (x + east * _FARTHEST_SHOT, y + north * _FARTHEST_SHOT)
+        near, far = (x + east, y + north), (x + east * _MAX_SHOT_RANGE, y + north * _MAX_SHOT_RANGE)
         if own is None or own.back or own.side(*near) > 0:
-            length = (world.terrain.first_wall(near, far) or 1) * _FARTHEST_SHOT
+            length = (world.terrain.first_wall(near, far) or 1) * _MAX_SHOT_RANGE
             places.append((x, y) + np.arange(_RAY_STEP, length, _RAY_STEP)[:, None] * (east, north))
     cells = np.unique(grid.nearest(np.concatenate(places)))
     return cells[grid.patches.of_cell[cells] != WALLED]

@@ -21,7 +21,7 @@ _BORDER = 2  # cells of wall around the map, so that no step leaves the arrays
 
 
 class Lattice(NamedTuple):
-    """Cell n lies at column n % columns and row n // columns."""
+    """A regular grid over the map. Cell n lies at column n % columns and row n // columns."""
 
     left: float
     bottom: float
@@ -87,7 +87,7 @@ class Grid:
         return cells[self.patches.of_cell[cells] != WALLED]
 
     def footing(self, world: World, x: float, y: float) -> int | None:
-        """The cell that best stands for a place: a near one that touches nothing more than the place does."""
+        """Returns the cell that best represents a place: a near one that touches nothing more than the place does."""
         lines, here = world.terrain.lines_in_box(x, y, self.radius), world.terrain.sector_at(x, y)
         touched = {side.index for side in (here, *(s for line in lines for s in (line.front, line.back))) if side}
 

@@ -1,4 +1,4 @@
-"""Whether a hand or a shot gets from a place to its aim, with floors and ceilings as they can be."""
+"""Whether a use press or a shot reaches its aim, at any heights that floors and ceilings can take."""
 
 import math
 
@@ -7,7 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from logic.navigation.flood import HIGH, LOW
-from logic.navigation.situation import CEILING, FLOOR
+from logic.navigation.plan_state import CEILING, FLOOR
 
 _EYE_STEP = 8  # between the heights that are tried on a moving floor
 
@@ -81,7 +81,7 @@ def _lines_near(rays: NDArray[np.float64], segments: NDArray[np.float64], own: i
 
 @njit(cache=True, inline="always")
 def _share(segments: NDArray[np.float64], line: int, x: float, y: float, aim_x: float, aim_y: float) -> float:
-    """Of the way to the aim, at which the line is met. Zero if it is not."""
+    """Returns the fraction of the way to the aim at which the line is met, or zero if it is not."""
     east, north, dx, dy = segments[line, 0] - x, segments[line, 1] - y, segments[line, 2], segments[line, 3]
     turn = (aim_x - x) * dy - (aim_y - y) * dx
     if not turn:

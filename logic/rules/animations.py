@@ -1,4 +1,4 @@
-"""Animations, written as "EF 8 face, G 6 lit shoot -> chase": letters, tics, marks and a deed; then what follows."""
+"""Parses animations such as "EF 8 face, G 6 lit shoot -> chase": letters, tics, flags, an action, and what follows."""
 
 import re
 from collections.abc import Mapping
@@ -8,36 +8,40 @@ from typing import Any
 from logic.io.errors import suggest
 
 FOREVER = -1
-NAMES = -1  # in place of a count of numbers: the deed takes any count of animation names
+NAMES = -1  # in place of a count of numbers: the action takes any count of animation names
 ANGLES = -2  # it takes one or more numbers
 _STEP = re.compile(
     r"(?:(\w{4}):)?([a-z\[\\\]]+|-) (\d{1,6}|forever)((?: lit| fast)*)(?: ([a-z_]+)((?: [\w.-]+)*))?", re.ASCII
 )
 _NUMBER = re.compile(r"-?\d{1,5}(\.\d+)?")
 
-Deeds = Mapping[str, tuple[int, tuple[str, ...]]]  # by name: how many numbers it takes, and the keys that it needs
+ActionSpecs = Mapping[
+    str, tuple[int, tuple[str, ...]]
+]  # by name: how many numbers it takes, and the keys that it needs
 
 
 @dataclass(slots=True, eq=False)
 class Frame:
+    """One frame of an animation, with the action that runs as it begins."""
+
     animation: str
     index: int
     sprite: str  # such as TROOA; empty when there is nothing to draw
     tics: int
     lit: bool
     fast: bool  # twice as quick at a fast skill
-    deed: str
+    action: str
     arguments: tuple[Any, ...]
     next: "Frame | None" = field(default=None, repr=False)  # None is the end of the actor
 
 
-def read_animations(texts: Mapping[str, str], sprite: str, deeds: Deeds) -> dict[str, list[Frame]]:
+def read_animations(texts: Mapping[str, str], sprite: str, actions: ActionSpecs) -> dict[str, list[Frame]]:
     animations, endings = {}, {}
     for name, text in texts.items():
         steps, _, endings[name] = " ".join(text.lower().split()).partition("->")
         frames: list[Frame] = []
         for step in filter(None, map(str.strip, steps.split(","))):
-            frames += _read_step(step, name, len(frames), sprite, deeds, texts)
+            frames += _read_step(step, name, len(frames), sprite, actions, texts)
         if not frames:
             raise ValueError(f"has no frames in animations.{name}.")
         animations[name] = frames
@@ -53,25 +57,27 @@ def read_animations(texts: Mapping[str, str], sprite: str, deeds: Deeds) -> dict
     return animations
 
 
-def _read_step(step: str, name: str, index: int, sprite: str, deeds: Deeds, texts: Mapping[str, str]) -> list[Frame]:
+def _read_step(
+    step: str, name: str, index: int, sprite: str, actions: ActionSpecs, texts: Mapping[str, str]
+) -> list[Frame]:
     if not (match := _STEP.fullmatch(step)):
         raise ValueError(f'has {step!r:.60} in animations.{name}, which is not a step such as "AB 4 lit chase".')
-    own_sprite, letters, tics, marks, deed, rest = match.groups("")
+    own_sprite, letters, tics, marks, action, rest = match.groups("")
     arguments: list[Any] = rest.split()
-    if deed and deed not in deeds:
-        raise ValueError(f"has the unknown deed {deed!r} in animations.{name}.{suggest(deed, deeds)}")
-    wanted = deeds[deed][0] if deed else 0
+    if action and action not in actions:
+        raise ValueError(f"has the unknown action {action!r} in animations.{name}.{suggest(action, actions)}")
+    wanted = actions[action][0] if action else 0
     if wanted == NAMES:
         if unknown := [each for each in arguments if each not in texts]:
             raise ValueError(f"has no animation {unknown[0]!r}, which animations.{name} names.")
     elif all(map(_NUMBER.fullmatch, arguments)) and (arguments if wanted == ANGLES else len(arguments) == wanted):
         arguments = [float(each) for each in arguments]
     else:
-        raise ValueError(f"needs {'some' if wanted == ANGLES else wanted} numbers after {deed} in animations.{name}.")
+        raise ValueError(f"needs {'some' if wanted == ANGLES else wanted} numbers after {action} in animations.{name}.")
     length = FOREVER if tics == "forever" else int(tics)
     pictures = ["" if letter == "-" else f"{own_sprite or sprite}{letter}".upper() for letter in letters]
     return [
-        Frame(name, place, picture, length, "lit" in marks, "fast" in marks, deed, tuple(arguments))
+        Frame(name, place, picture, length, "lit" in marks, "fast" in marks, action, tuple(arguments))
         for place, picture in enumerate(pictures, index)
     ]
 

@@ -1,4 +1,4 @@
-"""A figure that may be rolled: 10, "2d6+1" or "5*1d3"."""
+"""Random amounts in dice notation: 10, "2d6+1" or "5*1d3"."""
 
 import re
 from dataclasses import dataclass
@@ -8,11 +8,13 @@ from typing import Annotated, Any
 from pydantic import PlainValidator
 
 _NOTATION = re.compile(r"(?:(\d{1,7})\*)?(\d{0,7})d(\d{1,7})(?:\*(\d{1,7}))?([+-]\d{1,7})?|(\d{1,7})", re.ASCII)
-_MAX_DICE, _LARGEST = 100, 1_000_000
+_MAX_DICE, _MAX_ROLL = 100, 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
 class Dice:
+    """`factor` times the sum of `count` rolls from 1 to `sides`, plus `bonus`."""
+
     bonus: int
     count: int = 0
     sides: int = 1
@@ -33,8 +35,8 @@ class Dice:
         before, count, sides, after, bonus, plain = match.groups()
         factor = int(before or 1) * int(after or 1)
         dice = Dice(int(plain)) if plain else Dice(int(bonus or 0), int(count or 1), int(sides), factor)
-        if dice.count > _MAX_DICE or not dice.sides or dice.factor * dice.count * dice.sides + dice.bonus > _LARGEST:
-            raise ValueError(f"is {given!r}, but it may roll at most {_MAX_DICE} dice, for at most {_LARGEST:,}.")
+        if dice.count > _MAX_DICE or not dice.sides or dice.factor * dice.count * dice.sides + dice.bonus > _MAX_ROLL:
+            raise ValueError(f"is {given!r}, but it may roll at most {_MAX_DICE} dice, for at most {_MAX_ROLL:,}.")
         return dice
 
 

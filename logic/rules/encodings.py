@@ -1,4 +1,4 @@
-"""Line specials that carry their own figures: Boom's generalised numbers, and Hexen's actions with their arguments."""
+"""Line specials that carry their own parameters: Boom's generalised numbers, and Hexen's actions with arguments."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -35,12 +35,16 @@ class Argument(Record):
 
 
 class Action(Record):
+    """A Hexen action: the keys of its effect, and what its arguments set."""
+
     name: Annotated[str, Field(max_length=80)]
     arguments: Annotated[list[Name], Field(max_length=5)] = []
     keys: Keys = {}
 
 
 class Encodings(Record):
+    """The tables that turn Boom's and Hexen's special numbers into effects."""
+
     fields: dict[str, Choices]
     generalised: dict[str, Generalised]
     arguments: dict[str, Argument]
@@ -81,7 +85,7 @@ class Encodings(Record):
 
 
 def split_keys(name: str, keys: Mapping[str, Any]) -> tuple[LineSpecial, Effect]:
-    """The special, which `does` the effect under `name`."""
+    """Splits keys into a line special and the effect, called `name`, that it does."""
     line = {key: value for key, value in keys.items() if key in LineSpecial.model_fields}
     effect = {key: value for key, value in keys.items() if key not in line and key not in _LEVEL_KEYS}
     if (path := keys.get(str(keys.get("way"))) or effect.get("path")) and isinstance(path, list):

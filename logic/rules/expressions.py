@@ -10,7 +10,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 
 from logic.io.errors import UserError
 
-_LONGEST = 400  # characters, which also bounds how deep an expression can nest
+_MAX_LENGTH = 400  # characters, which also bounds how deep an expression can nest
 _GRAMMAR = r"""
 ?start: either
 ?either: both | either "or" both -> either
@@ -38,6 +38,8 @@ Read = Callable[[str], float]  # the value at a path
 
 @dataclass(frozen=True)
 class Expression:
+    """A parsed expression, and the paths that it reads."""
+
     text: str
     paths: tuple[str, ...]
     _compiled: Callable[[Read], float]
@@ -51,8 +53,8 @@ class Expression:
 
 @lru_cache(4096)
 def read_expression(text: str) -> Expression:
-    if len(text) > _LONGEST:
-        raise UserError(f"{text[:40]!r}… is longer than {_LONGEST} characters.")
+    if len(text) > _MAX_LENGTH:
+        raise UserError(f"{text[:40]!r}… is longer than {_MAX_LENGTH} characters.")
     try:
         tree = _parser().parse(text.lower())
     except UnexpectedInput as error:

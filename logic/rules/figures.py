@@ -1,4 +1,4 @@
-"""The kinds of figure that rules hold, each with the range that the engine can play."""
+"""The types of number that rules hold, each limited to the range that the engine can play."""
 
 from typing import Annotated, Any
 

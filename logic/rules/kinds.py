@@ -7,12 +7,12 @@ from pydantic import AfterValidator, Field, model_validator
 
 from logic.io.records import Name, Record
 from logic.rules import figures as f
-from logic.rules.animations import ANGLES, NAMES, Deeds, Frame, read_animations
+from logic.rules.animations import ANGLES, NAMES, ActionSpecs, Frame, read_animations
 from logic.rules.dice import Roll
 from logic.world.materials import colour_named
 from logic.world.state import Style
 
-ACTOR_DEEDS: Deeds = {
+ACTOR_ACTIONS: ActionSpecs = {
     **dict.fromkeys(("look", "chase", "face", "fall", "explode", "boss", "exit", "hatch"), (0, ())),
     "shoot": (0, ("damage",)),
     "bite": (0, ("melee_damage",)),
@@ -29,7 +29,7 @@ ACTOR_DEEDS: Deeds = {
     "spit": (0, ("missile", "marks")),
     "scatter": (2, ("missile",)),
 }
-WEAPON_DEEDS: Deeds = {
+WEAPON_ACTIONS: ActionSpecs = {
     **dict.fromkeys(("ready", "refire", "reload"), (0, ())),
     **dict.fromkeys(("fire", "show"), (NAMES, ())),
     "glow": (1, ()),
@@ -44,7 +44,9 @@ def _tint(given: str) -> str:
 
 
 class Animated(Record):
-    deeds: ClassVar[Deeds]
+    """What actors and weapons share: a sprite, and animations whose frames run actions."""
+
+    actions: ClassVar[ActionSpecs]
     needed: ClassVar[tuple[str, ...]]
 
     name: str
@@ -53,19 +55,26 @@ class Animated(Record):
 
     @cached_property
     def frames(self) -> dict[str, list[Frame]]:
-        return read_animations(self.animations, self.sprite, self.deeds)
+        return read_animations(self.animations, self.sprite, self.actions)
+
+    @property
+    def frame_actions(self) -> set[str]:
+        """The names of all the actions that its frames run."""
+        return {frame.action for frames in self.frames.values() for frame in frames}
 
     @model_validator(mode="after")
     def _check_animations(self) -> Self:
         if missing := [name for name in self.needed if name not in self.frames]:
             raise ValueError(f"needs animations.{missing[0]}.")
-        for deed in {frame.deed: None for frames in self.frames.values() for frame in frames if frame.deed}:
-            if missing := [key for key in self.deeds[deed][1] if not getattr(self, key)]:
-                raise ValueError(f"needs {missing[0]}, because its animations {deed}.")
+        for action in {frame.action: None for frames in self.frames.values() for frame in frames if frame.action}:
+            if missing := [key for key in self.actions[action][1] if not getattr(self, key)]:
+                raise ValueError(f"needs {missing[0]}, because its animations use the action {action}.")
         return self
 
 
 class Gift(Record):
+    """What an item gives to the player who picks it up."""
+
     health: f.Counter = 0
     most_health: f.Counter = f.MAX_COUNTED
     armor: f.Counter = 0
@@ -82,7 +91,9 @@ class Gift(Record):
 
 
 class Kind(Animated):
-    deeds, needed = ACTOR_DEEDS, ("idle",)
+    """The definition of one type of actor."""
+
+    actions, needed = ACTOR_ACTIONS, ("idle",)
 
     number: Annotated[int, Field(ge=2, le=65535)] | None = None
     scale: Annotated[float, Field(ge=0.125, le=8)] = 1.0
@@ -144,7 +155,9 @@ class Kind(Animated):
 
 
 class Weapon(Animated):
-    deeds, needed = WEAPON_DEEDS, ("ready", "fire")
+    """The definition of one of the player's weapons."""
+
+    actions, needed = WEAPON_ACTIONS, ("ready", "fire")
 
     rank: int
     feeble: bool = False

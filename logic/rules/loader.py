@@ -13,7 +13,7 @@ from logic.rules.kinds import KIND_KEYS
 from logic.rules.schema import Rules
 
 FORMAT_VERSION = 1
-_LARGEST_FILE = 1 << 20
+_MAX_FILE_BYTES = 1 << 20
 _MAX_KINDS = 1000
 _DEFAULTS = Path(__file__).with_name("defaults")
 
@@ -22,7 +22,7 @@ Table = dict[str, Any]
 
 @dataclass(frozen=True)
 class RulesFile:
-    """A save keeps the text, so that it opens after the file has changed or gone."""
+    """The name and text of a rules file. A save keeps the text, so that it opens after the file has changed or gone."""
 
     name: str = "the default rules"
     text: str = ""
@@ -40,12 +40,12 @@ class RulesFile:
         path = Path(path).expanduser()
         try:
             with path.open(encoding="utf-8-sig") as file:
-                text = file.read(_LARGEST_FILE + 1)
+                text = file.read(_MAX_FILE_BYTES + 1)
         except OSError as error:
             raise UserError(f"{path}: cannot read these rules: {error.strerror}.") from error
         except UnicodeDecodeError as error:
             raise UserError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from error
-        if len(text) > _LARGEST_FILE:
+        if len(text) > _MAX_FILE_BYTES:
             raise UserError(f"{path}: is larger than the 1 MiB that a rules file may be.")
         return RulesFile(str(path.absolute()), text)  # so that a save finds it again from any folder
 
@@ -102,7 +102,7 @@ def _merged(base: Any, over: Any) -> Any:
 
 
 def _inherit(own: Table, existing: Table, templates: Table) -> Table:
-    """`existing` and `own` kinds, each whole. Those of `own` come last, so their thing numbers win."""
+    """Returns the `existing` and `own` kinds with inherited keys filled in. `own` come last, so their numbers win."""
     kinds = {name: kind for name, kind in existing.items() if name not in own}
     for start in own:
         chain: list[str] = []
@@ -135,7 +135,7 @@ def _kind(name: str, given: Table, parent: Table | None, existing: Table) -> Tab
 
 
 def _references(rules: Rules) -> Iterator[tuple[str, str, Iterable[str], str]]:
-    """Each key that names something else, that name, the names that there are, and what they are."""
+    """Yields each key that names something else, with that name, the valid names, and what they are names of."""
     kinds = [(f"world.{key}", getattr(rules.world, key)) for key in ("blood", "puff", "gibs")]
     kinds += [(f"teleports.{key}", getattr(rules.teleports, key)) for key in ("destination", "fog")]
     kinds += [(f"weapons.{name}.missile", weapon.missile) for name, weapon in rules.weapons.items()]

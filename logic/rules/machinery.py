@@ -40,6 +40,8 @@ def _height(given: Any) -> tuple[str, float]:
 
 
 class Effect(Record):
+    """What a special sets off, such as a door's movement or a teleport."""
+
     type: Annotated[str, f.one_of(*_EFFECTS)]
     path: list[Annotated[tuple[str, float], PlainValidator(_height)]] = []
     speed: f.Pace = 1
@@ -70,6 +72,8 @@ class Effect(Record):
 
 
 class LineSpecial(Record):
+    """What a line's special number means: its effect, and who can activate it and how."""
+
     does: Name
     by: Annotated[str, f.one_of("use", "walk", "shot", "nothing")]
     repeats: bool = False
@@ -83,6 +87,8 @@ class LineSpecial(Record):
 
 
 class SectorSpecial(Record):
+    """What a sector's special number means: light, damage, a secret or a timed effect."""
+
     light: Name = ""
     damage: f.Damage = 0
     leak: f.Share = 0
@@ -93,6 +99,8 @@ class SectorSpecial(Record):
 
 
 class LightPattern(Record):
+    """How a sector's light changes over time."""
+
     type: Annotated[str, f.one_of("blink", "strobe", "glow", "fire")]
     bright: Roll = Dice(1)
     dark: Roll = Dice(1)
@@ -102,5 +110,7 @@ class LightPattern(Record):
 
 
 class BossDeath(Record):
+    """The effect that runs when the last boss of a kind dies."""
+
     does: Name
     tag: int = 0

@@ -31,6 +31,8 @@ _MAX_TRIGGERS = 1000
 
 
 class Physics(Record):
+    """The `[world]` table: gravity, friction and knockback."""
+
     gravity: Annotated[float, Field(ge=0, le=64)]
     friction: f.Share
     stop_speed: f.Speed
@@ -84,6 +86,8 @@ class PlayerRules(Record):
 
 
 class View(Record):
+    """The `[view]` table: eye height, view bob and weapon sway."""
+
     eye_height: f.Size
     headroom: f.Distance
     bob: f.Factor
@@ -98,6 +102,8 @@ class View(Record):
 
 
 class Aiming(Record):
+    """The `[aiming]` table: the limits of auto-aim, and the heights that shots start from."""
+
     range: f.Distance
     sideways: f.Degrees
     slope: f.Factor
@@ -107,6 +113,8 @@ class Aiming(Record):
 
 
 class Tactics(Record):
+    """The `[tactics]` table: how monsters notice, chase and attack."""
+
     melee_range: f.Distance
     wakes_within: f.Distance
     grudge: f.Tics
@@ -128,6 +136,8 @@ class Tactics(Record):
 
 
 class Powers(Record):
+    """The `[powers]` table: how many tics each power-up lasts."""
+
     invulnerability: f.Period
     invisibility: f.Period
     radiationsuit: f.Period
@@ -135,6 +145,8 @@ class Powers(Record):
 
 
 class Skill(Record):
+    """What one skill level changes."""
+
     damage: f.Factor
     ammo: f.Factor
     fast: bool
@@ -143,11 +155,15 @@ class Skill(Record):
 
 
 class Floors(Record):
+    """The `[floors]` table: how damaging floors hurt."""
+
     damage_every: f.Period
     flagged_damage: Annotated[list[f.Damage], Field(min_length=3, max_length=3)]
 
 
 class Trigger(Record):
+    """Edits that are made when an event happens or a condition turns true."""
+
     name: Annotated[str, Field(max_length=80)] = ""
     map: Name = ""
     on: Annotated[str, f.one_of(*EVENTS)] | None = None
@@ -190,6 +206,8 @@ Word = Annotated[str, PlainValidator(_word)]
 
 
 class Rules(Record):
+    """The default rules merged with a designer's file, and validated."""
+
     world: Physics
     teleports: Teleports
     player: PlayerRules
@@ -212,6 +230,6 @@ class Rules(Record):
 
     @cached_property
     def body(self) -> Kind:
-        """The player's."""
+        """The kind of the player's body."""
         own = {key: getattr(self.player, key) for key in ("health", "radius", "height", "mass", "flies")}
         return self.actors[PLAYER_KIND].model_copy(update=own)

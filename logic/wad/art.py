@@ -34,6 +34,8 @@ def sprite_keys(names: NDArray[np.bytes_]) -> NDArray[np.int64]:
 
 
 class Art:
+    """The index of a WAD stack's walls, flats and sprites, each under a material id."""
+
     def __init__(self, wads: WadStack) -> None:
         pictures: dict[tuple[Namespace, str], Picture] = {
             ("glyph", "-"): Picture(np.full((1, 1), TRANSPARENT, np.int16))

@@ -14,7 +14,7 @@ SHAPING_SPECIALS = frozenset().union(*_LINES.values())
 
 
 def undrawn_features(source: Any, doom_numbering: bool) -> tuple[str, ...]:
-    """Of a map as omgifol has read it."""
+    """Names the features of a map, as omgifol has read it, that are not drawn."""
     specials = set() if doom_numbering else {line.special for line in source.linedefs}
     found = {name: bool(numbers & specials) for name, numbers in _LINES.items()}
     found["slopes"] |= (
@@ -26,7 +26,7 @@ def undrawn_features(source: Any, doom_numbering: bool) -> tuple[str, ...]:
 
 
 def code_features(wads: WadStack, map_lumps: Mapping[str, bytes]) -> tuple[str, ...]:
-    """The IWAD's own DEHACKED is left out: Freedoom's renames things, and the default rules are measured with it."""
+    """Names the scripts and patches in use. The IWAD's own DEHACKED is left out: the default rules include it."""
     names = {name for wad in wads.wads[1:] for name, data in wad.lumps if data}
     has_scripts = len(map_lumps.get("BEHAVIOR", b"")) > _EMPTY_BEHAVIOR or "LOADACS" in names
     return ("ACS",) * has_scripts + tuple(name for name in _CODE_LUMPS if name in names)

@@ -90,6 +90,8 @@ _UDMF_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|//[^\n]*|/\*.*?\*/|[\w.+-]+', re.DO
 
 @dataclass(frozen=True, eq=False)
 class Level:
+    """A map as it is loaded: tables of lines, sides, sectors and things, which play never changes."""
+
     name: str
     doom_numbering: bool  # whether specials are numbered as in Doom, or as in Hexen and ZDoom
     lines: NDArray[np.void]  # LINE
@@ -151,7 +153,7 @@ def _read_decor(wad: Wad, level: Level) -> Decor:
 
 
 def _check_sizes(where: str, lumps: dict[str, bytes]) -> None:
-    """Before parsing, which takes a second for each megabyte."""
+    """Refuses an oversized map before parsing, which takes a second for each megabyte."""
     text = lumps.get("TEXTMAP", b"")
     check_size(where, "bytes of UDMF", len(text), MAX_TEXTMAP_BYTES)
     for lump, sizes in _RECORD_BYTES.items():

@@ -31,6 +31,8 @@ _PNG = b"\x89PNG"
 
 @dataclass(frozen=True, eq=False)
 class Picture:
+    """An image as palette indices, with its origin."""
+
     indices: NDArray[np.int16]  # (height, width) into the palette, or TRANSPARENT
     left: int = 0  # texels from the left edge to the origin
     top: int = 0
@@ -94,7 +96,7 @@ def _paste(canvas: NDArray[np.int16], patch: NDArray[np.int16], left: int, top: 
 
 
 class _Reader:
-    """Counts texels as it goes, since a few bytes can ask for a huge picture."""
+    """Decodes pictures and counts their texels, since a few bytes can ask for a huge picture."""
 
     def __init__(self, wads: WadStack) -> None:
         self._wads, self._texels = wads, 0

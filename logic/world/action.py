@@ -17,6 +17,8 @@ _LIMITS = {"forward": 1, "strafe": 1, "turn": 180}
 
 @dataclass(frozen=True)
 class Action:
+    """The player's inputs for one tic."""
+
     forward: float = 0.0  # -1..1
     strafe: float = 0.0  # -1..1, positive is right
     turn: float = 0.0  # degrees this tic, -180..180, positive is left

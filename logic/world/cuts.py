@@ -21,7 +21,7 @@ _WARPED_EYE_HEIGHT, _WARPED_Z = 4.0, -32768.0
 
 
 def read_cuts(recording: Mapping[str, Any]) -> Cuts:
-    """The marks in a recording's datasets. Where it has none, they are derived from its states."""
+    """Reads the cuts that a recording marks. If it marks none, they are derived from its states."""
     length = len(recording["actions"])
     if "cuts" in recording:
         return np.asarray(recording["cuts"][:], bool).reshape(length)

@@ -1,4 +1,4 @@
-"""The part of the state that only the picture heeds: look, camera, materials and lights. Both engines keep it."""
+"""Decor is the part of the state that changes only the picture: look, camera, materials and lights."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -21,6 +21,8 @@ Sizes = tuple[int, int]  # a level's sides and sectors
 
 @dataclass(frozen=True)
 class Light:
+    """A point light that an edit has added."""
+
     name: str
     x: float
     y: float
@@ -31,6 +33,8 @@ class Light:
 
 @dataclass(frozen=True)
 class Decor:
+    """A level's look, camera, replaced materials and added lights. Both engines keep it."""
+
     look: str = ""  # a mixture such as "night, fog 0.5", or a caption
     camera: str = FIRST_PERSON
     materials: tuple[tuple[str, str], ...] = ()  # surfaces and their material; a later one covers an earlier
@@ -41,7 +45,7 @@ class Decor:
 
     @staticmethod
     def from_dict(values: dict[str, Any] | None, sizes: Sizes) -> "Decor":
-        """It comes from a file, so it is checked as edits are."""
+        """Reads decor from a file, and checks it as edits are checked."""
         values = values or Decor().to_dict()
         edits = [{"set": name, "to": values[name]} for name in ("look", "camera")]
         edits += [{"set": f"materials.{surfaces}", "to": material} for surfaces, material in values["materials"]]
@@ -50,7 +54,7 @@ class Decor:
         return Decor().after(map(read_edit, edits), sizes)
 
     def after(self, edits: Iterable[Edit], sizes: Sizes, evaluate: Callable[[Any], float] | None = None) -> "Decor":
-        """`evaluate` makes a number of an expression, where the engine has those."""
+        """Returns the decor with these edits made. `evaluate` computes expressions, if the engine has them."""
         decor = self
         for edit in edits:
             decor = decor._lit(edit, evaluate or _number) if edit.light is not None else decor._set(edit, sizes)
@@ -95,7 +99,7 @@ def is_decor(edit: Edit) -> bool:
 
 
 def is_level_wide(edit: Edit) -> bool:
-    """Whether it means the same on any map."""
+    """Whether an edit names no particular surface or place, and so means the same on any map."""
     return edit.set in ("look", "camera", *(f"materials.{name}" for name in LEVEL_WIDE))
 
 

@@ -47,6 +47,8 @@ class Variation(Record):
 
 
 class Edit(Record):
+    """One change to the world. docs/reference/rules.md lists the forms that it can take."""
+
     set: Name | None = None  # a path, such as sectors.12.light
     to: Value = None
     by: Value = None

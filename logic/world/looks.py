@@ -1,4 +1,4 @@
-"""The weathers and moods that can be drawn, and how a mixture of them is written."""
+"""The looks that can be drawn, such as night and fog, and how a mixture of them is written."""
 
 import re
 from collections.abc import Mapping

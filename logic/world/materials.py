@@ -45,13 +45,15 @@ SUBSTANCE_WORDS = {word: name for name, (_, others) in SUBSTANCES.items() for wo
 SHADE_WORDS = {"dark": 0.55, "deep": 0.7, "dull": 0.8, "light": 1.35, "pale": 1.5, "bright": 1.4}
 _OWN_COLOURS = {"ice": (170, 190, 255), "moss": (60, 110, 40), "sand": (190, 155, 105), "rust": (125, 65, 30)}
 _OTHER_COLOURS = {"golden": "gold", "bronze": "#a06a30", "copper": "#b06030", "scarlet": "red", "amber": "orange"}
-_PICTURE, _LONGEST_PICTURE = "data:image/png;base64,", 32_768
+_PICTURE, _MAX_PICTURE_TEXT = "data:image/png;base64,", 32_768
 _NO_COLOURS = ("snow",)  # CSS has it, and here it is weather
 _FILLERS = ("a", "an", "and", "of", "with")
 
 
 @dataclass(frozen=True, eq=False)
 class Material:
+    """A parsed description of a surface."""
+
     substance: str = "plaster"
     colour: Colour | None = None  # the substance's own, if none
     brightness: float = 1.0
@@ -80,7 +82,7 @@ def hue_of(name: str) -> tuple[float, ...]:
 
 
 def describe_picture(picture: Image.Image) -> str:
-    """A text that holds it, so that an edit, a save or a WAD needs no other file."""
+    """Encodes a picture as text, so that an edit, a save or a WAD needs no other file."""
     file = io.BytesIO()
     picture.convert("RGB").resize((SWATCH, SWATCH), Image.Resampling.LANCZOS).quantize(64).save(file, "PNG")
     return _PICTURE + base64.b64encode(file.getvalue()).decode()
@@ -107,7 +109,7 @@ def read_material(text: str) -> Material:
 
 def _read_picture(text: str) -> NDArray[np.uint8]:
     try:
-        data = base64.b64decode(text[len(_PICTURE) : _LONGEST_PICTURE])
+        data = base64.b64decode(text[len(_PICTURE) : _MAX_PICTURE_TEXT])
         with Image.open(io.BytesIO(data), formats=["PNG"]) as picture:
             if picture.size != (SWATCH, SWATCH):
                 raise ValueError(f"it is not {SWATCH} pixels square")

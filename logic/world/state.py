@@ -93,10 +93,14 @@ class Row:
 
 
 class Actor(Row):
+    """One row of the `ACTOR` table: a monster, item, missile or decoration."""
+
     __slots__ = ()
 
 
 class Sector(Row):
+    """One row of the `SECTOR` table: a sector's heights and light."""
+
     __slots__ = ()
 
 
@@ -127,6 +131,8 @@ class Table(Generic[RowType]):
 
 @dataclass(frozen=True)
 class WeaponPose:
+    """How the weapon in hand is drawn."""
+
     sprite: str = ""  # such as PISGA; empty while the weapon is out of sight
     flash: str = ""  # the muzzle flash over it, if any
     x: float = 0.0  # texels right of its resting place
@@ -199,6 +205,8 @@ class Event:
 
 @dataclass(frozen=True, eq=False)
 class WorldState:
+    """An immutable snapshot of the world after one tic, which is all that the renderer is given."""
+
     level: Level = field(repr=False)  # what never changes
     tic: int  # steps since the start
     clock: int  # tics since the level was loaded, which drive animated and scrolling surfaces

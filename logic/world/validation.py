@@ -21,11 +21,11 @@ def validate_state(state: WorldState) -> WorldState:
     }
     for what, (numbers, count) in indices.items():
         if len(numbers) and not (np.array(numbers).dtype.kind in "iu" and 0 <= min(numbers) <= max(numbers) < count):
-            raise ValueError(f"it names {what} that there is not")
+            raise ValueError(f"it names {what} that does not exist")
     if not ({*player.ammo} == {*player.max_ammo} == {*AMMO} and {*player.keys, *player.weapons} <= _BELONGINGS):
-        raise ValueError("its player has what no game has")
+        raise ValueError("its player has an unknown key, weapon or kind of ammo")
     own = [player.x, player.y, player.z, player.eye_z, player.angle, pose.x, pose.y, pose.light, state.clock]
     columns = [*(actors[name] for name in ("x", "y", "z", "angle")), *(sectors[name] for name in SECTOR.names or ())]
     if not (np.abs(np.concatenate([own, *columns])) <= FARTHEST).all():
-        raise ValueError("it has a place that is out of all bounds")
+        raise ValueError("it has a position or a height that is out of range")
     return state

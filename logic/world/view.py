@@ -20,6 +20,8 @@ _STRIDE_TICS = 4
 
 @dataclass(frozen=True)
 class View:
+    """A camera with its pitch and projection."""
+
     camera: Camera
     pitch: float = 0.0  # degrees; positive is up
     parallel: float = 0.0  # if set, there is no perspective: all is as large as it would be from this far
@@ -28,7 +30,7 @@ class View:
 
     @staticmethod
     def of(state: WorldState) -> "View":
-        """That of the state's own camera."""
+        """Returns the view that the state's decor asks for."""
         if state.decor.camera == FIRST_PERSON:
             return View.first_person(state)
         if state.decor.camera == THIRD_PERSON:
@@ -41,7 +43,7 @@ class View:
 
     @staticmethod
     def third_person(state: WorldState, distance: float = 96.0, pitch: float = -10.0) -> "View":
-        """From behind the player, and nearer where a wall is in the way."""
+        """A view from behind the player, which moves nearer where a wall is in the way."""
         player, eye = state.player, Camera.of(state.player)
         free, _ = walk(
             state.level.lines, state.sectors.columns, eye.x, eye.y, player.angle + 180, distance + _CLEARANCE
@@ -51,7 +53,7 @@ class View:
 
     @staticmethod
     def over_the_shoulder(state: WorldState) -> "View":
-        """Level, and always as far off: what comes between it and the player is cut away."""
+        """A level view at a fixed distance. Whatever comes between it and the player is cut away."""
         player, eye, (back, right, up) = state.player, Camera.of(state.player), _SHOULDER
         z = min(player.z + up, state.sectors[player.sector].ceiling - 2)
         x, y = eye.x - back * eye.cos + right * eye.sin, eye.y - back * eye.sin - right * eye.cos
@@ -61,7 +63,7 @@ class View:
 
     @staticmethod
     def isometric(state: WorldState, distance: float = 480.0, heading: float = 45.0) -> "View":
-        """From above the level, whose ceilings and nearer outer walls face away and so do not show."""
+        """A view from above the level, whose ceilings and nearer outer walls face away and so do not show."""
         player, angle = state.player, math.radians(heading)
         camera = Camera(float(player.x), float(player.y), float(player.eye_z), angle, math.cos(angle), math.sin(angle))
         return View(camera, _ISOMETRIC_PITCH, distance)

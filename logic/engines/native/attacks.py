@@ -1,4 +1,4 @@
-"""The deeds with which a monster attacks."""
+"""The frame actions with which a monster attacks."""
 
 import math
 
@@ -51,7 +51,7 @@ def strike(world: World, thing: Thing) -> None:
 
 
 def throw(world: World, thing: Thing, *offsets: float) -> None:
-    """A missile at each of these angles from the target. It flies parallel to the line between their feet."""
+    """Launches a missile at each of these angles from the target, parallel to the line between their feet."""
     if target := _face(world, thing):
         lift = thing.kind.missile_lift + world.rules.aiming.missile_height * (thing.kind.scale - 1)
         slope = (target.z - thing.z - lift) / max(math.hypot(target.x - thing.x, target.y - thing.y), 1)
@@ -76,7 +76,7 @@ def charge(world: World, thing: Thing, speed: float) -> None:
 
 
 def breed(world: World, thing: Thing, *offsets: float) -> None:
-    """One of its brood at each of these angles. One that has no room dies."""
+    """Spawns one of its brood at each of these angles. One that has no room dies."""
     _face(world, thing)
     for offset in offsets[: max(MAX_THINGS - len(world.things), 0)]:
         z = thing.z + world.rules.aiming.gun_height
@@ -88,10 +88,10 @@ def breed(world: World, thing: Thing, *offsets: float) -> None:
         child.solid, child.target = was_solid, thing.target
         fit = probe(world, child, child.x, child.y, near=False)
         place(world, child, fit)
-        world.tell("spawn", child)
+        world.emit("spawn", child)
         if not (is_out and allows(world, child, fit)):
             kill(world, child, thing)
-        elif charges := [frame for frame in child.kind.frames.get("ranged", ()) if frame.deed == "charge"]:
+        elif charges := [frame for frame in child.kind.frames.get("ranged", ()) if frame.action == "charge"]:
             charge(world, child, *charges[0].arguments)
 
 
@@ -103,7 +103,7 @@ def ignite(world: World, thing: Thing) -> None:
 
 
 def follow(world: World, fire: Thing, ahead: float) -> None:
-    """Keeps in front of its target, for as long as its maker sees that."""
+    """Keeps an arch-vile's fire in front of its target, for as long as the arch-vile sees that target."""
     maker, target = world.things.get(fire.source), world.things.get(fire.target)
     if maker and target and sees(world, maker, target):
         east, north = heading(target.angle)
@@ -117,7 +117,7 @@ def burn(world: World, thing: Thing, toss: float) -> None:
     if not (target and thing.kind.damage and sees(world, thing, target)):
         return
     hurt(world, target, thing.kind.damage.roll(world.random), thing, thing)
-    fires = [each for each in world.things.values() if each.source == thing.id and each.frame.deed == "follow"]
+    fires = [each for each in world.things.values() if each.source == thing.id and each.frame.action == "follow"]
     for fire in fires[-1:]:
         ahead, (east, north) = fire.frame.arguments[0], heading(thing.angle)
         fire.x, fire.y, fire.z = target.x - east * ahead, target.y - north * ahead, target.z

@@ -10,7 +10,7 @@ _HELD = ("armor", "armor_class", "ammo", "weapons", "keys", "weapon", "backpack"
 
 
 def carry_over(old: World, new: World) -> None:
-    """A figure of the player's that the new rules have changed is theirs to set. A place that is gone is given up."""
+    """Copies the player to the new world, except for values that the new rules change and a place that is gone."""
     before, player = old.player, new.player
     changed = {name for name, value in new.rules.player if value != getattr(old.rules.player, name)}
     changed |= {"armor_class"} if "armor" in changed else set()
@@ -26,7 +26,7 @@ def carry_over(old: World, new: World) -> None:
     put_down(new, player, before.x, before.y)
     _reopen(old, new)
     fit = probe(new, player, player.x, player.y)
-    fit.walled, fit.bumped = False, None  # one can walk out of those
+    fit.walled, fit.bumped = False, None  # the player can walk out of those
     if allows(new, player, fit):
         player.angle = before.angle
     else:

@@ -9,6 +9,8 @@ from logic.engines.native.world import World
 
 @dataclass(slots=True)
 class Fit:
+    """What a thing's box would touch at one place, and the room that it would have there."""
+
     x: float
     y: float
     lines: list[Line]  # through the box
@@ -74,7 +76,7 @@ def place(world: World, thing: Thing, fit: Fit) -> None:
 
 
 def put_down(world: World, thing: Thing, x: float, y: float) -> None:
-    """On the floor of any place, or from its ceiling if it hangs, whatever is in the way."""
+    """Puts a thing on the floor at a place, or under the ceiling if it hangs, whatever is in the way."""
     fit = probe(world, thing, x, y, near=False)
     place(world, thing, fit)
     refit(world, thing)

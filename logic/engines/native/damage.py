@@ -27,7 +27,7 @@ def hurt(world: World, victim: Thing, amount: int, cause: Thing | None = None, s
         return
     victim.health -= amount
     world.changed[victim] = None
-    world.tell("hurt", victim, amount=amount, text=source.kind.name if source else None)
+    world.emit("hurt", victim, amount=amount, text=source.kind.name if source else None)
     if victim.health <= 0:
         kill(world, victim, source)
     else:
@@ -43,7 +43,7 @@ def shove(thing: Thing, away_from: Thing, speed: float) -> None:
 def kill(world: World, victim: Thing, source: Thing | None = None) -> None:
     if victim.kind.name == PLAYER_KIND:  # a map's dummy player shares the real one's fate
         world.player.health, world.outcome = 0, world.outcome or "died"
-        world.tell("kill", world.player)
+        world.emit("kill", world.player)
         return
     kind, tactics = victim.kind, world.rules.tactics
     is_gibbed, victim.health = victim.health < -kind.health, 0
@@ -53,13 +53,13 @@ def kill(world: World, victim: Thing, source: Thing | None = None) -> None:
     if source:
         victim.source = source.id
     world.kills += kind.monster
-    world.tell("kill", victim)
+    world.emit("kill", victim)
     if not ((is_gibbed and world.play(victim, "gib")) or world.play(victim, "death")):
         world.remove(victim)
-    hasten(world, victim)
+    shorten_frame(world, victim)
 
 
-def hasten(world: World, thing: Thing) -> None:
+def shorten_frame(world: World, thing: Thing) -> None:
     """Shortens its frame a little, so that several which began together do not keep step."""
     if thing.tics > 0:
         thing.tics = max(thing.tics - world.rules.tactics.death_haste.roll(world.random), 1)
@@ -78,7 +78,7 @@ def explode(world: World, thing: Thing) -> None:
 
 
 def blast(world: World, centre: Thing, maker: Thing, source: Thing | None) -> None:
-    """With the figures of `maker`'s kind. Damage falls off with the distance to the nearest face of a box."""
+    """Deals the blast damage of `maker`'s kind, which falls off with the distance to the nearest face of a box."""
     kind, physics = maker.kind, world.rules.world
     if not kind.blast_radius:
         return
@@ -111,7 +111,7 @@ def _hurt_player(world: World, amount: int) -> None:
         amount = min(amount, player.health - 1)
     player.health -= amount
     marine.hurt = min(marine.hurt + amount, rules.player.most_hurt)
-    world.tell("hurt", player, amount=amount)
+    world.emit("hurt", player, amount=amount)
     if player.health <= 0:
         kill(world, player)
 
@@ -121,7 +121,7 @@ def _provoke(world: World, victim: Thing, source: Thing | None) -> None:
     if flinches:
         world.play(victim, "pain")
     victim.reaction = 0
-    if source and _may_resent(world, victim, source):
+    if source and _may_retaliate(world, victim, source):
         victim.target, victim.grudge = source.id, world.rules.tactics.grudge
         if victim.frame.animation == "idle":
             world.play(victim, "chase")
@@ -129,7 +129,7 @@ def _provoke(world: World, victim: Thing, source: Thing | None) -> None:
         victim.was_hit = True
 
 
-def _may_resent(world: World, victim: Thing, source: Thing) -> bool:
+def _may_retaliate(world: World, victim: Thing, source: Thing) -> bool:
     is_busy = victim.grudge and victim.target != source.id and not victim.kind.above_quarrels
     if source is victim or not source.shootable or is_busy:
         return False

@@ -14,6 +14,8 @@ _LINTEL = 4.0  # of an open door that still shows
 
 @dataclass(frozen=True)
 class Door:
+    """A door's sector, the lines that open it, and each line's lock."""
+
     sector: Sector
     openers: list[Line]
     locks: list[str]  # of those lines, such as red or redskull

@@ -24,13 +24,15 @@ def _is_of_type(given: float, wanted: type) -> bool:
 
 
 class Editor:
+    """Applies edits to one world, for the API and for triggers."""
+
     def __init__(self, world: World) -> None:
         self._world = world
         self._readers: dict[str, Slot] = {}
         self._promised: set[str] = set()  # kinds whose `define` has been checked, and may not have been made yet
 
     def evaluate(self, given: Any) -> float:
-        """A number as it is, and text as an expression."""
+        """Returns a number as it is, and evaluates text as an expression."""
         value = read_expression(given).value(self._read) if isinstance(given, str) else given
         return 0.0 if math.isnan(value) else min(max(value, -FARTHEST), FARTHEST)
 
@@ -40,7 +42,7 @@ class Editor:
                 raise UserError(f"{path} is not a number, so an expression cannot use it.")
 
     def check(self, edit: Edit) -> None:
-        """All that can be known before it is made."""
+        """Raises `UserError` for every mistake that can be found before the edit is made."""
         world = self._world
         if edit.define is not None:
             check_variant(world, edit)
@@ -79,14 +81,14 @@ class Editor:
             for thing in things:
                 world.remove(thing)
         elif edit.say is not None:
-            world.tell("say", text=edit.say)
+            world.emit("say", text=edit.say)
         elif edit.end == "win":
             leave_level(world)
         elif not world.outcome:
             kill(world, world.player)
 
     def _read(self, path: str) -> float:
-        """Of several sectors it reads the first, and of an actor that is gone, zero."""
+        """Reads a path. Several sectors give the first one's value, and an actor that is gone gives zero."""
         if path.startswith("actors."):
             return next((slot.get() for slot in find(self._world, path, any_actor=True)), 0)
         if path not in self._readers:
@@ -117,7 +119,7 @@ class Editor:
             raise UserError(f"{path} should be from {slot.least:g} to {slot.most:g}, not {given!r}.")
 
     def _check_texture(self, path: str, name: str) -> None:
-        """It may also be one that the map uses and no WAD has, so that a change can be taken back."""
+        """A texture that the map uses is accepted even if no WAD has it, so that a change can be undone."""
         level, wanted = self._world.level, "wall" if path.startswith("sides.") else "flat"
         known = [each for namespace, each in self._world.art.names if namespace == wanted and each.isupper()]
         if name not in ("-", *known) and not any(name in names for names in (*level.walls, *level.flats)):
@@ -130,7 +132,7 @@ class Editor:
             raise UserError(f"{key} should be a number, not {given!r}.")
 
     def _new_value(self, edit: Edit, slot: Slot) -> Any:
-        """What a sum comes to is kept within the range, so that no counter goes below zero."""
+        """The result of `by` is clamped to the range, so that no counter goes below zero."""
         if slot.type is str:
             return edit.to.strip().upper()
         if slot.type is list:
@@ -155,4 +157,4 @@ class Editor:
         if len(world.things) >= MAX_THINGS:
             raise UserError(f"A level holds at most {MAX_THINGS:,} actors.")
         z = None if edit.z is None else float(min(max(self.evaluate(edit.z), sector.floor), sector.ceiling))
-        world.tell("spawn", world.spawn(name, x, y, z, angle, sector))
+        world.emit("spawn", world.spawn(name, x, y, z, angle, sector))

@@ -9,7 +9,7 @@ from logic.rules.machinery import Effect
 
 
 def start_effect(world: World, name: str, sectors: list[Sector], line: Line | None = None) -> bool:
-    """Returns whether anything came of it."""
+    """Starts an effect, and returns whether it changed anything."""
     effect = world.effects[name]
     if effect.type in ("exit", "secret_exit"):
         leave_level(world, effect.type == "secret_exit")
@@ -20,7 +20,7 @@ def start_effect(world: World, name: str, sectors: list[Sector], line: Line | No
 def leave_level(world: World, secret: bool = False) -> None:
     if not world.outcome:
         world.outcome, world.secret_exit = "exited", secret
-        world.tell("exit", text="secret" if secret else None)
+        world.emit("exit", text="secret" if secret else None)
 
 
 def boss_died(world: World, thing: Thing) -> None:

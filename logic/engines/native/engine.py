@@ -9,7 +9,7 @@ from typing import Any, NoReturn, Self
 from logic.engines.engine import NATIVE
 from logic.engines.native.carrying import carry_over
 from logic.engines.native.editing import Editor
-from logic.engines.native.frame_actions import DEEDS
+from logic.engines.native.frame_actions import FRAME_ACTIONS
 from logic.engines.native.lights import run_lamps
 from logic.engines.native.lines import release_switches
 from logic.engines.native.monsters import hover, respawn_dead
@@ -19,10 +19,10 @@ from logic.engines.native.pickups import take_items
 from logic.engines.native.player import notice_sector, steer
 from logic.engines.native.populate import populate, unsupported
 from logic.engines.native.pushing import move_pushables
-from logic.engines.native.report import Reporter
 from logic.engines.native.saving import export_world, restore_world
+from logic.engines.native.state_builder import StateBuilder
 from logic.engines.native.things import NOBODY, PLAYER, Thing
-from logic.engines.native.triggers import Triggers, Watch
+from logic.engines.native.triggers import Triggers, TriggerState
 from logic.engines.native.world import World
 from logic.engines.scores import Standing, Tally, tally_level
 from logic.io.errors import UserError
@@ -61,7 +61,7 @@ class NativeEngine:
             warnings.warn(f"{level.name} has what the native engine ignores: {'; '.join(unknown)}.", stacklevel=2)
         populate(world, skill, carried)
         self._attach()
-        world.tell("start")
+        world.emit("start")
         world.clock = 1
         for _ in range(world.rules.world.warm_up_tics):
             play_tic(world, Action())
@@ -80,7 +80,7 @@ class NativeEngine:
         return self.state
 
     def edit(self, edits: Sequence[Edit]) -> None:
-        """All of them, or none. Their events, and what triggers make of those, belong to the next tic."""
+        """Makes all of the edits or none. Their events, and the triggers that those fire, belong to the next tic."""
         if self.world.outcome and edits and all(map(is_decor, edits)):
             self.redecorate(self.state.decor.after(edits, self.level.sizes))
             return
@@ -96,7 +96,7 @@ class NativeEngine:
             if before:
                 self._restore(self.world.art, self.level, before)
             raise
-        self.state = self._reporter.state(self.state.events)
+        self.state = self._builder.state(self.state.events)
 
     def redecorate(self, decor: Decor) -> None:
         self.world.decor, self.state = decor, replace(self.state, decor=decor)
@@ -139,15 +139,15 @@ class NativeEngine:
         engine = NativeEngine(art, level, self.skill, self.seed, rules_file)
         if not self.state.outcome:
             carry_over(self.world, engine.world)
-            engine.state = engine._reporter.state(engine.state.events)
+            engine.state = engine._builder.state(engine.state.events)
         return engine
 
     def take_over(self, old: "NativeEngine") -> None:
         carry_over(old.world, self.world)
-        self.state = self._reporter.state(self.state.events)
+        self.state = self._builder.state(self.state.events)
 
     def export(self) -> dict[str, Any]:
-        """Values that JSON can hold."""
+        """Returns only values that JSON can hold."""
         return {
             "engine": NATIVE,
             "map": self.level.name,
@@ -167,33 +167,33 @@ class NativeEngine:
         return engine
 
     def close(self) -> None:
-        """It holds nothing outside this process."""
+        """Does nothing, since this engine holds nothing outside the process."""
 
     def _open(self, art: Art, level: Level, skill: int, seed: int, rules: RulesFile) -> None:
         self.level, self.skill, self.seed, self.rules_file = level, skill, seed, rules
-        self.world = World(level, art, load_rules(rules), skill, seed, DEEDS)
+        self.world = World(level, art, load_rules(rules), skill, seed, FRAME_ACTIONS)
 
     def _attach(self) -> None:
-        self._editor, self._reporter = Editor(self.world), Reporter(self.world)
+        self._editor, self._builder = Editor(self.world), StateBuilder(self.world)
         self._triggers = Triggers(self.world, self._editor, self.rules_file.name)
 
     def _restore(self, art: Art, level: Level, saved: dict[str, Any]) -> None:
         self._open(art, level, saved["skill"], saved["seed"], RulesFile(**saved["rules"]))
         restore_world(self.world, saved["world"])
         self._attach()
-        self._triggers.watches |= {number: Watch(**watch) for number, watch in saved["triggers"]}
+        self._triggers.watches |= {number: TriggerState(**watch) for number, watch in saved["triggers"]}
         self.world.events = [Event(**event) for event in saved["coming_events"]]
-        self.state = self._reporter.state(tuple(Event(**event) for event in saved["events"]))
+        self.state = self._builder.state(tuple(Event(**event) for event in saved["events"]))
 
     def _finish_tic(self) -> None:
         self._triggers.run()
         events, self.world.events = tuple(self.world.events), []
         self.world.hits += sum(each.type == "hurt" and each.text == PLAYER_KIND != each.kind for each in events)
-        self.state = self._reporter.state(events)
+        self.state = self._builder.state(events)
 
 
 def play_tic(world: World, action: Action) -> None:
-    """All of a tic but its triggers."""
+    """Plays one tic, except for its triggers."""
     world.clock += 1
     steer(world, action)
     first_new = world.next_id

@@ -1,10 +1,10 @@
-"""What each deed that an actor's animation can name does."""
+"""The function behind each frame action, which an animation names to be run as a frame begins."""
 
 from collections.abc import Callable
 
-from logic.engines.native import attacks, brain, damage, effects, monsters, shots
+from logic.engines.native import attacks, damage, effects, final_boss, monsters, shots
 
-DEEDS: dict[str, Callable[..., object]] = {
+FRAME_ACTIONS: dict[str, Callable[..., object]] = {
     "look": monsters.look,
     "chase": monsters.chase,
     "face": attacks.face,
@@ -24,7 +24,7 @@ DEEDS: dict[str, Callable[..., object]] = {
     "explode": damage.explode,
     "boss": effects.boss_died,
     "exit": lambda world, _: effects.leave_level(world),
-    "spit": brain.spit,
-    "hatch": brain.hatch,
-    "scatter": brain.scatter,
+    "spit": final_boss.spit,
+    "hatch": final_boss.hatch,
+    "scatter": final_boss.scatter,
 }

@@ -1,7 +1,7 @@
 """Sector lights that blink, strobe, glow or flicker like fire."""
 
 from logic.engines.native.terrain import Sector
-from logic.engines.native.world import Lamp, World
+from logic.engines.native.world import LightCycle, World
 
 
 def darkest_around(sector: Sector) -> int:
@@ -14,7 +14,7 @@ def start_lamp(world: World, sector: Sector, name: str) -> None:
         darkest = 0
     elif pattern.type == "fire":
         darkest = min(darkest + pattern.step, sector.light)
-    world.lamps[sector.index] = Lamp(name, sector.light, darkest, pattern.first.roll(world.light_random))
+    world.lamps[sector.index] = LightCycle(name, sector.light, darkest, pattern.first.roll(world.light_random))
 
 
 def set_light(world: World, sector: Sector, level: int) -> None:
@@ -29,7 +29,7 @@ def run_lamps(world: World) -> None:
             _change(world, world.terrain.sectors[index], lamp)
 
 
-def _change(world: World, sector: Sector, lamp: Lamp) -> None:
+def _change(world: World, sector: Sector, lamp: LightCycle) -> None:
     pattern, random = world.rules.lights[lamp.pattern], world.light_random
     if pattern.type == "glow":
         level = sector.light + (pattern.step if lamp.rising else -pattern.step)

@@ -1,4 +1,4 @@
-"""Lines that answer when they are used, crossed or shot."""
+"""Lines that do something when they are used, crossed or shot."""
 
 from logic.engines.native.effects import start_effect
 from logic.engines.native.teleports import teleport
@@ -33,7 +33,7 @@ def activate(world: World, line: Line, thing: Thing, by: str, from_front: bool =
         return False
     if special.lock and not (is_player and special.opens_with(world.marine.keys)):
         if is_player:
-            world.tell("locked", line=line.index, sector=_facing(line), text=special.lock)
+            world.emit("locked", line=line.index, sector=_facing(line), text=special.lock)
         return False
     if effect.type == "teleport":
         worked = from_front and teleport(world, thing, line, effect)
@@ -44,7 +44,7 @@ def activate(world: World, line: Line, thing: Thing, by: str, from_front: bool =
     else:
         worked = start_effect(world, special.does, sectors_of(world, line, special), line)
     if worked:
-        world.tell("activate", line=line.index, sector=_facing(line), text=special.does)
+        world.emit("activate", line=line.index, sector=_facing(line), text=special.does)
     if worked and not special.repeats:
         world.spent_lines.add(line.index)
     if worked and by != "walk":
@@ -62,7 +62,7 @@ def use_ahead(world: World) -> None:
         special, (bottom, top) = special_of(world, line), line.opening()
         is_usable = special is not None and special.by == "use" and line.side(player.x, player.y) >= 0
         if is_usable or top <= bottom or line.blocking:
-            world.tell("use", line=line.index, sector=_facing(line))
+            world.emit("use", line=line.index, sector=_facing(line))
         if is_usable:
             activate(world, line, player, "use")
         if (is_usable and not world.level.line_actions["passes_use"][line.index]) or top <= bottom:

@@ -60,7 +60,7 @@ def hover(world: World, thing: Thing) -> None:
 
 
 def respawn_dead(world: World) -> None:
-    """At a skill that brings monsters back, each to its place on the map."""
+    """Returns dead monsters to their places on the map, at a skill that respawns them."""
     tactics, fog = world.rules.tactics, world.rules.teleports.fog
     if not world.skill.respawn_after or world.clock % tactics.respawn_every:
         return
@@ -74,7 +74,7 @@ def respawn_dead(world: World) -> None:
             reborn.home, reborn.ambush = corpse.home, corpse.ambush
             for each in (corpse, reborn):
                 world.spawn(fog, each.x, each.y, each.z, 0, each.sector)
-            world.tell("spawn", reborn)
+            world.emit("spawn", reborn)
 
 
 def _notices(world: World, thing: Thing, all_round: bool = False) -> bool:
@@ -105,7 +105,7 @@ def _will_fire(world: World, thing: Thing, target: Thing) -> bool:
 
 
 def _walk(world: World, thing: Thing) -> bool:
-    """One step on its course. Floating towards an opening, or opening a door, counts as one."""
+    """Takes one step on its course. Floating towards an opening, or opening a door, counts as a step."""
     if thing.course == NO_COURSE or (thing.z > thing.floor and not thing.flies):
         return thing.course != NO_COURSE
     dx, dy = (part * thing.kind.speed for part in _COURSES[thing.course])
@@ -129,7 +129,7 @@ def _walk(world: World, thing: Thing) -> bool:
 
 
 def _choose_course(world: World, thing: Thing, target: Thing) -> None:
-    """Straight at the target, else along one axis, else as before, else any way; and turning back last of all."""
+    """Tries the direction of the target, then each axis, the old course, any other, and last the way back."""
     tactics, dx, dy = world.rules.tactics, target.x - thing.x, target.y - thing.y
     before, back = thing.course, (thing.course + 4) % 8 if thing.course != NO_COURSE else NO_COURSE
     axes = [_EAST if dx > 0 else _WEST] * (abs(dx) > tactics.aligned_within)
@@ -165,6 +165,6 @@ def _raise_dead(world: World, thing: Thing) -> bool:
         corpse.target, corpse.vx, corpse.vy, thing.angle = NOBODY, 0.0, 0.0, thing.bearing(corpse)
         world.play(corpse, "revive")
         world.play(thing, "heal")
-        world.tell("spawn", corpse)
+        world.emit("spawn", corpse)
         return True
     return False

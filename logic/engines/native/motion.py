@@ -3,15 +3,15 @@
 import math
 
 from logic.engines.native.collision import Fit, allows, is_barrier, is_too_tight, place, probe
-from logic.engines.native.damage import hasten, hurt
+from logic.engines.native.damage import hurt, shorten_frame
 from logic.engines.native.lines import activate
 from logic.engines.native.terrain import Line
 from logic.engines.native.things import NOBODY, PLAYER, Thing
 from logic.engines.native.world import World
 from logic.rules.figures import FASTEST
 
-_STRIDE = 15 / 16  # of a radius: no wall fits between one place and the next
-_SKIN = 1 / 32  # is kept between a sliding box and its wall, against rounding
+_STRIDE = 15 / 16  # as a fraction of the radius, so that no wall fits between one place and the next
+_SKIN = 1 / 32  # the gap kept between a sliding box and its wall, against rounding errors
 _SLIDES = 2  # walls that one step can glance off
 
 
@@ -35,7 +35,7 @@ def steps_for(thing: Thing, dx: float, dy: float) -> int:
 
 
 def move(world: World, thing: Thing) -> None:
-    """One tic of its momentum."""
+    """Moves a thing by one tic of its momentum."""
     if thing.kind.ghost:
         thing.x, thing.y, thing.z = thing.x + thing.vx, thing.y + thing.vy, thing.z + thing.vz
         thing.sector, world.changed[thing] = world.terrain.sector_at(thing.x, thing.y) or thing.sector, None
@@ -87,7 +87,7 @@ def slow_down(world: World, thing: Thing) -> None:
 
 
 def push(pusher: Thing, other: Thing, vx: float, vy: float) -> tuple[float, float]:
-    """Two masses that meet and stay together, along the axis on which they touch. Returns the pusher's velocity."""
+    """An inelastic collision along the axis on which two things touch. Returns the pusher's velocity."""
     share = pusher.kind.mass / (pusher.kind.mass + other.kind.mass)
     if abs(other.x - pusher.x) > abs(other.y - pusher.y):
         if (vx - other.vx) * (other.x - pusher.x) > 0:
@@ -110,7 +110,7 @@ def float_past(world: World, thing: Thing, fit: Fit) -> bool:
 def burst(world: World, missile: Thing) -> None:
     missile.in_flight, missile.flies, missile.vx, missile.vy, missile.vz = False, True, 0.0, 0.0, 0.0
     if world.play(missile, "death"):
-        hasten(world, missile)
+        shorten_frame(world, missile)
     else:
         world.remove(missile)
 

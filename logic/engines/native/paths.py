@@ -21,7 +21,7 @@ from logic.world.edits import FARTHEST
 from logic.world.state import AMMO, KEYS, POWERS, WEAPON_SLOTS
 
 _EXTENT = 32768
-_LONGEST_POWER = 1_000_000
+_MAX_POWER_TICS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ Branch = Mapping[str, "Slot | Callable[[], Branch]"]
 
 
 def find(world: World, path: str, any_actor: bool = False) -> list[Slot]:
-    """Several, if it goes by tag. With `any_actor`, an id that is not in the world gives none."""
+    """Returns the slots that a path names, which a tag can make several. With `any_actor`, an unknown id gives none."""
     head, *steps = path.split(".")
     if head == "sectors":
         sectors, steps = _pick_sectors(world, path, steps)
@@ -202,7 +202,7 @@ def _player(world: World) -> Branch:
         return Slot(bool, lambda: name in names, change)
 
     def power(name: str) -> Slot:
-        return Slot(int, lambda: marine.powers.get(name, 0), partial(set_power, name), 0, _LONGEST_POWER)
+        return Slot(int, lambda: marine.powers.get(name, 0), partial(set_power, name), 0, _MAX_POWER_TICS)
 
     return {
         **_actor(world, world.player, MAX_COUNTED),

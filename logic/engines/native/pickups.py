@@ -13,7 +13,7 @@ def take_items(world: World) -> None:
         if gift and player.z < item.z + item.height and item.z < player.z + player.height and _take(world, item, gift):
             world.marine.bonus = world.rules.player.pickup_flash_tics
             world.items += gift.counted
-            world.tell("pickup", item)
+            world.emit("pickup", item)
             world.remove(item)
 
 
@@ -47,7 +47,7 @@ def _take(world: World, item: Thing, gift: Gift) -> bool:
 
 
 def _add_ammo(world: World, ammo: str, count: int) -> None:
-    """The first of a kind takes a feeble weapon out of the player's hands."""
+    """The first ammo of a kind makes the player switch away from a `feeble` weapon."""
     marine, held = world.marine, in_hand(world)
     had = marine.ammo[ammo]
     marine.ammo[ammo] = max(had, min(had + count, world.max_ammo[ammo]))

@@ -1,4 +1,4 @@
-"""The player's tic: steering, the eye, the floor underfoot, and the hands."""
+"""The player's tic: movement, eye height, the floor's effects, and the use key and weapon."""
 
 import math
 
@@ -42,7 +42,7 @@ def eye_z(world: World) -> float:
 def notice_sector(world: World) -> None:
     if (sector := world.player.sector.index) != world.marine.last_sector:
         world.marine.last_sector = sector
-        world.tell("enter", sector=sector)
+        world.emit("enter", sector=sector)
 
 
 def _thrust(world: World, action: Action) -> None:
@@ -81,7 +81,7 @@ def _feel_floor(world: World) -> None:
         return
     if sector.is_secret:
         sector.is_secret, world.secrets = False, world.secrets + 1
-        world.tell("secret", sector=sector.index)
+        world.emit("secret", sector=sector.index)
     if not sector.damage:
         return
     special = world.rules.sector_specials.get(sector.special)

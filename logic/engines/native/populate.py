@@ -6,7 +6,7 @@ from logic.engines.native.collision import put_down
 from logic.engines.native.effects import start_effect
 from logic.engines.native.lights import start_lamp
 from logic.engines.native.weapons import best_weapon
-from logic.engines.native.world import Marine, World
+from logic.engines.native.world import PlayerStatus, World
 from logic.rules.schema import PLAYER_KIND
 from logic.wad.features import SHAPING_SPECIALS
 from logic.wad.level import PLAYER_START
@@ -63,7 +63,7 @@ def _equip(world: World, carried: Player | None) -> None:
     ammo, weapons = {name: have.ammo.get(name, 0) for name in AMMO}, list(dict.fromkeys(have.weapons))
     armor_class = carried.armor_class if carried else int(rules.armor > 0)
     view = world.rules.view
-    marine = world.marine = Marine(have.armor, armor_class, ammo, weapons, list(rules.keys), "", view.eye_height)
+    marine = world.marine = PlayerStatus(have.armor, armor_class, ammo, weapons, list(rules.keys), "", view.eye_height)
     marine.weapon = carried.weapon_kind if carried else best_weapon(world) or weapons[0]
     marine.backpack = bool(carried and carried.max_ammo != rules.max_ammo)
     marine.lowered, marine.gun = view.weapon_drop - view.weapon_speed, ["ready", 0, 1]

@@ -2,7 +2,7 @@
 
 import math
 
-from logic.engines.native.damage import hasten, hurt
+from logic.engines.native.damage import hurt, shorten_frame
 from logic.engines.native.lines import activate
 from logic.engines.native.motion import travel
 from logic.engines.native.sight import aim, trace
@@ -24,7 +24,7 @@ def fire_bullet(
     if not hit.is_sky:
         name = world.rules.world.blood if hit.thing and hit.thing.kind.bleeds else world.rules.world.puff
         z = hit.z + world.scatter(world.rules.world.puff_scatter)
-        hasten(world, world.spawn(name, hit.x, hit.y, z, 0, shooter.sector))
+        shorten_frame(world, world.spawn(name, hit.x, hit.y, z, 0, shooter.sector))
     if hit.thing:
         hurt(world, hit.thing, damage, shooter if knocks_back else None, shooter)
     return hit.thing
@@ -38,7 +38,7 @@ def launch(world: World, shooter: Thing, name: str, angle: float, slope: float, 
     level_speed = speed / math.hypot(1, slope)
     east, north = heading(angle)
     missile.vx, missile.vy, missile.vz = east * level_speed, north * level_speed, slope * level_speed
-    hasten(world, missile)
+    shorten_frame(world, missile)
     if missile.in_flight and speed and not missile.kind.ghost:
         # It starts a little ahead, so that one fired into a wall bursts on this side of it.
         head_start = min(0.5, shooter.radius / speed)
@@ -48,7 +48,7 @@ def launch(world: World, shooter: Thing, name: str, angle: float, slope: float, 
 
 
 def seek(world: World, missile: Thing, every: float, turn: float, climb: float, aim_height: float) -> None:
-    """Homing takes place only on some tics, so a missile fired off that beat flies straight."""
+    """Turns a homing missile. It homes only on some tics, so one that is fired between them flies straight."""
     if world.clock % max(int(every), 1):
         return
     if missile.kind.trail:

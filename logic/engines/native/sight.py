@@ -12,6 +12,8 @@ _NEAREST = 1e-6  # keeps a slope finite for a line that the ray starts on
 
 @dataclass(frozen=True, slots=True)
 class Hit:
+    """Where a traced shot ends, what it struck, and the lines that it crossed."""
+
     x: float
     y: float
     z: float
@@ -40,7 +42,7 @@ def gun_height(world: World, shooter: Thing) -> float:
 
 
 def aim(world: World, shooter: Thing, angle: float, reach: float) -> tuple[float, Thing | None]:
-    """The slope to the middle of what shows of the first thing in that direction, and the thing."""
+    """Returns the slope to the middle of the visible part of the first thing in that direction, and the thing."""
     z, high = gun_height(world, shooter), world.rules.aiming.slope
     low = -high
     for distance, met in _along(world, shooter, angle, reach):

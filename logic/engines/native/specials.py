@@ -10,7 +10,7 @@ from logic.wad.level import Level
 
 
 def read_specials(level: Level, rules: Rules) -> tuple[dict[int, LineSpecial], dict[str, Effect]]:
-    """By line, leaving out those that are unknown; and the effects that they name."""
+    """Returns each line's special, leaving out unknown ones, and the effects that they name."""
     specials, effects = {}, dict(rules.effects)
     for index in np.flatnonzero(level.lines["special"]).tolist():
         number = int(level.lines["special"][index])
@@ -22,7 +22,7 @@ def read_specials(level: Level, rules: Rules) -> tuple[dict[int, LineSpecial], d
             try:
                 specials[index], effects[name] = split_keys(name, keys)
             except UserError as error:
-                raise UserError(f"The rules' encodings give line special {number} a mistake: {error}") from None
+                raise UserError(f"The rules' encodings have a mistake for line special {number}: {error}") from None
     return specials, effects
 
 

@@ -39,7 +39,7 @@ def teleport(world: World, thing: Thing, line: Line, effect: Effect) -> bool:
     thing.angle, thing.vx, thing.vy, thing.vz = pad.angle, 0.0, 0.0, 0.0
     if thing.id == PLAYER:
         world.marine.frozen = rules.freeze_tics
-    world.tell("teleport", thing)
+    world.emit("teleport", thing)
     return True
 
 
@@ -50,7 +50,7 @@ def _pass_silently(world: World, thing: Thing, line: Line, pad: Thing) -> None:
     thing.angle = (thing.angle + turn) % 360
     thing.vx, thing.vy = thing.vx * cos - thing.vy * sin, thing.vx * sin + thing.vy * cos
     put_down(world, thing, pad.x, pad.y)
-    world.tell("teleport", thing)
+    world.emit("teleport", thing)
 
 
 def clear_place(world: World, thing: Thing, pad: Thing, telefrags: bool) -> bool:

@@ -22,6 +22,8 @@ _ODD_START, _ODD_RAY = (0.000_173, 0.000_071), (131_072.0, 9_973.7)
 
 @dataclass(slots=True, eq=False)
 class Sector:
+    """A sector's current heights, light and flats."""
+
     index: int = field(metadata=TRANSIENT)
     floor: float
     ceiling: float
@@ -44,6 +46,8 @@ class Sector:
 
 @dataclass(slots=True, eq=False)
 class Line:
+    """A map line from (x, y) to (x + dx, y + dy), with its bounding box."""
+
     index: int
     x: float
     y: float
@@ -61,7 +65,7 @@ class Line:
     top: float
 
     def side(self, x: float, y: float) -> float:
-        """Positive in front. It is the distance times the line's length."""
+        """The signed distance from the line times the line's length. It is positive in front."""
         return (x - self.x) * self.dy - (y - self.y) * self.dx
 
     def opening(self) -> tuple[float, float]:
@@ -86,6 +90,8 @@ _BY_INDEX = saved_as(
 
 @dataclass(init=False, eq=False)
 class Terrain:
+    """The level's geometry as it is now, with spatial queries over its lines."""
+
     flats: dict[int, tuple[str, str]] = field(metadata=_BY_INDEX)  # floor and ceiling by sector, where they changed
     walls: dict[int, tuple[str, str, str]] = field(metadata=_BY_INDEX)  # upper, lower and middle by side, likewise
 
@@ -110,14 +116,14 @@ class Terrain:
         self._space = _SPACES[level]
 
     def publish(self, sector: Sector) -> None:
-        """Call it after changing a height or the light."""
+        """Copies a sector's heights and light to `columns`. Call it after changing them."""
         self.columns[sector.index] = sector.floor, sector.ceiling, sector.light
 
     def cover(self, sector: Sector, floor: str, ceiling: str) -> None:
         sector.floor_flat, sector.ceiling_flat = self.flats[sector.index] = floor, ceiling
 
     def lines_in_box(self, x: float, y: float, radius: float) -> list[Line]:
-        """Those that pass through a square, in the map's order."""
+        """Returns the lines that pass through a square, in the map's order."""
         left, bottom, right, top = x - radius, y - radius, x + radius, y + radius
         found = []
         shapes: list[Any] = self._space.bb_query(pymunk.BB(left, bottom, right, top), ANYTHING)
@@ -132,19 +138,19 @@ class Terrain:
         return found
 
     def first_wall(self, start: tuple[float, float], end: tuple[float, float]) -> float | None:
-        """The share of the way at which a one-sided line is met."""
+        """Returns the fraction of the way at which a one-sided line is met, if any is."""
         hit = self._space.segment_query_first(start, end, 0, _WALLS)
         return hit.alpha if hit else None
 
     def crossings(
         self, start: tuple[float, float], end: tuple[float, float], walls: bool = True
     ) -> list[tuple[float, int, Line]]:
-        """The share of the way to each line, its index and the line, nearest first."""
+        """Returns the fraction of the way to each line, its index and the line, nearest first."""
         hits: list[Any] = self._space.segment_query(start, end, 0, ANYTHING if walls else _OPENINGS)
         return sorted([(hit.alpha, hit.shape.index, self.lines[hit.shape.index]) for hit in hits])
 
     def sector_at(self, x: float, y: float) -> Sector | None:
-        """None outside the map. It needs no BSP tree, which a map may lack."""
+        """Returns the sector at a place, or None outside the map. It needs no BSP tree, which a map may lack."""
         x, y = x + _ODD_START[0], y + _ODD_START[1]
         hit: Any = self._space.segment_query_first((x, y), (x + _ODD_RAY[0], y + _ODD_RAY[1]), 0, ANYTHING)
         if hit is None:
@@ -153,7 +159,7 @@ class Terrain:
         return line.front if line.side(x, y) > 0 else line.back
 
     def spread_noise(self, origin: Sector) -> None:
-        """Through every opening, and across one muffling line."""
+        """Marks the sectors that hear a shot: through every opening, and across one sound-blocking line."""
         if self.last_noise is origin:
             return
         self.last_noise = origin

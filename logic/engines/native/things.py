@@ -18,7 +18,7 @@ NO_COURSE = -1
 
 @dataclass(slots=True, eq=False)
 class Thing:
-    """An upright box. Others are named by id, so that a save holds plain values."""
+    """An actor or the player's body, as an upright box. It refers to other things by id, so that it can be saved."""
 
     id: int
     kind: Kind = field(metadata=TRANSIENT)
@@ -53,7 +53,7 @@ class Thing:
     course: int = 0  # in eighths of a turn. As in ViZDoom it begins eastward, whichever way the thing faces
     steps_left: int = 0
     reaction: int = 0
-    grudge: int = 0
+    grudge: int = 0  # steps for which it keeps its target, whoever else hurts it
     was_hit: bool = False
     has_fired: bool = False
     charging: bool = False
@@ -65,7 +65,7 @@ class Thing:
         return math.degrees(math.atan2(other.y - self.y, other.x - self.x)) % 360
 
     def distance(self, other: "Thing") -> float:
-        """Along the floor, as Doom reckons it: up to 12% too far. Its ranges are tuned to that."""
+        """Doom's approximate distance along the floor. It is up to 12% too long, which Doom's ranges allow for."""
         dx, dy = abs(other.x - self.x), abs(other.y - self.y)
         return dx + dy / 2 if dx > dy else dy + dx / 2
 
@@ -74,7 +74,9 @@ class _Square(pymunk.Poly):
     thing: Thing
 
 
-class Crowd:
+class ThingIndex:
+    """A spatial index of the things that can be touched."""
+
     def __init__(self) -> None:
         self._space = pymunk.Space()
         self._squares: dict[Thing, tuple[pymunk.Body, _Square]] = {}
@@ -97,7 +99,7 @@ class Crowd:
             self._space.reindex_shape(parts[1])
 
     def in_box(self, x: float, y: float, radius: float) -> list[Thing]:
-        """Those that overlap a square, in order of id."""
+        """Returns the things that overlap a square, in order of id."""
         squares: list[Any] = self._space.bb_query(pymunk.BB(x - radius, y - radius, x + radius, y + radius), ANYTHING)
         found = []
         for square in squares:
@@ -109,7 +111,7 @@ class Crowd:
         return found
 
     def along(self, start: tuple[float, float], end: tuple[float, float]) -> list[tuple[float, int, Thing]]:
-        """The share of the way to each, its id and the thing, nearest first."""
+        """Returns the fraction of the way to each thing on a segment, its id and the thing, nearest first."""
         hits: list[Any] = self._space.segment_query(start, end, 0, ANYTHING)
         return sorted([(hit.alpha, hit.shape.thing.id, hit.shape.thing) for hit in hits])
 

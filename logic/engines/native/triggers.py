@@ -12,12 +12,12 @@ from logic.io.errors import UserError, suggest
 from logic.rules.schema import Trigger
 from logic.world.state import Event
 
-_MAX_ROUNDS, _MAX_ECHOES = 100, 1000  # in one tic: of triggers setting off triggers, and of firings in those rounds
+_MAX_ROUNDS, _MAX_REFIRES = 100, 1000  # in one tic: of triggers setting off triggers, and of firings in those rounds
 
 
 @dataclass
-class Watch:
-    """One trigger in one level."""
+class TriggerState:
+    """What is remembered of one trigger during a level."""
 
     was_true: bool = False
     is_off: bool = False
@@ -25,32 +25,34 @@ class Watch:
 
 
 class Triggers:
+    """Runs a level's triggers at the end of each tic."""
+
     def __init__(self, world: World, editor: Editor, file: str) -> None:
         self._world, self._editor, self._file = world, editor, file
         level = world.level.name.lower()
         self._triggers = {n: each for n, each in enumerate(world.rules.triggers, 1) if each.map in ("", level)}
-        self.watches = {number: Watch() for number in self._triggers}
+        self.watches = {number: TriggerState() for number in self._triggers}
         for number, trigger in self._triggers.items():
             self._check(f"triggers[{number}]", trigger)
 
     def run(self) -> None:
         world, seen = self._world, 0
-        echoes = dict.fromkeys(self._triggers, 0)
+        refires = dict.fromkeys(self._triggers, 0)
         for round_number in range(_MAX_ROUNDS + len(self._triggers) + 1):
             events, seen, fired = world.events[seen:], len(world.events), []
             for number, trigger in self._triggers.items():
                 for _ in range(self._causes(trigger, events, is_first=not round_number)):
                     if self._try(number, trigger):
                         fired.append(number)
-                        echoes[number] += round_number > 0
-                        if echoes[number] > _MAX_ECHOES:
+                        refires[number] += round_number > 0
+                        if refires[number] > _MAX_REFIRES:
                             self._stop([number])
             if not fired:
                 return
         self._stop(fired)
 
     def _causes(self, trigger: Trigger, events: list[Event], is_first: bool) -> int:
-        """How many times its moment has come. For a bare condition that is every time."""
+        """How many of this round's events or timers match the trigger. A bare condition is checked once each round."""
         if trigger.on is None:
             return 1
         if trigger.on != "timer":
@@ -70,21 +72,21 @@ class Triggers:
         if watch.is_off:
             return False
         is_true = False
-        with self._forgiving(number):
+        with self._skipping_failures(number):
             is_true = trigger.when is None or bool(self._editor.evaluate(trigger.when))
         was_true, watch.was_true = watch.was_true, is_true
         if not is_true or (was_true and trigger.on is None):
             return False
         watch.is_off = trigger.once
-        self._world.tell("trigger", text=trigger.name or f"triggers[{number}]")
+        self._world.emit("trigger", text=trigger.name or f"triggers[{number}]")
         for edit in trigger.do:
-            with self._forgiving(number):
+            with self._skipping_failures(number):
                 self._editor.make(edit)
         return True
 
     @contextmanager
-    def _forgiving(self, number: int) -> Iterator[None]:
-        """What can only fail in play is skipped, and is reported once."""
+    def _skipping_failures(self, number: int) -> Iterator[None]:
+        """Skips an edit that fails in play, and warns of it once."""
         try:
             yield
         except UserError as error:
@@ -95,7 +97,7 @@ class Triggers:
     def _stop(self, numbers: list[int]) -> None:
         for number in dict.fromkeys(numbers):
             self.watches[number].is_off = True
-            self._world.tell("stopped", text=self._name(number))
+            self._world.emit("stopped", text=self._name(number))
             warnings.warn(
                 f"{self._file}: {self._name(number)} sets itself off for ever, so it was stopped.", stacklevel=1
             )

@@ -26,7 +26,7 @@ def check_variant(world: World, edit: Edit) -> None:
 
 
 def define(world: World, edit: Edit) -> None:
-    """Games that play by one file share its rules, so they are copied and not changed."""
+    """Adds a variant of a kind. The rules are copied first, since games that use one file share them."""
     check_variant(world, edit)
     if (name := str(edit.define)) in world.variants:
         return

@@ -11,7 +11,7 @@ from logic.rules.kinds import Weapon
 from logic.world.state import SLOT_AMMO, WEAPON_SLOTS
 
 RAISING, STEADY, LOWERING = -1, 0, 1
-_DEEPEST_DEED = 8  # a designer's weapon may refire in no time
+_MAX_ACTION_DEPTH = 8  # a designer's weapon may refire in no time
 
 
 def in_hand(world: World) -> Weapon:
@@ -28,7 +28,7 @@ def is_loaded(world: World, name: str) -> bool:
 
 
 def best_weapon(world: World, ammo: str | None = None) -> str | None:
-    """Of those that are loaded, and that use `ammo` if it is given."""
+    """Returns the best loaded weapon, among those that use `ammo` if it is given."""
     usable = [name for name in world.marine.weapons if is_loaded(world, name) and ammo in (None, ammo_of(name))]
     return max(usable, key=lambda name: world.rules.weapons[name].rank, default=None)
 
@@ -40,7 +40,7 @@ def switch_to(world: World, name: str | None) -> None:
 
 
 def select_slot(world: World, slot: int) -> None:
-    """Its best weapon, or the other if that one is in hand."""
+    """Switches to the slot's best weapon, or to its other one if the best is in hand."""
     marine = world.marine
     names = [name for name in reversed(WEAPON_SLOTS) if WEAPON_SLOTS[name] == slot and name in marine.weapons]
     switch_to(world, next((name for name in names if name != marine.weapon and is_loaded(world, name)), None))
@@ -65,7 +65,7 @@ def run_weapon(world: World, attack: bool) -> None:
     _count_down(world, "flash", attack)
     marine.glow *= bool(marine.flash)
     if marine.is_ready:
-        _act_on_wishes(world, attack)
+        _handle_inputs(world, attack)
 
 
 def _count_down(world: World, layer: str, attack: bool) -> None:
@@ -84,11 +84,11 @@ def _show(world: World, layer: str, frame: Frame | None, attack: bool, depth: in
     setattr(marine, layer, place)
     if frame is None:
         return
-    if depth > _DEEPEST_DEED:
+    if depth > _MAX_ACTION_DEPTH:
         place[2] = place[2] or 1
         return
     if layer == "gun":
-        marine.is_ready = frame.deed == "ready"
+        marine.is_ready = frame.action == "ready"
     _do(world, frame, attack, depth + 1)
     if not frame.tics and getattr(marine, layer) is place:
         _show(world, layer, frame.next, attack, depth + 1)
@@ -96,25 +96,25 @@ def _show(world: World, layer: str, frame: Frame | None, attack: bool, depth: in
 
 def _do(world: World, frame: Frame, attack: bool, depth: int) -> None:
     marine, weapon = world.marine, in_hand(world)
-    if frame.deed == "glow":
+    if frame.action == "glow":
         marine.glow = int(frame.arguments[0])
-    elif frame.deed == "reload":
+    elif frame.action == "reload":
         _check_ammo(world)
-    elif frame.deed == "refire":
+    elif frame.action == "refire":
         if attack and not marine.next_weapon:
             marine.refires += 1
             _pull_trigger(world, attack, depth)
         else:
             marine.refires = 0
             _check_ammo(world)
-    elif frame.deed == "show" or (frame.deed == "fire" and is_loaded(world, weapon.name)):
-        if frame.deed == "fire":
+    elif frame.action == "show" or (frame.action == "fire" and is_loaded(world, weapon.name)):
+        if frame.action == "fire":
             _fire(world, weapon)
         if flashes := frame.arguments:
             _show(world, "flash", weapon.frames[flashes[int(world.random.random() * len(flashes))]][0], attack, depth)
 
 
-def _act_on_wishes(world: World, attack: bool) -> None:
+def _handle_inputs(world: World, attack: bool) -> None:
     marine = world.marine
     if marine.next_weapon:
         _lower(world)
@@ -150,7 +150,7 @@ def _fire(world: World, weapon: Weapon) -> None:
     marine, player = world.marine, world.player
     if ammo := ammo_of(weapon.name):
         marine.ammo[ammo] -= weapon.ammo_per_shot
-    world.tell("fire", kind=weapon.name)
+    world.emit("fire", kind=weapon.name)
     aimed, slope, _ = auto_aim(world, player) if not weapon.melee else (player.angle, 0.0, None)
     for _ in range(weapon.bullets):
         stray = 0 if weapon.first_shot_true and not marine.refires else world.scatter(weapon.spread)

@@ -9,7 +9,7 @@ from typing import Any
 from logic.engines.native.declared import TRANSIENT, saved_as
 from logic.engines.native.specials import read_specials
 from logic.engines.native.terrain import Sector, Terrain
-from logic.engines.native.things import PLAYER, Crowd, Thing
+from logic.engines.native.things import PLAYER, Thing, ThingIndex
 from logic.rules.animations import Frame
 from logic.rules.kinds import Kind
 from logic.rules.schema import PLAYER_KIND, Rules
@@ -18,12 +18,12 @@ from logic.wad.level import Level
 from logic.world.edits import Edit
 from logic.world.state import Event, Outcome
 
-_DEEPEST_DEED = 8  # a designer's animations may start one another without end
+_MAX_ACTION_DEPTH = 8  # a designer's animations may start one another without end
 
 
 @dataclass
-class Marine:
-    """What the player has and does, beside a body."""
+class PlayerStatus:
+    """The player's inventory, view and weapon state. The player's body is a `Thing`."""
 
     armor: int
     armor_class: int
@@ -51,18 +51,18 @@ class Marine:
     refires: int = 0
     gun: list[Any] = field(default_factory=list)  # animation, index and tics left; empty for none
     flash: list[Any] = field(default_factory=list)
-    glow: int = 0
+    glow: int = 0  # the light that the muzzle flash adds
 
 
 @dataclass
 class Mover:
-    """A floor or ceiling on its way."""
+    """A floor or ceiling in motion."""
 
     sector: int
     plane: str
     path: list[float]
     speed: float
-    effect: str = ""  # whose figures it follows; none for an edit's
+    effect: str = ""  # the name of its effect; empty if an edit started it
     leg: int = 0
     waiting: int = 0
     paused: bool = False
@@ -71,7 +71,9 @@ class Mover:
 
 
 @dataclass
-class Lamp:
+class LightCycle:
+    """The state of a sector's blinking, glowing or flickering light."""
+
     pattern: str
     brightest: int
     darkest: int
@@ -85,14 +87,14 @@ def _restore_random(state: list[int]) -> Random:
 
 
 _RANDOM = saved_as(lambda random: list(random.getstate()[1]), _restore_random)
-_STATUS = saved_as(asdict, lambda saved: Marine(**copy.deepcopy(saved)), key="marine")
+_STATUS = saved_as(asdict, lambda saved: PlayerStatus(**copy.deepcopy(saved)), key="marine")
 _MOVERS = saved_as(
     lambda movers: [asdict(mover) for mover in movers.values()],
     lambda rows: {(row["sector"], row["plane"]): Mover(**copy.deepcopy(row)) for row in rows},
 )
 _LAMPS = saved_as(
     lambda lamps: [[index, asdict(lamp)] for index, lamp in lamps.items()],
-    lambda rows: {index: Lamp(**row) for index, row in rows},
+    lambda rows: {index: LightCycle(**row) for index, row in rows},
 )
 _PAIRS = saved_as(lambda mapping: list(mapping.items()), dict)
 
@@ -121,9 +123,9 @@ class World:
     variables: dict[str, float] = field(init=False)
     random: Random = field(init=False, metadata=_RANDOM)
     light_random: Random = field(init=False, metadata=_RANDOM)  # separate, so that changing a light changes no fight
-    marine: Marine = field(init=False, metadata=_STATUS)
+    marine: PlayerStatus = field(init=False, metadata=_STATUS)
     movers: dict[tuple[int, str], Mover] = field(default_factory=dict, metadata=_MOVERS)  # by sector and plane
-    lamps: dict[int, Lamp] = field(default_factory=dict, metadata=_LAMPS)  # by sector
+    lamps: dict[int, LightCycle] = field(default_factory=dict, metadata=_LAMPS)  # by sector
     switches: dict[int, int] = field(default_factory=dict, metadata=_PAIRS)  # by line: the clock of its release
     spent_lines: set[int] = field(default_factory=set, metadata=saved_as(sorted, set))
 
@@ -133,7 +135,7 @@ class World:
         self.random, self.light_random = Random(seed), Random(f"lights {seed}")
         # The rest follows from the level and the rules, or is saved by `saving.py` or the engine.
         self.skill, self.decor = rules.skills[str(skill_number)], self.level.decor
-        self.terrain, self.crowd = Terrain(self.level), Crowd()
+        self.terrain, self.crowd = Terrain(self.level), ThingIndex()
         self.specials, self.effects = read_specials(self.level, rules)
         self.things: dict[int, Thing] = {}  # in order of id
         self.changed: dict[Thing, None] = {}  # since the last state was made
@@ -155,18 +157,19 @@ class World:
     def chance(self, share: float) -> bool:
         return self.random.random() < share
 
-    def scatter(self, most: float) -> float:
-        """From -most to most, and more often near zero."""
-        return (self.random.random() - self.random.random()) * most
+    def scatter(self, limit: float) -> float:
+        """A random number from -limit to limit, with a triangular distribution."""
+        return (self.random.random() - self.random.random()) * limit
 
-    def tell(self, type: str, thing: Thing | None = None, **details: Any) -> None:
+    def emit(self, type: str, thing: Thing | None = None, **details: Any) -> None:
+        """Adds an event to this tic's state."""
         about: dict[str, Any] = (
             {"kind": thing.kind.name, "actor": thing.id, "sector": thing.sector.index} if thing else {}
         )
         self.events.append(Event(type, **(about | details)))
 
     def spawn(self, name: str, x: float, y: float, z: float | None, angle: float, near: Sector) -> Thing:
-        """With no `z` it stands on the floor, or hangs. A place outside the map counts as the sector `near`."""
+        """Adds a thing. With no `z` it stands on the floor, or hangs. Outside the map, its sector is `near`."""
         kind = self.kind(name)
         sector, frame = self.terrain.sector_at(x, y) or near, kind.frames["idle"][0]
         size = kind.radius * kind.scale, kind.height * kind.scale
@@ -191,19 +194,20 @@ class World:
             self.crowd.remove(thing)
 
     def play(self, thing: Thing, animation: str) -> bool:
-        """Whether its kind has that animation."""
+        """Starts an animation, and returns whether the thing's kind has it."""
         if frames := thing.kind.frames.get(animation):
             self.show(thing, frames[0])
         return bool(frames)
 
     def show(self, thing: Thing, frame: Frame | None) -> None:
+        """Enters a frame and runs its action, and goes on through any frames that take no time."""
         self.changed[thing] = None
         while frame is not None:
             thing.frame = frame
             thing.tics = (frame.tics + 1) // 2 if frame.fast and self.skill.fast and frame.tics > 0 else frame.tics
-            if frame.deed and self._depth < _DEEPEST_DEED:
+            if frame.action and self._depth < _MAX_ACTION_DEPTH:
                 self._depth += 1
-                self._frame_actions[frame.deed](self, thing, *frame.arguments)
+                self._frame_actions[frame.action](self, thing, *frame.arguments)
                 self._depth -= 1
             if thing.tics or thing.gone:
                 return

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from logic.engines.vizdoom.bestiary import HIDDEN, Bestiary, Kind
+from logic.engines.vizdoom.definitions import HIDDEN, Definitions, Kind
 from logic.engines.vizdoom.observation import Observation
 from logic.engines.vizdoom.silhouettes import score_frames
 from logic.wad.art import Art
@@ -26,9 +26,11 @@ _CORPSE = b"Dead"
 
 
 class ActorTracker:
-    def __init__(self, bestiary: Bestiary, art: Art) -> None:
-        self._bestiary, self._art = bestiary, art
-        self._frames = art.frames(bestiary.sprites)
+    """Keeps the table of actors, and an estimate of where each is in its animation."""
+
+    def __init__(self, definitions: Definitions, art: Art) -> None:
+        self._definitions, self._art = definitions, art
+        self._frames = art.frames(definitions.sprites)
         self._candidates: dict[tuple[bytes, bool], NDArray[np.int64]] = {}
         self.actors = np.zeros(0, ACTOR)
         self.estimates = np.zeros(0, ESTIMATE)
@@ -46,8 +48,8 @@ class ActorTracker:
         for name in ("x", "y", "z", "angle", "sector"):
             self.actors[name] = objects[name]
         self._match_silhouettes(seen, camera)
-        self.actors["sprite"] = self._bestiary.sprites[self.estimates["step"]]
-        self.actors["bright"] = self._bestiary.bright[self.estimates["step"]]
+        self.actors["sprite"] = self._definitions.sprites[self.estimates["step"]]
+        self.actors["bright"] = self._definitions.bright[self.estimates["step"]]
         return gone
 
     def _pair_up(self, objects: NDArray[np.void]) -> tuple[NDArray[np.void], NDArray[np.void]]:
@@ -67,7 +69,7 @@ class ActorTracker:
     def _add(self, objects: NDArray[np.void]) -> None:
         actors, estimates = np.zeros(len(objects), ACTOR), np.zeros(len(objects), ESTIMATE)
         for actor, estimate, name in zip(actors, estimates, objects["name"], strict=True):
-            kind = self._bestiary.kind(name.decode("latin-1").lower())
+            kind = self._definitions.kind(name.decode("latin-1").lower())
             actor["kind"], actor["style"], actor["alive"] = kind.name, kind.style, not name.startswith(_CORPSE)
             actor["monster"], actor["pickup"] = "monster" in kind.properties, "inventory" in kind.ancestors
             estimate["step"] = kind.labels.get("spawn", HIDDEN)
@@ -75,7 +77,7 @@ class ActorTracker:
             estimate["impact"] = kind.labels.get("death", HIDDEN) if "projectile" in kind.properties else HIDDEN
         actors["id"], actors["health"] = self.next_id + np.arange(len(objects)), UNKNOWN_HEALTH
         estimates["engine_id"], estimates["name"] = objects["id"], objects["name"]
-        estimates["tics_left"] = self._bestiary.tics[estimates["step"]]
+        estimates["tics_left"] = self._definitions.tics[estimates["step"]]
         self.next_id += len(objects)
         self.actors, self.estimates = np.concatenate([self.actors, actors]), np.concatenate([self.estimates, estimates])
 
@@ -85,8 +87,8 @@ class ActorTracker:
         for _ in range(4):  # steps of no duration are passed at once
             if not (due := np.flatnonzero(left == 0)).size:
                 break
-            step[due] = self._bestiary.next[step[due]]
-            left[due] = self._bestiary.tics[step[due]]
+            step[due] = self._definitions.next[step[due]]
+            left[due] = self._definitions.tics[step[due]]
 
     def _animate(self, objects: NDArray[np.void]) -> None:
         """Estimates each frame from the kind's timings and from what the actor is seen to do."""
@@ -113,7 +115,7 @@ class ActorTracker:
                 continue
             actor, current = self.actors[row], self.estimates["step"][row]
             # Of frames that fit equally well, the estimate wins, and then the one that follows it.
-            steps = np.concatenate([[current, self._bestiary.next[current]], steps])
+            steps = np.concatenate([[current, self._definitions.next[current]], steps])
             scores = self._score(seen, value, camera, (actor["x"], actor["y"], actor["z"], actor["angle"]), steps)
             scores[steps == HIDDEN] = -np.inf
             if (best := steps[scores.argmax()]) != current:
@@ -134,12 +136,12 @@ class ActorTracker:
                 labels = _LIVING if "monster" in kind.properties else _LIVING + _DYING
             else:
                 labels = ("spawn",) if kind.name.startswith("dead") else _DYING
-            steps = reversed(self._bestiary.visible_steps(kind, labels))
+            steps = reversed(self._definitions.visible_steps(kind, labels))
             self._candidates[key] = np.array(sorted({self._frames[step]: step for step in steps}.values()), np.int64)
         return self._candidates[key]
 
     def _kind(self, row: int) -> Kind:
-        return self._bestiary.kind(self.actors["kind"][row].decode("latin-1"))
+        return self._definitions.kind(self.actors["kind"][row].decode("latin-1"))
 
     def _go_to(self, row: int, step: int) -> None:
-        self.estimates["step"][row], self.estimates["tics_left"][row] = step, self._bestiary.tics[step]
+        self.estimates["step"][row], self.estimates["tics_left"][row] = step, self._definitions.tics[step]

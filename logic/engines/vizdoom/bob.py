@@ -23,6 +23,8 @@ _MARGIN_TICS = 35  # the speed that ViZDoom bobs by leaves out knocks and walls,
 
 @dataclass(frozen=True)
 class BobHistory:
+    """Tracks the latest tic from which a drawn replay reaches the true bob level."""
+
     settled_tic: int = 0
     target: float = 0.0  # for a weapon that is not busy
     attack: bool = False

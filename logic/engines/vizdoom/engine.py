@@ -21,8 +21,8 @@ from logic.engines.native.terrain import Terrain, turn_between
 from logic.engines.scores import Standing, Tally, tally_level
 from logic.engines.vizdoom import exits, switches
 from logic.engines.vizdoom.actors import ESTIMATE, ActorTracker
-from logic.engines.vizdoom.bestiary import Bestiary
 from logic.engines.vizdoom.bob import BobHistory
+from logic.engines.vizdoom.definitions import Definitions
 from logic.engines.vizdoom.inventory import Inventory, carrying_commands
 from logic.engines.vizdoom.lights import Lights
 from logic.engines.vizdoom.log import InputLog, refuse_harmful
@@ -75,9 +75,9 @@ class VizdoomEngine:
     ) -> None:
         _check_fits(level)
         self.level, self.skill, self.seed, self.setup = level, skill, seed, list(setup)
-        self.bestiary = Bestiary(wads)
-        self.actors = ActorTracker(self.bestiary, art)
-        self.weapon = WeaponTracker(self.bestiary, art)
+        self.definitions = Definitions(wads)
+        self.actors = ActorTracker(self.definitions, art)
+        self.weapon = WeaponTracker(self.definitions, art)
         self.inventory = Inventory()
         self.switches: dict[int, int] = {}
         self.bob = BobHistory()

@@ -26,6 +26,8 @@ _MAX_HURT = 100
 
 @dataclass
 class Inventory:
+    """The tracked estimate of what the player holds."""
+
     weapons: list[str] = field(default_factory=lambda: ["fist", "pistol"])
     keys: list[str] = field(default_factory=list)
     powers: dict[str, int] = field(default_factory=dict)

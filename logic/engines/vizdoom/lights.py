@@ -1,6 +1,6 @@
 """Sector light. ViZDoom does not report it, so it is worked out from each sector's special and the clock.
 
-Glowing and synchronised blinking are exact. A light that the engine's dice drive gets its most likely level.
+Glowing and synchronised blinking are exact. A light that ViZDoom's random numbers drive gets its most likely level.
 """
 
 import numpy as np
@@ -17,6 +17,8 @@ _FIRE_DIP = 24
 
 
 class Lights:
+    """Computes every sector's light at a given clock."""
+
     def __init__(self, level: Level) -> None:
         self._steady = level.sectors["light"].copy()
         special = level.sector_specials

@@ -48,4 +48,4 @@ class InputLog(list[Inputs]):
 def refuse_harmful(commands: Iterable[str]) -> None:
     for command in commands:
         if not _HARMLESS.fullmatch(command):
-            raise UserError(f"This save holds the console command {command!r}, which no game of ours gives.")
+            raise UserError(f"This save holds the console command {command!r}, which Hybrid Doom never sends.")

@@ -36,6 +36,8 @@ _SHARED_HEIGHTS = _laid_out(HEIGHTS, [8, 16], 4128)
 
 @dataclass(frozen=True)
 class Observation:
+    """The objects, sector heights, labels and picture that ViZDoom reports for one tic."""
+
     objects: NDArray[np.void]  # OBJECT, the player among them
     labels: NDArray[np.void]  # LABEL: which silhouette value is which object
     heights: NDArray[np.void]  # HEIGHTS, in WAD order
@@ -73,6 +75,8 @@ def observe_through_api(game: vizdoom.DoomGame) -> Observation:
 
 
 class SharedMemory:
+    """Reads observations directly from a ViZDoom process's shared memory."""
+
     def __init__(self, path: Path) -> None:
         with path.open("rb") as file:
             self._memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

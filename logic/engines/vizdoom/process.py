@@ -43,6 +43,8 @@ MAX_START_SECONDS, MAX_TIC_SECONDS = 120, 20
 
 
 class Process:
+    """Starts, steps and stops ViZDoom, and turns its failures into `UserError`."""
+
     def __init__(
         self,
         wads: WadStack,

@@ -40,6 +40,8 @@ _watchdog_pipes: list[int] = []
 
 
 class Scratch:
+    """A locked temporary folder for one ViZDoom process."""
+
     def __init__(self) -> None:
         _guard_process(os.getpid(), tempfile.gettempdir())
         self.path = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-"))

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from logic.engines.vizdoom.bestiary import HIDDEN, Bestiary
+from logic.engines.vizdoom.definitions import HIDDEN, Definitions
 from logic.wad.art import Art
 from logic.world.camera import CENTRE_Y, PIXEL_ASPECT, VIEW_HEIGHT, WEAPON_HORIZON, WIDTH
 from logic.world.state import WEAPON_SLOTS, WeaponPose
@@ -30,13 +30,15 @@ class WeaponEstimate:
 
 
 class WeaponTracker:
-    def __init__(self, bestiary: Bestiary, art: Art) -> None:
-        self._bestiary, self._art = bestiary, art
+    """Estimates the weapon's pose each tic, since ViZDoom does not report it."""
+
+    def __init__(self, definitions: Definitions, art: Art) -> None:
+        self._definitions, self._art = definitions, art
         self._poses: dict[str, tuple[list[tuple[int, int]], NDArray[np.float64]]] = {}
         self.estimate = WeaponEstimate()
 
     def update(self, silhouettes: NDArray[np.uint8], slot: int, owned: tuple[str, ...], fired: bool) -> WeaponPose:
-        estimate, steps = self.estimate, self._bestiary.steps
+        estimate, steps = self.estimate, self._definitions.steps
         in_slot = [kind for kind, own_slot in WEAPON_SLOTS.items() if own_slot == slot]
         kinds = [kind for kind in in_slot if kind in owned] or in_slot
         if kinds and estimate.kind not in kinds:
@@ -66,12 +68,12 @@ class WeaponTracker:
         return WeaponPose(steps[step].sprite, steps[flash].sprite, x, y, light)
 
     def _predict(self, fired: bool) -> None:
-        estimate, steps = self.estimate, self._bestiary.steps
-        labels = self._bestiary.kind(estimate.kind).labels
+        estimate, steps = self.estimate, self._definitions.steps
+        labels = self._definitions.kind(estimate.kind).labels
         before = estimate.step
         estimate.step, estimate.tics_left = self._advance(estimate.step, estimate.tics_left)
         estimate.flash, estimate.flash_tics_left = self._advance(estimate.flash, estimate.flash_tics_left)
-        firing = self._bestiary.sequence(labels.get("fire", HIDDEN))
+        firing = self._definitions.sequence(labels.get("fire", HIDDEN))
         shots = [step for step in firing if steps[step].action.startswith("a_fire")]
         flashes_first = any(steps[step].action == "a_gunflash" for step in firing)
         if fired and shots:
@@ -86,16 +88,16 @@ class WeaponTracker:
     def _advance(self, step: int, tics_left: int) -> tuple[int, int]:
         if tics_left > 1:
             return step, tics_left - 1
-        steps = self._bestiary.steps
-        step = next((each for each in self._bestiary.sequence(steps[step].next) if steps[each].tics), HIDDEN)
+        steps = self._definitions.steps
+        step = next((each for each in self._definitions.sequence(steps[step].next) if steps[each].tics), HIDDEN)
         return step, steps[step].tics
 
     def _poses_of(self, name: str) -> tuple[list[tuple[int, int]], NDArray[np.float64]]:
         """Every frame with every flash, and the skyline of each pair."""
         if name not in self._poses:
-            kind, steps = self._bestiary.kind(name), self._bestiary.steps
+            kind, steps = self._definitions.kind(name), self._definitions.steps
             held = {
-                steps[step].sprite: step for step in reversed(self._bestiary.visible_steps(kind, ("ready", "fire")))
+                steps[step].sprite: step for step in reversed(self._definitions.visible_steps(kind, ("ready", "fire")))
             }
             flashes = {"": HIDDEN}
             step = kind.labels.get("flash", HIDDEN)
@@ -109,7 +111,7 @@ class WeaponTracker:
 
     def _skyline(self, step: int) -> NDArray[np.float64]:
         """The first opaque canvas row of each column, with a screen's width of margin on both sides."""
-        material = self._art.front_view(self._bestiary.steps[step].sprite)
+        material = self._art.front_view(self._definitions.steps[step].sprite)
         mask, shape = self._art.mask(material), self._art.shapes[material]
         skyline = np.full(3 * WIDTH, _EMPTY)
         columns = (WIDTH - shape["left"] + np.arange(mask.shape[1])).clip(0, 3 * WIDTH - 1)

@@ -23,6 +23,8 @@ _NAME_LENGTH = 8
 
 
 class BinaryMap:
+    """Reads and patches the lumps of a map in Doom or Hexen format."""
+
     def __init__(self, lumps: Lumps) -> None:
         self._lumps, self._is_hexen = lumps, "BEHAVIOR" in lumps
         self.format = "Hexen" if self._is_hexen else "Doom"

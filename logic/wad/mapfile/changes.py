@@ -14,6 +14,8 @@ Lumps = dict[str, bytes]
 
 @dataclass(frozen=True)
 class MapThing:
+    """A thing as it is placed in a map file."""
+
     x: float
     y: float
     angle: int
@@ -36,6 +38,8 @@ class Address(NamedTuple):
 
 @dataclass(frozen=True)
 class Changes:
+    """The things and values that differ from the map as it was opened."""
+
     # By place in the map's list: None is deleted, and places past its end are new.
     things: Mapping[int, MapThing | None] = field(default_factory=dict)
     values: Mapping[Address, float | str] = field(default_factory=dict)

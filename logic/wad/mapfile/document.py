@@ -14,6 +14,8 @@ _MAGIC = 4
 
 
 class Document:
+    """A map that is open for editing. Saving leaves all else in its WAD as it was."""
+
     def __init__(self, wads: WadStack, name: str | None) -> None:
         self.name, self.wad = wads.find_map(name)
         self.is_of_iwad = self.wad is wads.iwad

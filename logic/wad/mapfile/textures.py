@@ -22,6 +22,8 @@ Entries = list[tuple[bytes, bytes]]  # a WAD's lumps in order, with each name as
 
 @dataclass(frozen=True, eq=False)
 class Texture:
+    """A new wall or flat to add to a WAD."""
+
     namespace: Namespace
     name: str
     colours: NDArray[np.uint8]  # (64, 64, 3)

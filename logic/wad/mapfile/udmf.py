@@ -27,12 +27,16 @@ Splice = tuple[int, int, bytes]  # the start and end of what goes, and what come
 
 @dataclass
 class _Block:
+    """Where one block and its values lie in the text."""
+
     start: int
     brace: int = 0  # where it closes
     values: dict[str, tuple[int, int]] = field(default_factory=dict)  # where each is spelled
 
 
 class TextMap:
+    """Reads and patches the text of a UDMF map."""
+
     format = "UDMF"
 
     def __init__(self, lumps: Lumps) -> None:

@@ -99,7 +99,7 @@ UNFINISHABLE = {
 def test_a_level_that_passes_can_be_played_to_its_exit(art, check, level_of, name):
     assert check(FINISHABLE[name]).exit == "reachable"
     engine = NativeEngine(art, level_of(FINISHABLE[name]))
-    for action in play_to_exit(engine, most_stints=30):
+    for action in play_to_exit(engine, max_rollouts=30):
         engine.step(action)
     assert engine.state.outcome == "exited"
 
@@ -180,7 +180,7 @@ def test_it_is_unknown_where_acs_may_open_the_way(check):
 
 
 def test_a_search_that_gives_up_says_unknown(art, level_of):
-    assert find_exit(starting_world(art, level_of(FINISHABLE["door"])), most_effort=1).verdict == "unknown"
+    assert find_exit(starting_world(art, level_of(FINISHABLE["door"])), max_effort=1).verdict == "unknown"
 
 
 def test_a_start_in_a_wall_fails(check):

@@ -4,8 +4,8 @@ import pytest
 
 from logic.check.exits import find_exit
 from logic.check.report import report_on, starting_world
-from logic.generate.brief import read_brief
 from logic.generate.levels import generate_wad
+from logic.generate.spec import read_spec
 from logic.io.errors import UserError
 from logic.wad.level import read_level
 from logic.wad.stack import WadStack
@@ -43,9 +43,9 @@ def test_the_seed_fixes_a_level():
 )
 def test_what_no_level_can_be_is_refused(sentence, cause):
     with pytest.raises(UserError, match=cause):
-        read_brief(sentence)
+        read_spec(sentence)
 
 
 def test_words_that_mean_nothing_are_named():
     with pytest.warns(UserWarning, match="unicorns"):
-        assert read_brief("a maze with unicorns").is_maze
+        assert read_spec("a maze with unicorns").is_maze

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from logic.engines.registry import restore_engine
 from logic.engines.vizdoom.bob import BobHistory
-from logic.engines.vizdoom.replay import export_engine, restore_engine
 from logic.io.errors import UserError
 from logic.world.action import Action
 from tests.rooms import IMP, SHOTGUN, ZOMBIE, room_text
@@ -53,20 +53,20 @@ def same(one, other):
 )
 def test_a_game_that_is_restored_again_and_again_has_the_unbroken_games_states(start, wads, art, setup, actions):
     unbroken = start("MAP07", seed=3, setup=setup)
-    saved, expected = export_engine(unbroken), play(unbroken, actions)
+    saved, expected = unbroken.export(), play(unbroken, actions)
     tics = [0, *sorted(random.Random(0).sample(range(20, 170), 5)), len(actions)]
     for first, end in pairwise(tics):
-        with closing(restore_engine(wads, art, saved)) as restored:
+        with closing(restore_engine(wads, art, unbroken.level, saved)) as restored:
             assert play(restored, actions[first:end]) == expected[first:end]
-            saved = export_engine(restored)
-    assert same(saved, export_engine(unbroken))
+            saved = restored.export()
+    assert same(saved, unbroken.export())
 
 
 def test_a_save_that_does_not_say_when_the_bob_settled_goes_on_the_same(start, wads, art):
     engine = start("MAP07", seed=3, setup=CHAINGUN)
     play(engine, TAPPING[:90])
-    released = {name: value for name, value in export_engine(engine).items() if name != "bob"}
-    with closing(restore_engine(wads, art, released)) as restored:
+    released = {name: value for name, value in engine.export().items() if name != "bob"}
+    with closing(restore_engine(wads, art, engine.level, released)) as restored:
         assert play(restored, TAPPING[90:130]) == play(engine, TAPPING[90:130])
 
 
@@ -82,7 +82,7 @@ def test_a_step_that_fails_changes_nothing_and_play_goes_on(start, monkeypatch, 
     actions = [Action(forward=1, attack=True)] * 40
     expected, engine = play(start(room=room), actions), start(room=room)
     play(engine, actions[:9])
-    state, saved = engine.state, export_engine(engine)
+    state, saved = engine.state, engine.export()
 
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -93,7 +93,7 @@ def test_a_step_that_fails_changes_nothing_and_play_goes_on(start, monkeypatch, 
         else:
             engine.process.scratch.kill_vizdoom()
         engine.step(actions[9], ["give bluecard"])
-    assert engine.state is state and same(export_engine(engine), saved)
+    assert engine.state is state and same(engine.export(), saved)
     assert play(engine, actions[9:]) == expected[9:]
 
 

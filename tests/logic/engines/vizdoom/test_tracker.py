@@ -5,9 +5,9 @@ import pytest
 from vizdoom import GameVariable
 
 from logic.bots.explorer import Explorer
+from logic.engines.registry import restore_engine
 from logic.engines.vizdoom.inventory import carrying_commands
 from logic.engines.vizdoom.observation import observe_through_api
-from logic.engines.vizdoom.replay import export_engine, restore_engine
 from logic.io.errors import UserError
 from logic.world.action import Action
 from tests.rooms import BACKPACK, BLUE_ARMOR, BLUE_CARD, DEADLY_FLOOR, SHOTGUN, ZOMBIE, room_text
@@ -91,7 +91,7 @@ def test_a_replayed_game_goes_on_as_the_original_does(start, wads, art, tics):
     engine, explorer = start("MAP03", seed=5, setup=["buddha"]), Explorer(1)
     for _ in range(tics):
         engine.step(explorer.act(engine.state))
-    twin = restore_engine(wads, art, export_engine(engine))
+    twin = restore_engine(wads, art, engine.level, engine.export())
     try:
         assert twin.state.to_json() == engine.state.to_json()
         for _ in range(200):
@@ -105,11 +105,11 @@ def test_a_replay_refuses_foreign_commands_and_notices_other_actions(start, wads
     engine = start()
     for _ in range(200):
         engine.step(Action(forward=1, attack=True))
-    saved = export_engine(engine)
+    saved = engine.export()
     with pytest.raises(UserError, match="console command 'give clip; echo hello'"):
-        restore_engine(wads, art, saved | {"setup": ["give clip; echo hello"]})
+        restore_engine(wads, art, engine.level, saved | {"setup": ["give clip; echo hello"]})
     with pytest.raises(UserError, match="no longer lead to its state"):
-        restore_engine(wads, art, saved | {"actions": np.zeros_like(saved["actions"])})
+        restore_engine(wads, art, engine.level, saved | {"actions": np.zeros_like(saved["actions"])})
 
 
 def test_a_locked_exit_stays_locked_and_writes_nothing_on_the_reference_frame(start):

@@ -30,6 +30,8 @@ class Step:
 
 @dataclass
 class Kind:
+    """One DECORATE class, with what it inherits."""
+
     name: str
     ancestors: tuple[str, ...] = ()
     properties: dict[str, str] = field(default_factory=dict)  # flags too, with an empty value
@@ -41,7 +43,9 @@ class Kind:
         return Style.SOLID if style == Style.TRANSLUCENT and "alpha" not in self.properties else style
 
 
-class Bestiary:
+class Definitions:
+    """The DECORATE classes of a game's WADs, by name."""
+
     def __init__(self, wads: WadStack) -> None:
         self.steps = [Step("", FOREVER, False, "")]
         self.kinds: dict[str, Kind] = {}

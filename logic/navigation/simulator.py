@@ -1,4 +1,4 @@
-"""What a deed would bring about. The engine itself is asked, in a spare world, so that the two cannot disagree."""
+"""Predicts what an interaction does by trying it in a copy of the world, so that planner and engine cannot disagree."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -8,20 +8,22 @@ import numpy as np
 
 from logic.engines.native.collision import put_down
 from logic.engines.native.effects import boss_died
-from logic.engines.native.frame_actions import DEEDS
+from logic.engines.native.frame_actions import FRAME_ACTIONS
 from logic.engines.native.lines import activate, special_of
 from logic.engines.native.saving import export_world, restore_world
 from logic.engines.native.terrain import Line
 from logic.engines.native.things import Thing
 from logic.engines.native.world import World
 from logic.navigation.goals import Goal
-from logic.navigation.situation import Motion, Plane, Situation, moves_in
+from logic.navigation.plan_state import Motion, Plane, PlanState, moves_in
 
 _ANY_SKILL = 3  # machinery does not depend on it
 
 
 @dataclass(frozen=True)
 class Result:
+    """What one interaction changes."""
+
     moves: Mapping[Plane, tuple[float, Motion]] = field(default_factory=dict)
     lands: tuple[float, float] | None = None  # after a teleport
     exits: bool = False
@@ -30,22 +32,24 @@ class Result:
     spends: frozenset[int] = frozenset()
     slays: frozenset[int] = frozenset()
 
-    def after(self, before: Situation) -> Situation:
+    def after(self, before: PlanState) -> PlanState:
         keys = before.keys | {self.key} - {""}
         return replace(
             before.moving(self.moves), keys=keys, spent=before.spent | self.spends, slain=before.slain | self.slays
         )
 
 
-def spare_world(world: World) -> World:
-    spare = World(world.level, world.art, world.rules, _ANY_SKILL, 0, DEEDS)
+def copy_world(world: World) -> World:
+    spare = World(world.level, world.art, world.rules, _ANY_SKILL, 0, FRAME_ACTIONS)
     restore_world(spare, export_world(world))
     return spare
 
 
-class Machinery:
+class Simulator:
+    """Tries switches, teleporters and boss deaths in its own copy of the world."""
+
     def __init__(self, world: World) -> None:
-        self._world = spare = spare_world(world)
+        self._world = spare = copy_world(world)
         self._heights = np.array([(sector.floor, sector.ceiling) for sector in spare.terrain.sectors], float)
         self._landings: dict[tuple[int, bool], tuple[float, float] | None] = {}
         self._things = dict(spare.things)
@@ -56,47 +60,47 @@ class Machinery:
         self.lines = [line for line in world.terrain.lines if _matters(world, line)]
         self.bosses = [thing for thing in world.things.values() if not thing.dead and self._is_boss(thing)]
 
-    def result(self, goal: Goal, situation: Situation, from_front: bool = True) -> Result | None:
-        """None if nothing would come of it."""
+    def result(self, goal: Goal, plan_state: PlanState, from_front: bool = True) -> Result | None:
+        """Returns what doing the goal would change, or None if it would change nothing."""
         if goal in self.targets and not goal.is_line:
             return Result(exits=True, lasts=True)
-        result = self._own_result(goal, situation, from_front)
+        result = self._own_result(goal, plan_state, from_front)
         if self.targets and result and (goal in self.targets or result.exits):
             return replace(result, exits=goal in self.targets, lasts=True)
         return result
 
-    def _own_result(self, goal: Goal, situation: Situation, from_front: bool) -> Result | None:
-        if goal.deed == "enter":
+    def _own_result(self, goal: Goal, plan_state: PlanState, from_front: bool) -> Result | None:
+        if goal.verb == "enter":
             return Result(exits=True, lasts=True)
-        if goal.deed == "take":
+        if goal.verb == "take":
             gift = goal.thing and goal.thing.kind.gives
             key = gift and gift.key or ""
-            return None if key in situation.keys else Result(key=key, lasts=True)
-        self._arrange(situation)
-        return self._kill(goal, situation) if goal.deed == "kill" else self._work(goal, situation, from_front)
+            return None if key in plan_state.keys else Result(key=key, lasts=True)
+        self._arrange(plan_state)
+        return self._kill(goal, plan_state) if goal.verb == "kill" else self._work(goal, plan_state, from_front)
 
-    def _work(self, goal: Goal, situation: Situation, from_front: bool) -> Result | None:
+    def _work(self, goal: Goal, plan_state: PlanState, from_front: bool) -> Result | None:
         world, line = self._world, self._world.terrain.lines[goal.index]
         special = special_of(world, line)
-        if special is None or line.index in situation.spent:
+        if special is None or line.index in plan_state.spent:
             return None
         spends = frozenset(() if special.repeats else [line.index])
         if world.effects[special.does].type == "teleport":
             lands = self._landing(line, special.by, from_front)
             return Result(lands=lands, spends=spends, lasts=bool(spends)) if lands else None
         activate(world, line, world.player, special.by, from_front)
-        result = self._notice(situation)
+        result = self._notice(plan_state)
         return result and replace(result, spends=spends, lasts=result.lasts or bool(spends))
 
-    def _kill(self, goal: Goal, situation: Situation) -> Result | None:
-        if goal.index in situation.slain:
+    def _kill(self, goal: Goal, plan_state: PlanState) -> Result | None:
+        if goal.index in plan_state.slain:
             return None
         boss, slays = self._things[goal.index], frozenset([goal.index])
-        if "exit" in _deeds_of(boss):
+        if "exit" in boss.kind.frame_actions:
             return Result(exits=True, lasts=True, slays=slays)
-        if all(other.id in situation.slain | slays for other in self.bosses if other.kind is boss.kind):
+        if all(other.id in plan_state.slain | slays for other in self.bosses if other.kind is boss.kind):
             boss_died(self._world, boss)
-        return replace(self._notice(situation) or Result(), lasts=True, slays=slays)
+        return replace(self._notice(plan_state) or Result(), lasts=True, slays=slays)
 
     def _landing(self, line: Line, by: str, from_front: bool) -> tuple[float, float] | None:
         if (line.index, from_front) not in self._landings:
@@ -108,32 +112,32 @@ class Machinery:
             self._rest()
         return self._landings[line.index, from_front]
 
-    def _notice(self, situation: Situation) -> Result | None:
+    def _notice(self, plan_state: PlanState) -> Result | None:
         exits, moves, lasts = self._world.outcome == "exited", {}, False
         for plane, (rest, motion) in moves_in(self._world).items():
-            is_endless = plane in situation.motions and situation.motions[plane].stops == math.inf
+            is_endless = plane in plan_state.motions and plan_state.motions[plane].stops == math.inf
             if motion.low < motion.high and not is_endless:
                 moves[plane] = rest, motion
-                lasts |= rest != situation.heights[plane] or motion.stops == math.inf
+                lasts |= rest != plan_state.heights[plane] or motion.stops == math.inf
         self._rest()
         return Result(moves, exits=exits, lasts=lasts or exits) if moves or exits else None
 
     def _is_boss(self, thing: Thing) -> bool:
-        deeds = _deeds_of(thing) if thing.kind.shootable else set()
-        if "boss" not in deeds:
-            return "exit" in deeds
+        actions = thing.kind.frame_actions if thing.kind.shootable else set()
+        if "boss" not in actions:
+            return "exit" in actions
         boss_died(self._world, self._things[thing.id])
         matters = bool(self._world.movers or self._world.outcome)
         self._rest()
         return matters
 
-    def _arrange(self, situation: Situation) -> None:
-        if situation.heights is not self._heights:
-            for index in np.flatnonzero((situation.heights != self._heights).any(1)).tolist():
+    def _arrange(self, plan_state: PlanState) -> None:
+        if plan_state.heights is not self._heights:
+            for index in np.flatnonzero((plan_state.heights != self._heights).any(1)).tolist():
                 sector = self._world.terrain.sectors[index]
-                sector.floor, sector.ceiling = situation.heights[index].tolist()
-            self._heights = situation.heights
-        self._world.marine.keys = list(situation.keys)
+                sector.floor, sector.ceiling = plan_state.heights[index].tolist()
+            self._heights = plan_state.heights
+        self._world.marine.keys = list(plan_state.keys)
 
     def _rest(self) -> None:
         world = self._world
@@ -145,7 +149,3 @@ def _matters(world: World, line: Line) -> bool:
     if special is None or not special.player or special.by == "nothing" or not (line.dx or line.dy):
         return False
     return not world.effects[special.does].type.startswith(("light", "nothing", "stop"))
-
-
-def _deeds_of(thing: Thing) -> set[str]:
-    return {frame.deed for frames in thing.kind.frames.values() for frame in frames}

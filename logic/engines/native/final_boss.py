@@ -10,7 +10,7 @@ from logic.io.limits import MAX_THINGS
 
 
 def spit(world: World, eye: Thing) -> None:
-    """A cube at each mark in turn. At an easy skill, every other turn is skipped."""
+    """Launches a cube at each spawn spot in turn. At an easy skill, every other turn is skipped."""
     marks = [thing for thing in world.things.values() if thing.kind.name == eye.kind.marks]
     eye.steps_left += 1
     turn, is_skipped = divmod(eye.steps_left, 2) if world.skill.skipped_cubes else (eye.steps_left, 0)
@@ -34,11 +34,11 @@ def hatch(world: World, cube: Thing) -> None:
     monster = world.spawn(name, mark.x, mark.y, mark.z, 0, mark.sector)
     clear_place(world, monster, mark, telefrags=True)
     monster.target = PLAYER
-    world.tell("spawn", monster)
+    world.emit("spawn", monster)
     world.play(monster, "chase")
 
 
 def scatter(world: World, thing: Thing, ahead: float, across: float) -> None:
-    """One of its missiles, at rest somewhere on a wall-sized sheet to its south."""
+    """Spawns one of its missiles, at rest, at a random place on a vertical plane to its south."""
     x, z = thing.x + world.scatter(across), thing.z + world.random.random() * across
     world.spawn(thing.kind.missile, x, thing.y - ahead, z, 0, thing.sector)

@@ -1,6 +1,6 @@
-"""The agent's own picture of the level, made from states alone, so that it plans alike under either engine.
+"""An agent's estimate of the world, made from states alone, so that it plans alike under either engine.
 
-A state does not say where a lift is going. So the shadow plays the agent's actions too, and is corrected by each state.
+A state does not say where a lift is going. So a native world plays the agent's actions too, and each state corrects it.
 """
 
 import math
@@ -9,7 +9,7 @@ import numpy as np
 
 from logic.engines.native.collision import put_down
 from logic.engines.native.engine import play_tic
-from logic.engines.native.frame_actions import DEEDS
+from logic.engines.native.frame_actions import FRAME_ACTIONS
 from logic.engines.native.movers import set_height
 from logic.engines.native.populate import populate
 from logic.engines.native.things import PLAYER, Thing
@@ -20,12 +20,14 @@ from logic.world.action import Action
 from logic.world.state import Actor, WorldState
 
 _ANY_SKILL = 3
-_ASTRAY, _TELEPORTED = 0.25, 48.0  # map units
+_MAX_DRIFT, _TELEPORTED = 0.25, 48.0  # map units
 
 
-class Shadow:
+class WorldEstimate:
+    """A native world without monsters, kept in step with the real game."""
+
     def __init__(self, art: Art, rules: Rules, state: WorldState) -> None:
-        self.world = world = World(state.level, art, rules, _ANY_SKILL, 0, DEEDS)
+        self.world = world = World(state.level, art, rules, _ANY_SKILL, 0, FRAME_ACTIONS)
         populate(world, _ANY_SKILL, None)
         world.movers.clear()
         for thing in list(world.things.values()):
@@ -42,12 +44,12 @@ class Shadow:
         self._correct(state)
 
     def follow(self, action: Action, state: WorldState) -> None:
-        """`state` is what came of `action`."""
+        """Plays `action`, and corrects the world by the `state` that it led to in the real game."""
         play_tic(self.world, action)
         self._correct(state)
 
-    def likeness(self, actor: Actor) -> Thing:
-        """A thing like it, which is not in the world."""
+    def stand_in(self, actor: Actor) -> Thing:
+        """Returns a `Thing` with the actor's place and size, which is not added to the world."""
         self.world.remove(thing := self._spawn(actor))
         return thing
 
@@ -57,12 +59,12 @@ class Shadow:
         )
 
     def _correct(self, state: WorldState) -> None:
-        world, body, player, told = self.world, self.world.player, state.player, state.sectors.columns
+        world, body, player, reported = self.world, self.world.player, state.player, state.sectors.columns
         for plane in ("floor", "ceiling"):
-            for index in np.flatnonzero(told[plane] != world.terrain.columns[plane]).tolist():
+            for index in np.flatnonzero(reported[plane] != world.terrain.columns[plane]).tolist():
                 if (index, plane) not in world.movers:
-                    set_height(world, world.terrain.sectors[index], plane, float(told[plane][index]))
-        if math.dist((body.x, body.y), (player.x, player.y)) > _ASTRAY:
+                    set_height(world, world.terrain.sectors[index], plane, float(reported[plane][index]))
+        if math.dist((body.x, body.y), (player.x, player.y)) > _MAX_DRIFT:
             dx, dy = player.x - self._place[0], player.y - self._place[1]
             keeps = world.friction * (math.hypot(dx, dy) < _TELEPORTED)
             put_down(world, body, player.x, player.y)

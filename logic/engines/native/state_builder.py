@@ -27,7 +27,9 @@ _ROW = struct.Struct("<i32s4d?i??i8s?B")  # ACTOR
 _STYLES = {style.name.lower(): int(style) for style in Style}
 
 
-class Reporter:
+class StateBuilder:
+    """Builds each tic's `WorldState`, and caches the packed row of each actor."""
+
     def __init__(self, world: World) -> None:
         self._world = world
         self._rows: dict[int, bytes] = {}  # in order of id, since a new thing has the highest

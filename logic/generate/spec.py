@@ -15,7 +15,7 @@ MAX_ROOMS, MAX_MONSTERS = 64, 200
 
 @dataclass(frozen=True)
 class Theme:
-    """Of textures that both Freedoom games have."""
+    """A set of textures that go together, all of which both Freedoom games have."""
 
     walls: tuple[str, ...]
     floors: tuple[str, ...]
@@ -67,8 +67,8 @@ THEMES = {
 
 
 @dataclass(frozen=True)
-class Brief:
-    """What is None is left to the seed."""
+class LevelSpec:
+    """What a sentence asks of a level. A field that is None is left to the seed."""
 
     rooms: int | None = None
     room_size: int = 40  # cells from one room's middle to the next
@@ -124,10 +124,10 @@ enemies locked door"""
 _ANY = "monsters?|enemies|enemy"
 
 
-def read_brief(sentence: str) -> Brief:
+def read_spec(sentence: str) -> LevelSpec:
     """Words that mean nothing here are named in a warning, unless they are all that there is."""
     if isinstance(sentence, str) and not sentence.strip():
-        return Brief()
+        return LevelSpec()
     text, wanted = tidy(sentence, "A level's description"), dict[str, Any]()
 
     def take(pattern: str) -> list[str]:
@@ -160,11 +160,11 @@ def read_brief(sentence: str) -> Brief:
             raise UserError(f'Nothing in "{sentence}" describes a level. Try "a dark maze with two keys".')
         warnings.warn(f"These words mean nothing to the level generator: {', '.join(unknown)}.", stacklevel=2)
     weather: dict[str, Any] = {"sky": 0.6} if {"rain", "snow", "sunlight"} & set(looks) else {}
-    return replace(Brief(), **(weather | wanted))
+    return replace(LevelSpec(), **(weather | wanted))
 
 
 def _read_cast(text: str, wanted: dict[str, Any]) -> str:
-    """Returns the text without it. The kind "" is any monster."""
+    """Reads the monsters that the text asks for, and returns the rest of it. The kind "" is any monster."""
     kinds = load_rules(RulesFile()).actors
     named = [
         (name, found.span()) for name, found in find_kinds(text, [n for n, k in kinds.items() if k.monster and k.speed])

@@ -5,32 +5,34 @@ from collections.abc import Collection
 
 import numpy as np
 
-from logic.bots.shadow import Shadow
+from logic.bots.estimate import WorldEstimate
 from logic.engines.native.weapons import ammo_of
-from logic.navigation.atlas import Atlas
 from logic.navigation.goals import Goal, item_goal
-from logic.navigation.situation import situation_in
+from logic.navigation.nav_map import NavMap
+from logic.navigation.plan_state import plan_state_of
 from logic.navigation.sweep import Leg, Sweep
 from logic.rules.kinds import Gift
 from logic.world.state import Player, WorldState
 
-_MAX_TRIES, _MAX_ITEMS = 12, 16  # stints for one item; that are weighed at once
+_MAX_TRIES, _MAX_ITEMS = 12, 16  # plans spent on one item; items that are compared at once
 _PLENTY = {"bullets": 100, "shells": 24, "rockets": 0, "cells": 100}
 _SHIELDS = ("invulnerability", "radiationsuit")
 _GUNS = ("shotgun", "supershotgun", "chaingun", "plasmarifle")
 
 
-class Forager:
-    def __init__(self, shadow: Shadow, spared: Collection[str]) -> None:
+class ItemCollector:
+    """Plans a detour to an item when its worth exceeds the cost of the walk."""
+
+    def __init__(self, estimate: WorldEstimate, spared: Collection[str]) -> None:
         """The `spared` kinds are left, since an instruction names them."""
-        self._shadow, self._tries, self._goals = shadow, Counter[int](), dict[tuple, Goal]()
+        self._estimate, self._tries, self._goals = estimate, Counter[int](), dict[tuple, Goal]()
         self._gifts = {
-            name: kind.gives for name, kind in shadow.world.rules.actors.items() if kind.gives and name not in spared
+            name: kind.gives for name, kind in estimate.world.rules.actors.items() if kind.gives and name not in spared
         }
         self.item: int | None = None  # the id of what the latest leg is for
 
-    def next_leg(self, atlas: Atlas, state: WorldState) -> Leg | None:
-        player, actors, world = state.player, state.actors.columns, self._shadow.world
+    def next_leg(self, nav: NavMap, state: WorldState) -> Leg | None:
+        player, actors, world = state.player, state.actors.columns, self._estimate.world
         if not (actors["monster"] & actors["alive"]).any():
             return None
         detours = {name.encode(): _detour(gift, player) for name, gift in self._gifts.items()}
@@ -42,14 +44,14 @@ class Forager:
             item = state.actors[rows[index]]
             if shares[index] > 1 and self._tries[item.id] < _MAX_TRIES and len(wanted) < _MAX_ITEMS:
                 key = item.id, round(item.x), round(item.y)
-                goal = self._goals.get(key) or item_goal(atlas.grid, self._shadow.likeness(item))
+                goal = self._goals.get(key) or item_goal(nav.grid, self._estimate.stand_in(item))
                 wanted[self._goals.setdefault(key, goal)] = item.id, worths[index] * (1 + (item.id == self.item))
-        if not wanted or (cell := atlas.grid.footing(world, player.x, player.y)) is None:
+        if not wanted or (cell := nav.grid.footing(world, player.x, player.y)) is None:
             return None
-        targets, atlas.machinery.targets = atlas.machinery.targets, [*atlas.machinery.targets, *wanted]
+        targets, nav.simulator.targets = nav.simulator.targets, [*nav.simulator.targets, *wanted]
         farthest = max(worth for _, worth in wanted.values())
-        sweep = Sweep(atlas, situation_in(world), cell, extra=list(wanted), most_cost=farthest)
-        atlas.machinery.targets = targets
+        sweep = Sweep(nav, plan_state_of(world), cell, extra=list(wanted), max_cost=farthest)
+        nav.simulator.targets = targets
         found = [each for each in sweep.arrivals.values() if each.goal in wanted and each.cost < wanted[each.goal][1]]
         if not (best := max(found, key=lambda each: wanted[each.goal][1] / (each.cost + 50), default=None)):
             return None

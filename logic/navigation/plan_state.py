@@ -34,7 +34,9 @@ class Motion(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Situation:
+class PlanState:
+    """The planner's state: the part of the world that decides where the player can go."""
+
     heights: NDArray[np.float64]  # (sectors, 2), where each plane comes to rest
     motions: Mapping[Plane, Motion]
     keys: frozenset[str]
@@ -43,15 +45,15 @@ class Situation:
 
     @property
     def lasting(self) -> tuple:
-        """The same for two situations that differ only in what will pass."""
+        """A key that is equal for two states that differ only in temporary movement."""
         endless = frozenset(plane for plane, motion in self.motions.items() if motion.stops == math.inf)
         return self.heights.tobytes(), endless, self.keys, self.spent, self.slain
 
-    def after(self, tics: float) -> "Situation":
+    def after(self, tics: float) -> "PlanState":
         motions = {plane: motion.after(tics) for plane, motion in self.motions.items() if motion.stops > tics}
         return replace(self, motions=motions)
 
-    def moving(self, moves: Mapping[Plane, tuple[float, Motion]]) -> "Situation":
+    def moving(self, moves: Mapping[Plane, tuple[float, Motion]]) -> "PlanState":
         """`moves` holds where each plane comes to rest, and how."""
         heights = self.heights.copy()
         for plane, (rest, _) in moves.items():
@@ -59,10 +61,10 @@ class Situation:
         return replace(self, heights=heights, motions={**self.motions, **{p: move[1] for p, move in moves.items()}})
 
 
-def situation_in(world: World) -> Situation:
+def plan_state_of(world: World) -> PlanState:
     heights = np.array([(sector.floor, sector.ceiling) for sector in world.terrain.sectors], float)
     slain = frozenset(thing.id for thing in world.things.values() if thing.dead)
-    still = Situation(heights, {}, frozenset(world.marine.keys), frozenset(world.spent_lines), slain)
+    still = PlanState(heights, {}, frozenset(world.marine.keys), frozenset(world.spent_lines), slain)
     return still.moving(moves_in(world))
 
 
