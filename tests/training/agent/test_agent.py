@@ -10,12 +10,13 @@ from training.agent.brain import Brain
 from training.agent.environment import TrainingEnv
 from training.evaluation.runner import evaluate
 from training.evaluation.settings import EvalConfig
+from training.evaluation.suites.agent import ON_REAL, RANDOM
 from training.record.episode import open_episodes
 from training.record.folder import AGENT_FILE
 from training.record.recorder import EpisodeSpec, record, record_episode
 
 
-def test_a_recording_of_a_practice_episode_is_that_episode(wads, tmp_path):
+def test_a_recording_of_a_training_episode_is_that_episode(wads, tmp_path):
     with closing(TrainingEnv(wads, ["MAP01"])) as env:
         env.reset(seed=0)
         for move in [0] * 25 + [9, 1, 10, 2, 11] * 6:
@@ -29,7 +30,7 @@ def test_a_recording_of_a_practice_episode_is_that_episode(wads, tmp_path):
 
 
 def test_an_agent_is_recorded_as_it_trains_and_can_then_play(tmp_path, monkeypatch):
-    monkeypatch.setattr(ppo, "_GAMES", 2)
+    monkeypatch.setattr(ppo, "PARALLEL_GAMES", 2)
     wad, out = write_rooms(tmp_path / "room.wad", room_text([(IMP, 200, 0)], special=DEADLY_FLOOR)), tmp_path / "out"
     record(out, wad, episodes=2, tics=20, gallery=False, policy="ppo", train_steps=256)
     early, late = (int(each.path.name.split("-")[2]) for each in open_episodes(out))
@@ -45,7 +46,8 @@ def test_the_suite_passes_the_shipped_agent_and_fails_one_that_only_spins(tmp_pa
     spinner.save(tmp_path / AGENT_FILE, 0)
     for agent, is_right in ((None, True), (tmp_path / AGENT_FILE, False)):
         report, _ = evaluate(EvalConfig(share=0.01, agent=agent), ["agent"], ["MAP02"], workers=1)
-        assert next(check for check in report["targets"] if "ground" in check["what"])["met"] == is_right
+        ppo_ground, random_ground = (report["tables"]["agent"][row]["ground"]["mean"] for row in (ON_REAL, RANDOM))
+        assert (ppo_ground >= 2 * random_ground) == is_right
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def black(tmp_path, shape=(240, 320, 3)):
     return choose_settings([], [f"{tmp_path / 'mine.py'}:Black"])
 
 
-def test_a_guest_is_scored_beside_our_model():
+def test_an_external_model_is_scored_beside_our_model():
     config = EvalConfig(settings=choose_settings([], [LAST_FRAME]), share=0.01)
     tables = evaluate(config, ["quality", "control"], ["MAP02"], workers=1)[0]["tables"]
     closed, forced = (
@@ -37,7 +37,7 @@ def test_a_guest_is_scored_beside_our_model():
     assert 0 < tables["control"][LAST_FRAME]["% nearest its own outcome"]["mean"] < 100
 
 
-def test_a_guest_that_breaks_the_protocol_is_named(tmp_path):
+def test_an_external_model_that_breaks_the_protocol_is_named(tmp_path):
     with pytest.raises(UserError, match=r"Black predicted uint8 \(3, 240, 320\)"):
         evaluate(
             EvalConfig(settings=black(tmp_path, (3, 240, 320))[1:], share=0.01), ["counters"], ["MAP02"], workers=1

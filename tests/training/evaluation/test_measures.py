@@ -3,11 +3,14 @@ import re
 
 import numpy as np
 import pytest
+import torch
 
 from logic.world.action import Action
+from training import vgg
 from training.evaluation import metrics
 from training.evaluation.bar_reader import BarReader
 from training.evaluation.baselines import mosaic
+from training.evaluation.lpips import Lpips
 from training.evaluation.scores import Scores, summarise
 
 NOISE = np.random.default_rng(0).integers(40, 200, (240, 320, 3), np.uint8)
@@ -36,6 +39,29 @@ def test_the_interval_is_over_episodes_not_frames():
     assert figures["interval"] == pytest.approx(4.303 / 3**0.5, abs=1e-3)
 
 
+def test_a_ratio_over_episodes_is_the_ratio_of_their_sums():
+    episodes = [Scores(name) for name in "abc"]
+    for scores, parts in zip(episodes, ((3, 1), (9, 9), (0, 0)), strict=True):
+        scores.add_ratio("table", "row", "shimmer", *parts)
+    figures = summarise(episodes)["table"]["row"]["shimmer"]
+    assert figures["mean"] == pytest.approx(12 / 10) and figures["episodes"] == {"a": 3, "b": 1}
+
+
+def test_lpips_agrees_with_torchmetrics_on_the_same_backbone(monkeypatch):
+    from torchmetrics.functional.image import lpips as reference
+
+    torch.manual_seed(0)
+    backbone = vgg.build_vgg16().requires_grad_(False)
+    for layer in backbone:
+        if isinstance(layer, torch.nn.Conv2d):  # by default the signal would fade before the deep layers
+            torch.nn.init.kaiming_normal_(layer.weight)
+    monkeypatch.setattr(reference, "_get_tv_model_features", lambda *_, **__: backbone)
+    pictures, ours = (NOISE[:32, :48], mosaic(NOISE)[:32, :48]), Lpips(backbone)
+    images = (torch.tensor(each[None]).permute(0, 3, 1, 2) / 255 for each in pictures)
+    expected = reference.learned_perceptual_image_patch_similarity(*images, net_type="vgg", normalize=True)
+    assert ours.distance(*map(ours.activations, pictures)) == pytest.approx(float(expected), rel=1e-4)
+
+
 def test_the_reader_reads_vizdooms_bar_and_no_blur_of_it(wads, start):
     engine, reader = (
         start(setup=["give redskull", "give chaingun", "give greenarmor", "take health 13"]),
@@ -55,4 +81,4 @@ def test_eval_writes_json_and_a_page_that_needs_no_other_file(command):
     assert report == json.loads((command.folder / "r/report.json").read_text())
     assert list(report["tables"]["quality: closed loop"])[:2] == ["history", "materials"]
     assert set(re.findall(r'(?:src|href)="([^;"]*)', page)) == {"data:image/png", "data:image/webp"}
-    assert "proves no target" in page
+    assert "figures are rough" in page and list(report) == ["about", "tables"]

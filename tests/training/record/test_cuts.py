@@ -64,8 +64,8 @@ def test_a_teleport_is_a_cut_and_running_into_a_wall_is_not(tmp_path):
     assert np.flatnonzero(episode.cuts).tolist() == [arrival] and min(each.y for each in episode.players()) < -230
 
 
-def test_the_staged_explorer_is_moved_and_the_plain_one_is_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(console_events, "_SCENE_TICS", 8)
+def test_the_scripted_explorer_is_moved_and_the_plain_one_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(console_events, "SCENE_TICS", 8)
     for plain in (False, True):
         assert record(tmp_path, maps=["MAP01"], episodes=1, tics=36, gallery=False, plain=plain) == 36
     plain, staged = sorted(open_episodes(tmp_path), key=lambda each: each.cuts.sum())

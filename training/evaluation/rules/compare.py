@@ -15,7 +15,7 @@ def traces(scripts: Sequence[Script], rules: RulesFile | None = None) -> Iterato
     """Each script, with what ViZDoom and the native engine made of it."""
     with open_drivers([script.arena for script in scripts], rules) as (vizdoom, native):
         for arena, script in enumerate(scripts):
-            yield script, _trace(vizdoom, arena, script), _trace(native, arena, script)
+            yield script, play_script(vizdoom, arena, script), play_script(native, arena, script)
 
 
 def units_apart(theirs: Trace, ours: Trace) -> float:
@@ -47,7 +47,7 @@ def tics_apart(theirs: Trace, ours: Trace, watched: Sequence[str]) -> int | None
     return worst
 
 
-def _trace(engine: EngineDriver, arena: int, script: Script) -> Trace:
+def play_script(engine: EngineDriver, arena: int, script: Script) -> Trace:
     engine.begin(arena, 0, script.start)
     trace = []
     for action in script.actions:

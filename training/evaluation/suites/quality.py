@@ -9,6 +9,7 @@ from logic.world.action import Action
 from logic.world.camera import VIEW_HEIGHT
 from renderer.conditions.history import Frame
 from renderer.conditions.vector import is_plain
+from renderer.gbuffer.pixels import GBuffer
 from renderer.models.blend.sampler import Sampler, to_frames, to_images
 from renderer.pipeline import Drawing
 from training.evaluation import features, metrics
@@ -55,7 +56,7 @@ class QualityScorer:
             self._scores.add(EFFECTS, row, effect, figure)
         if state.tic % _FORCED_EVERY == 0:
             self._score_detail(CLOSED_LOOP, pictures, self._last)
-            forced = self._draw_forced(action, drawings) | baselines
+            forced = self._draw_forced(action, gbuffer) | baselines
             last_baselines = {row: self._last[row] for row in baselines}
             self._score_detail(FORCED, forced, dict.fromkeys(self._forced, rollout.last_truth) | last_baselines)
             for row, picture in forced.items():
@@ -86,12 +87,8 @@ class QualityScorer:
         for row, error in warp_errors(rollout.pipeline, rollout.last_state, rollout.state, pairs).items():
             self._warp_errors[row] += error
 
-    def _draw_forced(self, action: Action, drawings: Drawings) -> dict[str, Frame]:
-        state, gbuffer, sampler = (
-            self._rollout.state,
-            next(iter(drawings.values())).gbuffer,
-            self._rollout.pipeline.sampler,
-        )
+    def _draw_forced(self, action: Action, gbuffer: GBuffer) -> dict[str, Frame]:
+        state, sampler = self._rollout.state, self._rollout.pipeline.sampler
         return {
             row: stream.guess(state, action)
             if isinstance(stream, ExternalStream)
@@ -150,7 +147,6 @@ def score_standing_still(config: EvalConfig, rollout: Stage, scores: Scores) -> 
         still = (now.pixels == before.pixels) & (rollout.truth == rollout.last_truth).all(2)
         if tic >= tics // 2 and now.camera == before.camera and still[:VIEW_HEIGHT].any():
             for row, drawing in drawings.items():
-                scores.add(
-                    CLOSED_LOOP, row, "psnr, standing still", metrics.psnr(drawing.frame, last[row].frame, still)
-                )
+                figure = metrics.psnr(drawing.frame, last[row].frame, still)
+                scores.add(CLOSED_LOOP, row, "psnr, standing still", figure)
         last = drawings
