@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from logic.rules.kinds import Kind
 from logic.wad.level import Level
-from logic.world.state import Outcome, WorldState
+from logic.world.state import Outcome
 
 _SECRET_SPECIAL, _SECRET_FLAG = 9, 4
 
@@ -27,18 +27,6 @@ class Standing:
     hits: int
     kills: int
     secrets: int
-
-    @staticmethod
-    def in_vizdoom(process: Any) -> "Standing":
-        return process.standing()
-
-    @staticmethod
-    def in_state(state: WorldState, earlier_hits: int = 0) -> "Standing":
-        player = state.player
-        hits = sum(each.type == "hurt" and each.text == "doomplayer" != each.kind for each in state.events)
-        counters = player.health, player.armor, tuple(player.ammo.values())
-        totals = earlier_hits + hits, state.kills or 0, state.secrets or 0
-        return Standing(player.x, player.y, player.angle, state.outcome, *counters, *totals)
 
 
 class Count(NamedTuple):

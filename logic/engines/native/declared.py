@@ -38,11 +38,11 @@ def _codecs(cls: type) -> dict[str, Codec]:
 
 
 def export_fields(owner: Any) -> dict[str, Any]:
-    return {codec.key: codec.pack(getattr(owner, name)) for name, codec in _codecs(type(owner)).items()}
+    return {codec.key: codec.pack(getattr(owner, name)) for name, codec in _codecs(owner.__class__).items()}
 
 
 def restore_fields(owner: Any, saved: Mapping[str, Any]) -> None:
-    for name, codec in _codecs(type(owner)).items():
+    for name, codec in _codecs(owner.__class__).items():
         if codec.key in saved:
             setattr(owner, name, codec.unpack(saved[codec.key]))
 

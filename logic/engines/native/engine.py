@@ -142,10 +142,6 @@ class NativeEngine:
             engine.state = engine._builder.state(engine.state.events)
         return engine
 
-    def take_over(self, old: "NativeEngine") -> None:
-        carry_over(old.world, self.world)
-        self.state = self._builder.state(self.state.events)
-
     def export(self) -> dict[str, Any]:
         """Returns only values that JSON can hold."""
         return {

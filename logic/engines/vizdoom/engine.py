@@ -86,7 +86,7 @@ class VizdoomEngine:
         self.asks_inventory = False
         self._lights = Lights(level)
         self._new_process = partial(Process, wads, level.name, skill, seed, show_weapon, level.borrowed_start, demo)
-        self._is_closed = self._needs_new_process = False
+        self._is_closed = self._needs_new_process = self._is_kept_alive = False
         self._start_process()
         with closed_on_error(self):
             self.state = self._track(None, Action(), setup)
@@ -138,8 +138,9 @@ class VizdoomEngine:
         return self.process.standing()
 
     def keep_alive(self) -> None:
-        if not self.state.tic:  # `god` is a toggle, so it is sent once
-            self._next_commands = ("god",)
+        if not self._is_kept_alive:  # `god` is a toggle, and a restored game may have it on already
+            sent = [*self.setup, *(command for _, commands in self.log for command in commands)]
+            self._is_kept_alive, self._next_commands = True, () if sent.count("god") % 2 else ("god",)
 
     def stage_fight(self, monsters: Sequence[str]) -> None:
         self.step(Action(), _ARMING[self.state.tic > 0 :])  # `buddha` is a toggle

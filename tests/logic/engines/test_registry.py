@@ -7,6 +7,8 @@ from logic.engines.registry import ENGINE_NAMES, choose_rules, restore_engine, s
 from logic.wad.level import read_level
 from logic.world.action import Action
 from logic.world.edits import Edit
+from tests.rooms import DEADLY_FLOOR, room_text
+from training.evaluation.rules.arenas import Arena, Room
 
 
 @pytest.fixture(params=ENGINE_NAMES)
@@ -57,3 +59,12 @@ def test_only_the_native_engine_takes_more_than_decor(engine):
     else:
         with pytest.raises(NotEditable):
             engine.edit(edits)
+
+
+def test_a_player_who_is_kept_alive_survives_a_deadly_floor(start, native):
+    for engine in (start(room=room_text(special=DEADLY_FLOOR)), native(Arena([Room(256, sector={"special": 16})]))):
+        engine.step(Action())
+        for _ in range(200):
+            engine.keep_alive()
+            engine.step(Action())
+        assert engine.state.outcome is None
