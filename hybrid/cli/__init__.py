@@ -7,8 +7,10 @@ from typing import Any
 
 import typer
 
+from hybrid.cli.ablate import ablate
 from hybrid.cli.bench import bench
 from hybrid.cli.check import check
+from hybrid.cli.distill import distill
 from hybrid.cli.edit import edit
 from hybrid.cli.eval import evaluate
 from hybrid.cli.export import export
@@ -19,7 +21,8 @@ from hybrid.cli.port_flags import translate
 from hybrid.cli.record import record
 from hybrid.cli.recordings import recordings
 from hybrid.cli.serve import serve
-from hybrid.cli.train import ablate, distill, train, train_looks
+from hybrid.cli.train import train
+from hybrid.cli.train_looks import train_looks
 from hybrid.frontends.signals import interrupt_on_signals
 from logic.io.errors import UserError
 from logic.io.extras import EXTRAS, how_to_install
