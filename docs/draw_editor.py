@@ -19,20 +19,20 @@ IMP = 3001
 
 def draw_editor(editor: Editor) -> None:
     """Walks to the first door and opens it, then places an imp and gives the floor a dream."""
-    session, art = editor.session, editor.session.game.pipeline.art
+    workspace, art = editor.workspace, editor.workspace.art
     pygame.display.set_mode(FIRST_SIZE)
     pygame.event.post(pygame.Event(pygame.VIDEORESIZE))
     editor.frame()
     for action in [Action(forward=1)] * 120 + [Action(use=True)] + [Action(forward=1)] * 30:
-        session.step(action)
-    player, view = session.game.state.player, editor.desk.layout.view
-    place_thing(session, IMP, round(player.x) + 88, round(player.y) + 40)
-    floor = pick_in_view(session, view, (view.right - 140, view.y + 380))
+        workspace.step(action)
+    player, view = workspace.game.state.player, editor.desk.layout.view
+    place_thing(workspace, IMP, round(player.x) + 88, round(player.y) + 40)
+    floor = pick_in_view(workspace, view, (view.right - 140, view.y + 380))
     assert floor and floor.surface
-    draft = session.draft.with_value(floor.surface, new_dream(art, session.draft, "flat"))
+    draft = workspace.draft.with_value(floor.surface, new_dream(art, workspace.draft, "flat"))
     dream = dream_at(art, draft, floor.surface)
     assert dream
-    session.change(with_pin(draft, dream, True))
+    workspace.change(with_pin(draft, dream, True))
     editor.pointer.selection = floor
     editor.plan.centre.update(player.x, player.y)
     editor.plan.zoom(3, editor.plan.rect.center)

@@ -98,7 +98,7 @@ def play(
         with blaming(source):
             named = [path for each in starts for path in (*each.game.wads, each.game.rules, each.settings["model"])]
             check_output_files(outputs, force, named)
-        game = Game.of_snapshot(starts[0], source, wad, iwad, model, device, rasterizer)
+        game = Game.from_snapshot(starts[0], source, wad, iwad, model, device, rasterizer)
     else:
         picture = model, grounding, steps, repair, memory, dream, device, guidance, rasterizer
         game = Game(map, wad, iwad, engine, rules, skill, seed, *picture)

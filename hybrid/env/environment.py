@@ -13,8 +13,7 @@ from gymnasium import spaces
 from hybrid.game.game import Game
 from hybrid.worlds import generated_file
 from logic.bots.moves import HELD_TICS, MOVES, held
-from logic.bots.rewards import Scorekeeper, Standing, check_weights
-from logic.engines.native.engine import NativeEngine
+from logic.bots.rewards import Scorekeeper, check_weights
 from logic.io.errors import UserError, suggest
 from logic.io.limits import LARGEST_SEED, whole_number
 from logic.world.action import TICS_PER_SECOND, Action
@@ -116,8 +115,8 @@ class DoomEnv(gymnasium.Env):
             raise UserError("Another environment has since taken this game. Give each its own, such as game.fork().")
         for tic, action in enumerate(held(int(move), self._tics_per_step), 1):
             if not game.state.outcome:
-                game.engine.step(action)
-                reward += keeper.reward(self._standing(keeper.standing.hits))
+                game.skip(action)
+                reward += keeper.reward(game.engine.standing())
             if game.state.outcome:
                 break
             # The lower levels draw from the frame before, so they need every one.
@@ -135,9 +134,4 @@ class DoomEnv(gymnasium.Env):
         return {"state": json.loads(self.game.state.to_json()), "totals": dict(self._keeper.totals)}
 
     def _start_scoring(self) -> None:
-        self._keeper = _KEEPERS[self.game] = Scorekeeper(self._standing(0), self._weights)
-
-    def _standing(self, hits: int) -> Standing:
-        engine = self.game.engine
-        is_native = isinstance(engine, NativeEngine)
-        return Standing.in_state(engine.state, hits) if is_native else Standing.in_vizdoom(engine.process)  # type: ignore[union-attr]
+        self._keeper = _KEEPERS[self.game] = Scorekeeper(self.game.engine.standing(), self._weights)

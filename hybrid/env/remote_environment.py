@@ -17,12 +17,11 @@ from typing import Any
 import gymnasium
 
 from hybrid.env.environment import DoomEnv, Info
-from hybrid.game.engines import Engine
 from hybrid.game.game import Game
 from logic.io.errors import UserError
 from renderer.conditions.history import Frame
-from renderer.pipeline import Pipeline
 
+_LIVE_PARTS = ("engine", "stream", "pipeline")  # changes to a copy of one of these would be lost
 _WAY_OUT = 'To have the game in the worker itself, give make_vec vector_kwargs={"context": "spawn"}.'
 
 
@@ -95,16 +94,20 @@ class _Host:
     def open(self, *arguments: Any, **settings: Any) -> dict[str, Any]:
         self.env = env = DoomEnv(*arguments, **settings)
         self.reset, self.step, self.render = env.reset, env.step, env.render
-        self.get, self.set = partial(getattr, env.game), partial(setattr, env.game)
+        self._game, self.set = env.game, partial(setattr, env.game)
         return {name: getattr(env, name) for name in ("metadata", "render_mode", "observation_space", "action_space")}
+
+    def get(self, name: str) -> Any:
+        if name in _LIVE_PARTS:
+            raise UserError(f"The game's {name} cannot leave the game's own process. {_WAY_OUT}")
+        return getattr(self._game, name)
 
     def call(self, name: str, /, *arguments: Any, **keywords: Any) -> Any:
         return self.get(name)(*arguments, **keywords)
 
 
 def _pickled(answer: Any) -> bytes:
-    # Changes to a copy of one of these would be lost.
-    if not isinstance(answer, Game | Engine | Pipeline):
+    if not isinstance(answer, Game):  # changes to a copy would be lost
         with suppress(TypeError, AttributeError, pickle.PicklingError):
             return pickle.dumps(answer)
     return pickle.dumps(UserError(f"A {type(answer).__name__} cannot leave the game's own process. {_WAY_OUT}"))
@@ -132,6 +135,6 @@ def serve(connection: Connection) -> None:
 
 
 if __name__ == "__main__":
-    from hybrid import remote_environment  # under its own name, which is what the worker's unpickling looks up
+    from hybrid.env import remote_environment  # under its own name, which is what the worker's unpickling looks up
 
     remote_environment.serve(Connection(int(sys.argv[1])))

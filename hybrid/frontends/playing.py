@@ -67,7 +67,7 @@ def play(
                         window.play(action, may_skip=not film)
                     else:
                         session.play(action)
-                        Game.draw_together([game], [action])
+                        session.draw(action)
                     if note:
                         note(game.state)
                     if film:

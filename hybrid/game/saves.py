@@ -48,6 +48,11 @@ class Snapshot:
         return GameFiles(tuple(map(str, wads)), str(rules["name"]) if rules.get("text") else "")
 
     @property
+    def lasting_decor(self) -> dict[str, str]:
+        """By edit path, the decor that is kept from level to level."""
+        return dict(self.settings.get("wishes", ()))
+
+    @property
     def is_dead(self) -> bool:
         return self.world.get("world", self.world)["outcome"] == "died"
 

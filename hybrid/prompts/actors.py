@@ -75,7 +75,7 @@ def spawn(request: Request) -> Edits | None:
     stated = re.search(r"(\d+) (?:map )?units", text)
     distance = next((_DISTANCES[word] for word in request.take(_DISTANCES)), 176)
     for name, part in zip([name for name, _ in named] or [_USUAL_MONSTER], parts, strict=True):
-        own = Request(request.game, part.replace(stated[0], "") if stated else part, request.used)
+        own = Request(request.scene, part.replace(stated[0], "") if stated else part, request.used)
         edits += _bring(own, name, _count(own), way, min(int(stated[1]), 2048) if stated else distance, taken)
     return edits
 
@@ -126,7 +126,7 @@ def _name_in(request: Request) -> str:
 
 
 def _bring(request: Request, name: str, count: int, way: float | None, distance: float, taken: list[Spot]) -> Edits:
-    kind, state = request.kinds[name], request.game.state
+    kind, state = request.kinds[name], request.state
     if name == PLAYER_KIND:
         raise UserError("The player cannot be spawned.")
     ways = [360 * number / count for number in range(count)] if way is not None and math.isnan(way) else [way] * count

@@ -34,7 +34,7 @@ def take(request: Request) -> Edits | None:
         f"keys.{gift.key}" for gift in gifts if gift.key
     ]
     if request.take({"weapons", "guns"}) or "disarm" in request.words:
-        paths += [f"weapons.{name}" for name in request.game.state.player.weapons if name != "fist"]
+        paths += [f"weapons.{name}" for name in request.state.player.weapons if name != "fist"]
     paths += [f"keys.{key}" for key in KEYS if request.take({"keys"})]
     ammo = [_AMMO_WORDS[word] for word in request.take(_AMMO_WORDS)] or AMMO * bool(request.take({"ammo"}))
     emptied = [*(f"ammo.{name}" for name in ammo), *request.take({"armor"})]
@@ -43,7 +43,7 @@ def take(request: Request) -> Edits | None:
 
 
 def heal(request: Request) -> Edits | None:
-    return _counter(request, "health", max(100, request.game.state.player.health))
+    return _counter(request, "health", max(100, request.state.player.health))
 
 
 def hurt(request: Request) -> Edits | None:
@@ -63,16 +63,18 @@ def _counter(request: Request, path: str, full: int) -> Edits:
 
 
 def _ammo(request: Request) -> Edits | None:
-    most, edits = request.game.state.player.max_ammo, []
+    most, edits = request.state.player.max_ammo, []
     for word in request.take(_AMMO_WORDS) or AMMO * bool(request.take({"ammo", "reload", "resupply"})):
         count = re.search(rf"(?<!\S)-?\d+ (?:more |extra )?{word}\b|{word} to -?\d+", request.text)
-        own = Request(request.game, f"{' '.join(set(request.words) & _MORE)} {count[0]}" if count else "", request.used)
+        own = Request(
+            request.scene, f"{' '.join(set(request.words) & _MORE)} {count[0]}" if count else "", request.used
+        )
         edits += _counter(own, f"ammo.{_AMMO_WORDS[word]}", most[_AMMO_WORDS[word]])
     return edits
 
 
 def _gift(request: Request, gift: Gift) -> Edits:
-    player, edits = request.game.state.player, list[dict]()
+    player, edits = request.state.player, list[dict]()
     if gift.weapon:
         slot = WEAPON_SLOTS[gift.weapon]
         edits += [{"set": f"player.weapons.{gift.weapon}", "to": True}]

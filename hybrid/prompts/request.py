@@ -3,36 +3,48 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hybrid.game import engines
+from logic.engines.engine import Engine
 from logic.engines.native.world import World
 from logic.language.names import find_kinds, numbers_in
 from logic.rules.kinds import Kind
 from logic.world.materials import colour_named
-
-if TYPE_CHECKING:
-    from hybrid.game.game import Game
+from logic.world.state import WorldState
+from renderer.looks.stylist import Stylist
 
 _PLACES = {"behind": 180, "back": 180, "rear": 180, "left": 90, "right": -90, "front": 0, "ahead": 0, "before": 0}
 _SURROUNDING = {"around", "surround", "surrounding", "circle", "ring", "encircle"}
 
 
+@dataclass(frozen=True)
+class Scene:
+    """What a prompt is read against: the running world, and the model that matches words and pictures to looks."""
+
+    engine: Engine
+    stylist: Stylist
+
+
 @dataclass
 class Request:
-    game: "Game"
+    """One clause of a prompt, which keeps track of the words that have been given a meaning."""
+
+    scene: Scene
     text: str  # tidied
-    used: set[str] = field(default_factory=set)  # the words that have been given a meaning
+    used: set[str] = field(default_factory=set)
+
+    @property
+    def state(self) -> WorldState:
+        return self.scene.engine.state
 
     @property
     def world(self) -> World:
-        return engines.editable(self.game.engine).world
+        return self.scene.engine.editable_world()
 
     @property
     def kinds(self) -> dict[str, Kind]:
-        return engines.rules_of(self.game.engine).actors
+        return self.scene.engine.rules.actors
 
     @property
     def words(self) -> list[str]:

@@ -44,14 +44,14 @@ def close_door(request: Request) -> Edits | None:
 
 
 def brightness(request: Request, change: dict[str, int]) -> Edits | None:
-    where = request.game.state.player.sector if request.take(_NEARBY) and "level" not in request.words else "all"
+    where = request.state.player.sector if request.take(_NEARBY) and "level" not in request.words else "all"
     level = request.number()
     return [{"set": f"sectors.{where}.light", **(change if level is None else {"to": int(level)})}]
 
 
 def restore_light(request: Request) -> Edits | None:
     """As the map has them. If they are already, the wish can only be for more."""
-    state = request.game.state
+    state = request.state
     pairs = zip(state.level.sectors["light"].tolist(), state.sectors.columns["light"].tolist(), strict=True)
     edits = [{"set": f"sectors.{index}.light", "to": own} for index, (own, now) in enumerate(pairs) if own != now]
     return edits if 2 * len(edits) > len(state.sectors) else brightness(request, {"to": 255})
@@ -64,13 +64,13 @@ def gravity(request: Request, usual: float) -> Edits | None:
 def move_plane(request: Request, sign: int) -> Edits | None:
     if not (planes := request.take(_SURFACES)) or _SURFACES[planes[0]] == "walls":
         return None
-    path = f"sectors.{request.game.state.player.sector}.{_SURFACES[planes[0]][:-1]}"
+    path = f"sectors.{request.state.player.sector}.{_SURFACES[planes[0]][:-1]}"
     return [{"set": path, "by": sign * abs(request.number() or _USUAL_RISE), "over": _FLOOR_TICS}]
 
 
 def look(request: Request) -> Edits | None:
     try:
-        wanted = request.game.pipeline.stylist.strengths(request.text)
+        wanted = request.scene.stylist.strengths(request.text)
     except UserError:
         return None
     kept = _present_look(request) if request.take({"add", "also", "too", "well"}) else {}
@@ -82,7 +82,7 @@ def clear_look(request: Request) -> Edits | None:
     if not request.take(_ENDINGS.split()):
         return None
     try:
-        named = request.game.pipeline.stylist.strengths(request.text)
+        named = request.scene.stylist.strengths(request.text)
     except UserError:
         named = {}
     present = _present_look(request)
@@ -94,7 +94,7 @@ def material(request: Request) -> Edits | None:
     """Each surface takes the words before it, or those after if it has none: "walls of wood and a stone floor"."""
     edits: Edits = []
     for part in request.text.replace(",", " and ").split(" and ") if _has_several(request) else [request.text]:
-        own = Request(request.game, part, request.used)
+        own = Request(request.scene, part, request.used)
         if not (words := _material_words(own)) or not (paths := surfaces_in(own)):
             return None
         edits += [{"set": path, "to": " ".join(words)} for path in paths]
@@ -116,7 +116,7 @@ def surfaces_in(request: Request) -> list[str]:
 
 def clear_materials(request: Request) -> Edits | None:
     request.take(_SURFACES)
-    paths = [path for path, _ in request.game.state.decor.materials] or LEVEL_WIDE
+    paths = [path for path, _ in request.state.decor.materials] or LEVEL_WIDE
     return [{"set": f"materials.{path}", "to": ""} for path in paths]
 
 
@@ -124,7 +124,7 @@ def light(request: Request) -> Edits | None:
     names = [name for name, _ in request.named()]
     if names != [LAMP] and (names or not request.take({"light", "glow", "spotlight", "lantern", "bulb"})):
         return None
-    state, player, way = request.game.state, request.game.state.player, request.direction()
+    state, player, way = request.state, request.state.player, request.direction()
     angle = player.angle + (0 if way is None or math.isnan(way) else way)
     free, _ = walk(state.level.lines, state.sectors.columns, player.x, player.y, angle, 2 * _LIGHT_AHEAD)
     far, (east, north) = 0 if request.take({"here", "above", "over"}) else free / 2, heading(angle)
@@ -139,12 +139,12 @@ def light(request: Request) -> Edits | None:
 
 
 def clear_lights(request: Request) -> Edits | None:
-    return [{"light": each.name, "radius": 0} for each in request.game.state.decor.lights] or None
+    return [{"light": each.name, "radius": 0} for each in request.state.decor.lights] or None
 
 
 def _present_look(request: Request) -> dict[str, float]:
-    look = request.game.state.look
-    return read_mixture(look) or request.game.pipeline.stylist.strengths(look)
+    look = request.state.look
+    return read_mixture(look) or request.scene.stylist.strengths(look)
 
 
 def _material_words(request: Request) -> list[str]:
@@ -153,12 +153,12 @@ def _material_words(request: Request) -> list[str]:
 
 
 def _has_several(request: Request) -> bool:
-    parts = [Request(request.game, part) for part in request.text.replace(",", " and ").split(" and ")]
+    parts = [Request(request.scene, part) for part in request.text.replace(",", " and ").split(" and ")]
     return all(_material_words(part) and part.take(_SURFACES) for part in parts)
 
 
 def _pointed_at(request: Request, surfaces: str) -> str:
-    state, player = request.game.state, request.game.state.player
+    state, player = request.state, request.state.player
     if surfaces != "walls":
         return f"materials.sectors.{player.sector}.{surfaces[:-1]}"
     lines, sectors = state.level.lines, state.sectors.columns
@@ -174,7 +174,7 @@ def _doors(request: Request, wanted_open: bool) -> list[Door]:
         return []
     if (colour := request.colour()) not in ("", *KEY_COLOURS):
         raise UserError(f"There are no {colour} doors. Locked ones are {', '.join(KEY_COLOURS)}.")
-    player = request.game.state.player
+    player = request.state.player
     doors = sorted(find_doors(request.world, colour), key=lambda door: math.dist(door.place, (player.x, player.y)))
     doors = [door for door in doors if door.is_open != wanted_open] or doors
     return doors if words[0].endswith("s") or request.take({"all", "every"}) else doors[:1]

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 from hybrid.prompts import actors, belongings, surroundings
 from hybrid.prompts.actors import Edits
@@ -14,13 +13,10 @@ from hybrid.prompts.art_direction import direct_art, look_like
 from hybrid.prompts.asides import without_asides
 from hybrid.prompts.footage import Source, read_pictures
 from hybrid.prompts.matcher import EMPTY_WORDS, likely_intents, unexplained
-from hybrid.prompts.request import Request
+from hybrid.prompts.request import Request, Scene
 from logic.io.errors import UserError
 from logic.language.names import tidy
 from logic.world.materials import describe_picture
-
-if TYPE_CHECKING:
-    from hybrid.game.game import Game
 
 _MAX_CLAUSES = 12
 _BUILDERS: dict[str, Callable[[Request], Edits | None]] = {
@@ -57,17 +53,17 @@ class _NotUnderstood(UserError):
     """As against what is understood, and cannot be done."""
 
 
-def understand(game: "Game", text: str | None, picture: Source | None = None) -> Edits:
+def understand(scene: Scene, text: str | None, picture: Source | None = None) -> Edits:
     if picture is not None:
-        return _from_picture(game, text, picture)
+        return _from_picture(scene, text, picture)
     tidied = tidy(text, "A prompt")
     if len(_JOINT.findall(tidied)) + tidied.count(" then ") >= _MAX_CLAUSES:
         raise UserError(f"A prompt has at most {_MAX_CLAUSES} parts.")
     try:
-        return _all_clauses(game, tidied)
+        return _all_clauses(scene, tidied)
     except _NotUnderstood:
-        if (plain := without_asides(tidied, Request(game, tidied).kinds)) and plain != tidied:
-            return _all_clauses(game, plain)
+        if (plain := without_asides(tidied, Request(scene, tidied).kinds)) and plain != tidied:
+            return _all_clauses(scene, plain)
         raise
 
 
@@ -77,14 +73,14 @@ def describe(edits: Edits, most: int = 6) -> list[str]:
     return lines + [f"and {len(edits) - most} more"] * (len(edits) > most)
 
 
-def _all_clauses(game: "Game", text: str) -> Edits:
+def _all_clauses(scene: Scene, text: str) -> Edits:
     if denials := sorted(_DENIALS & set(text.split())):
         raise _NotUnderstood(f'A prompt says what is to happen now, so it cannot have "{denials[0]}".')
     try:
-        edits = [edit for clause in _NEW_CLAUSE.split(text) for edit in _longest_first(game, clause)]
+        edits = [edit for clause in _NEW_CLAUSE.split(text) for edit in _longest_first(scene, clause)]
     except _NotUnderstood as error:
         try:
-            edits = _clause(game, text)  # as in "unlock and open the door"
+            edits = _clause(scene, text)  # as in "unlock and open the door"
         except _NotUnderstood:
             raise error from None
     if not edits:
@@ -92,25 +88,25 @@ def _all_clauses(game: "Game", text: str) -> Edits:
     return edits
 
 
-def _longest_first(game: "Game", text: str) -> Edits:
+def _longest_first(scene: Scene, text: str) -> Edits:
     """A slow and harmless demon is one request; fog and low gravity are two."""
     try:
-        return _clause(game, text)
+        return _clause(scene, text)
     except _NotUnderstood:
         for joint in reversed(list(_JOINT.finditer(text))):
             with suppress(_NotUnderstood):
-                return _clause(game, text[: joint.start()]) + _longest_first(game, text[joint.end() :])
+                return _clause(scene, text[: joint.start()]) + _longest_first(scene, text[joint.end() :])
         raise
 
 
-def _clause(game: "Game", text: str) -> Edits:
+def _clause(scene: Scene, text: str) -> Edits:
     if set(text.replace(",", " ").split()) <= EMPTY_WORDS:
         return []
     if _QUESTION.match(text):
         raise _NotUnderstood(f'"{text}" is a question, and a prompt only makes changes. {_HINT}')
-    skeleton, strange = Request(game, text).skeleton(), list[str]()
+    skeleton, strange = Request(scene, text).skeleton(), list[str]()
     for intent in likely_intents(skeleton):
-        request, refusal, edits = Request(game, text), None, None
+        request, refusal, edits = Request(scene, text), None, None
         try:
             edits = copy.deepcopy(intent.edits) or _BUILDERS[intent.name](request)
         except UserError as error:
@@ -128,18 +124,18 @@ def _clause(game: "Game", text: str) -> Edits:
     raise _NotUnderstood(f'"{text}" is not something that a prompt can do{because}. {_HINT}')
 
 
-def _from_picture(game: "Game", text: str | None, picture: Source) -> Edits:
+def _from_picture(scene: Scene, text: str | None, picture: Source) -> Edits:
     """The words say what is to be like it: some surfaces, or the look. With none, it is the whole level."""
     pictures = read_pictures(picture)
     if text is None or not str(text).strip():
-        return direct_art(game.pipeline.stylist, pictures)
-    request = Request(game, tidy(text, "A prompt").replace("like this", ""))
+        return direct_art(scene.stylist, pictures)
+    request = Request(scene, tidy(text, "A prompt").replace("like this", ""))
     edits = [
         {"set": path, "to": describe_picture(pictures[len(pictures) // 2])}
         for path in surroundings.surfaces_in(request)
     ]
     if request.take({"look", "weather", "mood", "atmosphere", "lighting"}) and not edits:
-        edits = [look_like(game.pipeline.stylist, pictures)]
+        edits = [look_like(scene.stylist, pictures)]
     if not edits:
         raise UserError('With a picture, say "walls", "floors", "ceilings", "this wall" or "look", or nothing at all.')
     return edits

@@ -1,77 +1,92 @@
-"""`Session`: a `Game` with messages, an automap, saves in slots, rewinding, demos, a console and an agent."""
+"""`Session`: a game that is being played, in the window, a browser or the editor. commands.py has its commands."""
 
-import secrets
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from hybrid.game import engines
 from hybrid.game.game import Game
 from hybrid.game.saves import blaming, read_save, write_save
-from hybrid.prompts.understanding import describe
 from hybrid.session.automap import Automap
 from hybrid.session.demos import DemoRecorder
 from hybrid.session.messages import messages
-from hybrid.session.rewind import Rewinder
 from hybrid.session.slots import AUTOSAVES, Slots
+from hybrid.session.timeline import Timeline
 from logic.io.errors import UserError
 from logic.io.files import make_folder
 from logic.world.action import TICS_PER_SECOND, Action
-from logic.world.decor import CAMERAS
 from logic.world.state import WorldState
 from renderer.conditions.history import Frame
 
-CONSOLE_HELP = (
-    'Ask for a change: "put three imps behind me", "fog", "green marble walls". /undo takes it back.',
-    '/do sends the agent: "/do pick up the shotgun, then find the exit". Move to take over.',
-)
+REWIND_SECONDS = 20
+_REWIND_TICS_PER_FRAME = 2
+_CHECKPOINT_TICS = 2 * TICS_PER_SECOND
 _AUTOSAVE_TICS = 180 * TICS_PER_SECOND
+_MAX_NOTICES = 256  # the editor never takes them
 
 
 class Session:
-    def __init__(self, game: Game, autosaves: bool = False) -> None:
-        self.game, self.rewinder, self._autosaves = game, Rewinder(game), autosaves
+    """Adds to a `Game` a timeline, notices, an automap, save slots, demos and an agent that follows instructions."""
+
+    def __init__(self, game: Game, autosaves: bool = False, timeline: Timeline | None = None) -> None:
+        self.game, self._autosaves = game, autosaves
+        self.timeline = timeline or Timeline(game, REWIND_SECONDS, _CHECKPOINT_TICS)
         self.demo: DemoRecorder | None = None
         self.shows_map = False
         self._automap, self._agent = Automap(game.state.level), iter(list[Action]())
-        self._told: list[str] = []
-        self._heard: WorldState | None = None
+        self._notices: deque[str] = deque(maxlen=_MAX_NOTICES)
+        self._announced: WorldState | None = None  # the latest state whose messages are among the notices
         self._was_using = False
         self._own_autosave: Path | None = None  # the one that this run wrote, or went on from
+        self._recent_states: deque[WorldState] = deque(maxlen=REWIND_SECONDS * TICS_PER_SECOND)
+        self._draw_past: Callable[[WorldState], Frame] | None = None  # set while rewinding
+
+    def start_agent(self, instruction: str) -> None:
+        def announcing_the_end(actions: Iterator[Action]) -> Iterator[Action]:
+            yield from actions
+            self._notices.append("The agent has done it")
+
+        self._agent = announcing_the_end(self.game.instruct(instruction))
+
+    def stop_agent(self) -> None:
+        self._agent = iter(())
 
     def steer(self, action: Action) -> Action:
-        """The agent's action, unless it has no errand or the player takes over."""
+        """Returns the agent's action in place of the player's, unless there is no agent or the player takes over."""
         if action.forward or action.strafe or action.attack or action.use:
-            self._agent = iter(())
+            self.stop_agent()
         try:
             return next(self._agent, action)
         except UserError as error:
-            self._told.append(str(error))
+            self._notices.append(str(error))
             return action
 
     def play(self, action: Action) -> None:
-        """One tic, not drawn. A level that has ended stands still."""
-        game, recorders = self.game, [each for each in (self.rewinder, self.demo) if each]
-        if game.state.outcome:
+        """Plays one tic without drawing it. A level that has ended stands still."""
+        if self.game.state.outcome:
             return
-        for recorder in recorders:
-            recorder.before_tic()
-        self._heard = game.state
-        game.skip(action)
-        for recorder in recorders:
-            recorder.after_tic(action)
-        self._hear(action.use and not self._was_using)
+        self._remember_state()
+        if self.demo:
+            self.demo.before_tic()
+        self._announced = self.game.state
+        self.timeline.play(action)
+        if self.demo:
+            self.demo.after_tic(action)
+        self._collect_messages(action.use and not self._was_using)
         self._was_using = action.use
-        if game.state.tic % _AUTOSAVE_TICS == 0:
+        if self.game.state.tic % _AUTOSAVE_TICS == 0:
             self.autosave()
 
-    def news(self) -> list[str]:
-        """What the player has not been told yet."""
-        self._hear(False)
-        told, self._told = self._told, []
-        return told
+    def draw(self, action: Action) -> None:
+        """Draws the tic that `play` has just played with this action."""
+        Game.draw_together([self.game], [action])
+
+    def take_notices(self) -> list[str]:
+        """Returns the messages that the player has not been shown yet."""
+        self._collect_messages(False)
+        return [self._notices.popleft() for _ in range(len(self._notices))]
 
     @property
     def automap(self) -> Automap:
@@ -80,7 +95,7 @@ class Session:
         return self._automap
 
     def frame(self) -> Frame:
-        """The game's latest, under the automap if that is on."""
+        """The game's latest frame, under the automap if that is on."""
         if not self.game.drawing:
             self.game.redraw()
         drawing = self.game.drawing
@@ -88,34 +103,54 @@ class Session:
         self.automap.look(drawing.gbuffer)
         return self.automap.over(drawing.frame, self.game.state) if self.shows_map else drawing.frame
 
+    @property
+    def shown_state(self) -> WorldState:
+        """The game's state, or while rewinding, the earlier one that is on screen."""
+        return self._recent_states[-1] if self._draw_past else self.game.state
+
     def step_back(self) -> Frame:
-        self._agent = iter(())
-        return self.rewinder.step_back()
+        """Draws an earlier state. The engine is slow to go back, so it stays where it is until `end_rewind`."""
+        self.stop_agent()
+        if not self._draw_past:
+            self._remember_state()
+            self._draw_past = self.game.stream.open_preview()
+        for _ in range(min(_REWIND_TICS_PER_FRAME, len(self._recent_states) - 1)):
+            self._recent_states.pop()
+        return self._draw_past(self.shown_state)
+
+    def end_rewind(self) -> None:
+        """Takes the game back to the state that `step_back` showed last, if it has been rewinding."""
+        shown, self._draw_past = self.shown_state, None
+        if shown is not self.game.state:
+            self.timeline.seek(shown.tic)
+            self.game.redraw()
 
     def restart(self, map: str | None = None, skill: int | None = None, engine: str | None = None) -> None:
         self.game.restart(map, skill=skill, engine=engine)
         if map or skill or engine:  # a new game
             self._own_autosave = None
-        self._automap, self._agent = Automap(self.game.state.level), iter(())
+        self._begin_level()
 
     def go_on(self) -> None:
-        """After a death the map starts again, and after an exit the next."""
+        """Starts the map again after a death, and the next map after an exit."""
         if self.game.state.outcome == "died":
             self.restart()
         elif self.game.state.outcome:
             self.game.next_map()
-            self._automap, self._agent = Automap(self.game.state.level), iter(())
+            self._begin_level()
             self.autosave()
 
     def heading(self) -> str:
-        """Of a level that has ended."""
+        """The title of the screen at the end of a level."""
         if self.game.state.outcome == "died":
             return "You died"
-        return f"{self.game.state.map} finished" + ", by a secret exit" * engines.took_secret_exit(self.game.engine)
+        return f"{self.game.state.map} finished" + ", by a secret exit" * self.game.engine.took_secret_exit()
 
-    def next_camera(self) -> str:
-        self.game.camera = CAMERAS[(CAMERAS.index(self.game.camera) + 1) % len(CAMERAS)]
-        return f"Camera: {self.game.camera}"
+    def tally(self) -> dict[str, str]:
+        """The rows of the screen at the end of a level."""
+        counts = zip(("Kills", "Items", "Secrets"), self.game.engine.tally(), strict=True)
+        minutes, seconds = divmod(self.game.state.tic // TICS_PER_SECOND, 60)
+        return {name: f"{found} of {total}" for name, (found, total) in counts} | {"Time": f"{minutes}:{seconds:02}"}
 
     @property
     def slots(self) -> Slots:
@@ -134,13 +169,13 @@ class Session:
         saved = read_save(path)
         with blaming(path):
             self.game.restore(saved)
-            self._automap, self._agent = Automap(self.game.state.level), iter(())
+            self._begin_level()
             self._automap.seen |= np.asarray(saved.picture.get("seen", False), bool)
         if path.stem in AUTOSAVES:
             self._own_autosave = path
 
     def autosave(self) -> str | None:
-        """Returns the news of a failure."""
+        """Returns an error message if it fails."""
         if not self._autosaves or self.game.state.outcome == "died":
             return None
         try:
@@ -151,43 +186,27 @@ class Session:
                 self.slots.add_autosave(self.save("auto-new"))
             self._own_autosave = latest
         except (UserError, OSError) as error:  # a full disk is no reason to stop playing
-            self._told.append(f"The autosave failed: {error}")
-            return self._told[-1]
+            self._notices.append(f"The autosave failed: {error}")
+            return self._notices[-1]
         return None
 
-    def command(self, line: str) -> list[str]:
-        """Obeys a line of the console, and returns its answer."""
-        word, _, rest = line.strip().partition(" ")
-        try:
-            match word.lower():
-                case "/undo" | "undo" if not rest:
-                    self.game.undo()
-                    self._agent, answer = iter(()), ["Undone"]
-                case "/do":
-                    self._agent, answer = self._errand(self.game.instruct(rest)), ["The agent sets off"]
-                case _ if word.startswith("/") or line.strip().lower() in ("", "help", "?"):
-                    return list(CONSOLE_HELP)
-                case _:
-                    answer = describe(self.game.prompt(line))
-        except engines.NotEditable:
-            return ["Under ViZDoom, prompts change only the picture. Start a new game with the engine set to native."]
-        except UserError as error:
-            return [str(error)]
-        self.game.redraw()
-        return answer
+    def _begin_level(self) -> None:
+        self._automap = Automap(self.game.state.level)
+        self.stop_agent()
 
-    def _errand(self, actions: Iterator[Action]) -> Iterator[Action]:
-        yield from actions
-        self._told.append("The agent has done it")
+    def _remember_state(self) -> None:
+        """Makes the game's state the last of the recent ones, and drops those that the timeline no longer holds."""
+        self.timeline.sync()
+        states, state = self._recent_states, self.game.state
+        while states and states[-1].tic >= state.tic:
+            states.pop()
+        while states and states[0].tic < self.timeline.first:
+            states.popleft()
+        states.append(state)
 
-    def _hear(self, began_using: bool) -> None:
-        before, state = self._heard, self.game.state
+    def _collect_messages(self, began_using: bool) -> None:
+        before, state = self._announced, self.game.state
         follows = before is not None and before.level is state.level and before.tic + 1 == state.tic
         if not before or (before.level, before.tic) != (state.level, state.tic):
-            self._told += messages(before if follows else None, state, began_using)
-        self._heard = state
-
-
-def new_dream() -> int:
-    """A seed that is short enough to pass on to a friend."""
-    return secrets.randbelow(100_000)
+            self._notices += messages(before if follows else None, state, began_using)
+        self._announced = state

@@ -47,7 +47,7 @@ def time_edits(maps: Sequence[str], rounds: int, settings: Mapping[str, Any]) ->
 
 
 def _time_round(editor: Editor) -> dict[str, float]:
-    game, times = editor.session.game, {}
+    game, times = editor.workspace.game, {}
     editor.frame()
     for kind, edit in _edits(editor):
         before, start = game.drawing, time.perf_counter()
@@ -64,36 +64,36 @@ def _time_round(editor: Editor) -> dict[str, float]:
 
 def _edits(editor: Editor) -> Iterator[tuple[str, Callable[[], object]]]:
     """Each is in view from the start, and together they leave the map as it was."""
-    session, view, pointer = editor.session, editor.desk.layout.view, editor.pointer
-    opened, art, player = session.draft, session.game.pipeline.art, session.game.state.player
+    workspace, view, pointer = editor.workspace, editor.desk.layout.view, editor.pointer
+    opened, art, player = workspace.draft, workspace.art, workspace.game.state.player
     (east, north), pixel = heading(player.angle), np.multiply(view.size, _FLOOR_PIXEL).astype(int) + view.topleft
-    floor = pick_in_view(session, view, (pixel[0], pixel[1]))
+    floor = pick_in_view(workspace, view, (pixel[0], pixel[1]))
     sector = floor.number if floor and floor.what == "sector" else player.sector
     height, light, flat = (Address("sectors", sector, name) for name in ("floor", "light", "floor_flat"))
 
     def setting(address: Address, value: Any) -> Callable[[], None]:
-        return lambda: session.change(session.draft.with_value(address, value))
+        return lambda: workspace.change(workspace.draft.with_value(address, value))
 
     def place() -> None:
-        pointer.selection = place_thing(session, _BARREL, player.x + _AHEAD * east, player.y + _AHEAD * north)
+        pointer.selection = place_thing(workspace, _BARREL, player.x + _AHEAD * east, player.y + _AHEAD * north)
 
     yield "place a thing", place
-    yield "move a thing", lambda: move(session, pointer.selection, player.x + 48 * east, player.y + 48 * north)
-    yield "delete a thing", lambda: delete(session, pointer.selection)
+    yield "move a thing", lambda: move(workspace, pointer.selection, player.x + 48 * east, player.y + 48 * north)
+    yield "delete a thing", lambda: delete(workspace, pointer.selection)
     pointer.selection = floor or pointer.selection
     yield "height", setting(height, opened.value(height) - 8)
     yield "light", setting(light, (opened.value(light) + 128) % 256)
     yield "material", setting(flat, "FLAT14" if opened.value(flat) != "FLAT14" else "FLAT1")
-    yield "undo", session.undo
-    yield "counter", lambda: session.edit({"set": "player.health", "to": 42})
-    yield "undo a counter", session.undo
-    setting(flat, new_dream(art, session.draft, "flat"))()
+    yield "undo", workspace.undo
+    yield "counter", lambda: workspace.edit({"set": "player.health", "to": 42})
+    yield "undo a counter", workspace.undo
+    setting(flat, new_dream(art, workspace.draft, "flat"))()
     editor.frame()
-    dream = dream_at(art, session.draft, flat)
+    dream = dream_at(art, workspace.draft, flat)
     assert dream
     # A seed that was dreamed before would come from the cache.
     yield (
         "reroll a dream",
-        lambda: session.change(replace(session.draft, seeds={dream: secrets.randbelow(LARGEST_SEED)})),
+        lambda: workspace.change(replace(workspace.draft, seeds={dream: secrets.randbelow(LARGEST_SEED)})),
     )
-    session.change(opened)
+    workspace.change(opened)

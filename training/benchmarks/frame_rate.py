@@ -13,19 +13,14 @@ import psutil
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from hybrid.game.engines import Engine
 from hybrid.game.game import Game
 from logic.bots.explorer import Explorer
-from logic.engines.native.engine import NativeEngine
-from logic.world.action import Action
-from logic.world.edits import Edit
 from renderer.conditions.vector import is_plain
 from renderer.models.folder import choose_device
 from training.evaluation.columns import in_columns
 
 MAPS = ("MAP01", "MAP12")
 _WARM_UP_TICS, _WAVE_EVERY = 35, 140
-_ARMED = ["buddha", "give chaingun", "give ammo", "use chaingun"]
 _WAVE = ("doomimp", "shotgunguy", "demon", "zombieman")
 _FIRST_FRAME = """
 import json, sys
@@ -113,7 +108,7 @@ def _time_fight(game: Game, tics: int) -> dict[str, Any]:
     times, stages, fighting, memory = [], [], 0, 0
     for tic in range(-_WARM_UP_TICS, tics):
         if (tic + _WARM_UP_TICS) % _WAVE_EVERY == 0:
-            _send_monsters(game.engine)
+            game.engine.stage_fight(_WAVE)  # the explorer alone may wander for a minute without meeting a monster
             memory = max(memory, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
         if game.state.outcome:
             game.restart()
@@ -122,7 +117,7 @@ def _time_fight(game: Game, tics: int) -> dict[str, Any]:
         game.step(action)
         if tic >= 0:
             times.append(time.perf_counter() - start)
-            stages.append(dict(game.pipeline.stopwatch.seconds))
+            stages.append(dict(game.stream.stopwatch.seconds))
             fighting += action.attack or not is_plain(game.state.player)
     return {
         "frames_per_second": len(times) / sum(times),
@@ -131,28 +126,6 @@ def _time_fight(game: Game, tics: int) -> dict[str, Any]:
         "memory_mb": memory / 1e6,
         "percent_fighting": 100 * fighting / tics,
     }
-
-
-def _send_monsters(engine: Engine) -> None:
-    """The explorer alone may wander for a minute without meeting one."""
-    if isinstance(engine, NativeEngine):
-        _send_natively(engine)
-        return
-    engine.step(Action(), _ARMED[engine.state.tic > 0 :])  # `buddha` is a toggle
-    for kind in _WAVE:
-        engine.step(Action(turn=360 / len(_WAVE)), [f"summon {kind}"])
-
-
-def _send_natively(engine: NativeEngine) -> None:
-    if engine.state.outcome:
-        return
-    armed = {"health": 999, "weapons.chaingun": True, "ammo.bullets": 200, "weapon": 4}
-    edits = [Edit(set=f"player.{path}", to=value) for path, value in armed.items()]
-    player = engine.state.player
-    for kind, (dx, dy) in zip(_WAVE, ((64, 0), (0, 64), (-64, 0), (0, -64)), strict=True):
-        if engine.world.terrain.sector_at(player.x + dx, player.y + dy):
-            edits.append(Edit(spawn=kind, x=player.x + dx, y=player.y + dy))
-    engine.edit(edits)
 
 
 def _multiplies_a_frame(game: Game) -> float:

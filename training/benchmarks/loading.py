@@ -9,7 +9,6 @@ from tqdm import trange
 from hybrid.game.game import Game
 from hybrid.game.saves import read_save
 from logic.bots.explorer import Explorer
-from logic.engines.native.engine import NativeEngine
 from logic.io.errors import UserError
 from logic.world.action import TICS_PER_SECOND
 
@@ -35,12 +34,8 @@ def time_loading(minutes: float = 30, map_name: str = "MAP12") -> dict[str, dict
 
 def _play(game: Game, tics: int) -> None:
     """The explorer, kept alive."""
-    explorer, engine = Explorer(0), game.engine
-    for tic in trange(tics, desc="playing", leave=False, mininterval=5):
-        action = explorer.act(game.state)
-        if isinstance(engine, NativeEngine):
-            engine.world.player.health = 999
-            engine.step(action)
-        else:
-            engine.step(action, [] if tic else ["god"])
+    explorer = Explorer(0)
+    for _ in trange(tics, desc="playing", leave=False, mininterval=5):
+        game.engine.keep_alive()
+        game.skip(explorer.act(game.state))
     game.redraw()

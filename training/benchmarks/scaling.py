@@ -55,7 +55,7 @@ def _batches(game: Game, tics: int) -> dict[str, dict[str, float]]:
 
     def step_all() -> None:
         for each in games:
-            each.engine.step(_TURN)
+            each.skip(_TURN)
         Game.draw_together(games, [_TURN] * len(games))
 
     def note(what: str, work: Callable[[], object]) -> None:

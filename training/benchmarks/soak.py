@@ -19,6 +19,7 @@ import pygame
 from hybrid.frontends.window.settings import Settings
 from hybrid.frontends.window.window import Window
 from hybrid.game.game import Game
+from hybrid.session.commands import run_command
 from hybrid.session.slots import NUMBERED
 from logic.bots.explorer import Explorer
 from logic.world.action import Action
@@ -110,7 +111,7 @@ class _Player:
         self._press(self._random.choice(_KEYS), pygame.KEYDOWN, pygame.KEYUP)
 
     def _prompt(self) -> None:
-        self._window.session.command(_PROMPTS[self.done["prompt"] % len(_PROMPTS)])
+        run_command(self._window.session, "prompt", _PROMPTS[self.done["prompt"] % len(_PROMPTS)])
 
     def _save(self) -> None:
         self._window.save(slot := self._random.choice(NUMBERED))

@@ -25,8 +25,8 @@ from hybrid.frontends.editor.look import GAP, PAPER, ROW, button, forget_fonts, 
 from hybrid.frontends.editor.plan import Plan
 from hybrid.frontends.editor.pointer import Pointer
 from hybrid.frontends.editor.selection import THE_PLAYER, delete, exists, nudge, type_names
-from hybrid.frontends.editor.session import Session
 from hybrid.frontends.editor.view import draw_view
+from hybrid.frontends.editor.workspace import Workspace
 from hybrid.frontends.warm_up import warm_up
 from hybrid.frontends.window.controls import Controls
 from hybrid.game.game import Game
@@ -45,15 +45,15 @@ _MOUSE = (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pyga
 class Editor:
     def __init__(self, game: Game, target: Path | None = None) -> None:
         """`game` has the native engine. Saves go to `target`, or to a name that is asked for."""
-        self.session, self.desk = Session(game), Desk()
-        self.filing = Filing(self.session, self.desk, target)
-        self.plan = Plan(self.session, self.desk.layout.plan)
-        self.pointer = Pointer(self.session, self.plan, self.desk.layout, self._pause, self._turn)
+        self.workspace, self.desk = Workspace(game), Desk()
+        self.filing = Filing(self.workspace, self.desk, target)
+        self.plan = Plan(self.workspace, self.desk.layout.plan)
+        self.pointer = Pointer(self.workspace, self.plan, self.desk.layout, self._pause, self._turn)
         self.is_playing = self.is_closed = self._is_key_for_dialog = False
-        self._controls, self._level = Controls(), self.session.draft.level
+        self._controls, self._level = Controls(), self.workspace.draft.level
         self._turning = 0.0  # degrees that the mouse adds to the next tic
         self._warned: set[str] = set()
-        game.progress = self._show_dreaming
+        game.stream.dream_progress = self._show_dreaming
         self._make_widgets()
         warm_up(game.state)
 
@@ -73,7 +73,7 @@ class Editor:
         self.update()
         self.present()
         # After the picture is out, so that making a page of widgets does not hold it up.
-        if not self.is_playing or self.session.game.state.tic % _INSPECT_EVERY == 0:
+        if not self.is_playing or self.workspace.game.state.tic % _INSPECT_EVERY == 0:
             self._inspect()
 
     def update(self) -> None:
@@ -92,20 +92,20 @@ class Editor:
         if self.is_playing and not self.desk.dialog:
             with self._reporting():
                 self.is_playing = False  # unless the step works
-                self.session.step(action)
+                self.workspace.step(action)
                 self.is_playing = True
         self._check_selection()
 
     def present(self) -> None:
-        session, desk, selection = self.session, self.desk, self.pointer.selection
+        workspace, desk, selection = self.workspace, self.desk, self.pointer.selection
         with self._reporting():
-            session.draw()
-        screen, layout, document = desk.screen, desk.layout, session.draft.document
+            workspace.draw()
+        screen, layout, document = desk.screen, desk.layout, workspace.draft.document
         screen.fill(PAPER)
-        self.plan.draw(screen, selection, just_fired(session))
-        draw_view(screen, layout.view, session, selection)
-        draw_scrubber(screen, layout.scrubber, session)
-        draw_journal(screen, layout.journal, session)
+        self.plan.draw(screen, selection, just_fired(workspace))
+        draw_view(screen, layout.view, workspace, selection)
+        draw_scrubber(screen, layout.scrubber, workspace)
+        draw_journal(screen, layout.journal, workspace)
         self.buttons["Play"].set_text("Pause" if self.is_playing else "Play")
         desk.manager.update(1 / TICS_PER_SECOND)
         desk.manager.draw_ui(screen)
@@ -122,13 +122,13 @@ class Editor:
         pygame.quit()
 
     def _make_widgets(self) -> None:
-        session, filing, desk = self.session, self.filing, self.desk
+        workspace, filing, desk = self.workspace, self.filing, self.desk
         groups: list[dict[str, Callable[[], object]]] = [
             {"Save": filing.save, "Save as": filing.save_as, "Export dreams": filing.export},
-            {"Undo": session.undo, "Redo": session.redo},
+            {"Undo": workspace.undo, "Redo": workspace.redo},
             {"Place a thing": self._choose_thing, "Delete": self._delete, "Player": self._let_go},
             {"Whole map": self.plan.show_all, "Tags": self._toggle_tags},
-            {"Play": self._toggle_play, "Back": self._back, "Step": self._step, "Restart": session.restart},
+            {"Play": self._toggle_play, "Back": self._back, "Step": self._step, "Restart": workspace.restart},
         ]
         self.buttons: dict[str, UIButton] = {}
         x, y = desk.layout.toolbar.topleft
@@ -137,17 +137,17 @@ class Editor:
                 rect = Rect(x, y, max(lettering(text).width + 2 * GAP, 54), ROW)
                 self.buttons[text], x = button(rect, text, desk.manager, None, action), rect.right + 2
             x += 2 * GAP
-        self.inspector = Inspector(desk.manager, desk.layout.inspector, session, self._choose)
+        self.inspector = Inspector(desk.manager, desk.layout.inspector, workspace, self._choose)
         self._inspect()
 
     def _inspect(self) -> None:
         self._check_selection()
-        self.inspector.show(fields_of(self.session, self.pointer.selection))
+        self.inspector.show(fields_of(self.workspace, self.pointer.selection))
 
     def _check_selection(self) -> None:
         """What was selected may have been killed, undone, or left behind with a map that was reloaded."""
-        if self._level is not self.session.draft.level or not exists(self.session, self.pointer.selection):
-            self._level, self.pointer.selection = self.session.draft.level, THE_PLAYER
+        if self._level is not self.workspace.draft.level or not exists(self.workspace, self.pointer.selection):
+            self._level, self.pointer.selection = self.workspace.draft.level, THE_PLAYER
             self.inspector.stop_typing(keep=False)
 
     def _answer(self, event: pygame.Event) -> None:
@@ -184,16 +184,16 @@ class Editor:
         self._check_selection()
 
     def _obey(self, event: pygame.Event) -> None:
-        session, filing, is_shifted = self.session, self.filing, event.mod & pygame.KMOD_SHIFT
+        workspace, filing, is_shifted = self.workspace, self.filing, event.mod & pygame.KMOD_SHIFT
         keys: dict[int, Callable[[], object]] = {
             pygame.K_p: self._toggle_play,
             pygame.K_PERIOD: self._step,
             pygame.K_COMMA: self._back,
-            pygame.K_HOME: session.restart,
+            pygame.K_HOME: workspace.restart,
             pygame.K_DELETE: self._delete,
             pygame.K_BACKSPACE: self._delete,
-            pygame.K_PAGEUP: partial(nudge, session, self.pointer.selection, 1),
-            pygame.K_PAGEDOWN: partial(nudge, session, self.pointer.selection, -1),
+            pygame.K_PAGEUP: partial(nudge, workspace, self.pointer.selection, 1),
+            pygame.K_PAGEDOWN: partial(nudge, workspace, self.pointer.selection, -1),
             pygame.K_ESCAPE: self._let_go,
             pygame.K_t: self._choose_thing,
             pygame.K_f: self.plan.show_all,
@@ -202,8 +202,8 @@ class Editor:
         if event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI) and not self.is_playing:
             keys = {
                 pygame.K_s: filing.save_as if is_shifted else filing.save,
-                pygame.K_z: session.redo if is_shifted else session.undo,
-                pygame.K_y: session.redo,
+                pygame.K_z: workspace.redo if is_shifted else workspace.undo,
+                pygame.K_y: workspace.redo,
                 pygame.K_q: self._quit,
             } | {key: keys[key] for key in (pygame.K_PERIOD, pygame.K_p)}
         if event.key in keys:
@@ -226,24 +226,24 @@ class Editor:
 
     def _hint(self) -> str:
         if (placing := self.pointer.placing) is not None:
-            return f"Click on the map to place a {type_names(self.session).get(placing, placing)}. Esc stops."
-        if outcome := self.session.game.state.outcome:
+            return f"Click on the map to place a {type_names(self.workspace).get(placing, placing)}. Esc stops."
+        if outcome := self.workspace.game.state.outcome:
             return f"The player has {outcome}, so the world stands still. Scrub back, or restart with Home."
         return _PLAYING_HINT if self.is_playing else _PAUSED_HINT
 
     def _choose(self, field: Field) -> None:
         assert field.change
         if field.address:
-            offered = choices.materials(self.session, namespace_of(field.address), field.change)
+            offered = choices.materials(self.workspace, namespace_of(field.address), field.change)
         else:
-            offered = choices.thing_types(self.session, field.change)
+            offered = choices.thing_types(self.workspace, field.change)
         self.desk.open(Picker, "Materials" if field.address else "Things", offered)
 
     def _choose_thing(self) -> None:
-        self.desk.open(Picker, "Things", choices.thing_types(self.session, partial(setattr, self.pointer, "placing")))
+        self.desk.open(Picker, "Things", choices.thing_types(self.workspace, partial(setattr, self.pointer, "placing")))
 
     def _delete(self) -> None:
-        delete(self.session, self.pointer.selection)
+        delete(self.workspace, self.pointer.selection)
 
     def _let_go(self) -> None:
         self.pointer.selection, self.pointer.placing = THE_PLAYER, None
@@ -261,19 +261,19 @@ class Editor:
         if self.is_playing:
             self._turning += degrees
         else:
-            self.session.look_from(angle=self.session.game.state.player.angle + degrees)
+            self.workspace.look_from(angle=self.workspace.game.state.player.angle + degrees)
 
     def _step(self) -> None:
         """Replays the next tic if there is one. Otherwise it plays a new one, with the keys that are held."""
         self._pause()
-        if (tic := self.session.game.state.tic) < self.session.timeline.last:
-            self.session.seek(tic + 1)
+        if (tic := self.workspace.game.state.tic) < self.workspace.timeline.last:
+            self.workspace.seek(tic + 1)
         else:
-            self.session.step(self._controls.action())
+            self.workspace.step(self._controls.action())
 
     def _back(self) -> None:
         self._pause()
-        self.session.seek(self.session.game.state.tic - 1)
+        self.workspace.seek(self.workspace.game.state.tic - 1)
 
     def _quit(self) -> None:
         self.filing.before_losing("", partial(setattr, self, "is_closed", True))

@@ -50,7 +50,7 @@ def new_dream(art: Art, draft: Draft, namespace: Namespace) -> str:
 
 def pinned_textures(game: Game, draft: Draft) -> tuple[Changes, list[Texture]]:
     """A texture for each pinned name, and the draft's changes with a name for those that had none that a WAD allows."""
-    pipeline, art, values = game.pipeline, game.pipeline.art, dict(draft.changes.values)
+    art, values = game.stream.art, dict(draft.changes.values)
     textures: dict[MaterialName, Texture] = {}
     for address, dream in _dreamed(art, draft) if draft.pinned else ():
         if dream not in draft.pinned:
@@ -64,8 +64,7 @@ def pinned_textures(game: Game, draft: Draft) -> tuple[Changes, list[Texture]]:
                 unused = (each for each in _unused_names(art, draft) if each not in given)
                 name = next(each for each in unused if art.stand_in(namespace, each) == material)
             seed = seed_of(game, draft, dream)
-            colours = pipeline.appearance.colours[0][pipeline.dreams.tile(seed, material)]
-            textures[key] = Texture(namespace, name, colours, seed)
+            textures[key] = Texture(namespace, name, game.stream.dreamed_tile(seed, material), seed)
         if textures[key].name != key[1]:
             values[address] = textures[key].name
     return replace(draft.changes, values=values), list(textures.values())

@@ -7,8 +7,8 @@ from pathlib import Path
 from hybrid.frontends.editor.desk import Desk
 from hybrid.frontends.editor.dialogs import NameQuestion, Question
 from hybrid.frontends.editor.saving import Saver
-from hybrid.frontends.editor.session import Session
 from hybrid.frontends.editor.watching import Watcher
+from hybrid.frontends.editor.workspace import Workspace
 from logic.io.errors import UserError
 
 Then = Callable[[], object]
@@ -19,10 +19,10 @@ def _nothing() -> None:
 
 
 class Filing:
-    def __init__(self, session: Session, desk: Desk, target: Path | None) -> None:
-        self._session, self._desk = session, desk
-        self.saver = Saver(session, target)
-        self._watcher = Watcher(session, self.saver)
+    def __init__(self, workspace: Workspace, desk: Desk, target: Path | None) -> None:
+        self._workspace, self._desk = workspace, desk
+        self.saver = Saver(workspace, target)
+        self._watcher = Watcher(workspace, self.saver)
 
     def save(self, then: Then = _nothing) -> None:
         if self.saver.target:
@@ -34,7 +34,7 @@ class Filing:
         self._ask_name("Save as", self.saver.target or self.saver.suggest("edited"), partial(self._save_to, then))
 
     def export(self) -> None:
-        if not self._session.draft.pinned:
+        if not self._workspace.draft.pinned:
             raise UserError("No dream is pinned. Select a surface that has no texture, and pin it.")
         self._ask_name("Export the pinned dreams as", self.saver.suggest("dreams"), self._export_to)
 
@@ -43,7 +43,7 @@ class Filing:
         if self.saver.is_saved:
             then()
             return
-        text = f"{why}{self._session.draft.document.name} has changes that are not saved."
+        text = f"{why}{self._workspace.draft.document.name} has changes that are not saved."
         answers = {"Save": partial(self.save, then), "Lose them": then}
         self._desk.open(Question, "Unsaved changes", text, answers)
 
@@ -54,7 +54,7 @@ class Filing:
             names = ", ".join(path.name for path in changed)
             why = f"Another program has saved {names}. It can be reloaded, but "
             self.before_losing(why, partial(self._reload, partial(self._watcher.reopen, changed), names))
-        elif (rules := self._session.game.rules) and rules.path:
+        elif (rules := self._workspace.game.rules) and rules.path:
             self._reload(self._watcher.reload_rules, rules.path.name)
 
     def _reload(self, reload: Then, names: str) -> None:

@@ -13,7 +13,7 @@ from hybrid.frontends.editor.draft import namespace_of
 from hybrid.frontends.editor.fields import Field, read_number
 from hybrid.frontends.editor.look import CHOSEN, DIM, GAP, INK, PANEL, ROW, button, lettering
 from hybrid.frontends.editor.previews import preview
-from hybrid.frontends.editor.session import Session
+from hybrid.frontends.editor.workspace import Workspace
 
 _COLUMNS, _SCROLL_BAR, _STEPPER = 3, 22, 18
 _LABEL_SHARE = 0.44
@@ -61,9 +61,9 @@ class _Page:
 
 
 class Inspector:
-    def __init__(self, manager: UIManager, rect: Rect, session: Session, choose: Callable[[Field], None]) -> None:
+    def __init__(self, manager: UIManager, rect: Rect, workspace: Workspace, choose: Callable[[Field], None]) -> None:
         """`choose` opens the picker for a material or a type."""
-        self._manager, self._rect, self._session, self._choose = manager, rect, session, choose
+        self._manager, self._rect, self._workspace, self._choose = manager, rect, workspace, choose
         self._pages: dict[tuple[str, ...], _Page] = {}
         self._page: _Page | None = None
         self._fields: Sequence[Field] = ()
@@ -128,9 +128,9 @@ class Inspector:
             )
 
     def _write_labels(self, page: _Page) -> None:
-        session = self._session
+        workspace = self._workspace
         shown = [(each.label, each.form in ("heading", "text", "material") and each.value) for each in self._fields]
-        if page.written == (written := (shown, session.game.appearance)):
+        if page.written == (written := (shown, workspace.game.stream.appearance)):
             return
         page.written, sheet = written, pygame.Surface(page.backdrop.rect.size)
         sheet.fill(PANEL)
@@ -143,7 +143,7 @@ class Inspector:
             elif field.form == "text":
                 sheet.blit(lettering(_spelled(field.value), INK), (place.x + GAP, cell.y + 2))
             elif field.address:
-                material = session.game.pipeline.art.surface(namespace_of(field.address), field.value)
-                if picture := preview(session, material, cell.h):
+                material = workspace.art.surface(namespace_of(field.address), field.value)
+                if picture := preview(workspace, material, cell.h):
                     sheet.blit(picture, picture.get_rect(midright=(place.x - 2, cell.centery)))
         page.backdrop.set_image(sheet)

@@ -6,7 +6,7 @@ import pygame
 from pygame import Rect
 
 from hybrid.frontends.editor.look import CHOSEN, DIM, FIRED, GAP, INK, PANEL, PAPER, lettering
-from hybrid.frontends.editor.session import Session
+from hybrid.frontends.editor.workspace import Workspace
 from logic.engines.native.terrain import Line, Sector
 from logic.world.action import TICS_PER_SECOND
 from logic.world.state import Event
@@ -23,9 +23,9 @@ def describe(event: Event) -> str:
     return " ".join(f"{event.type} {subject} {'(' + ', '.join(details) + ')' if details else ''}".split())
 
 
-def draw_journal(screen: pygame.Surface, rect: Rect, session: Session) -> None:
+def draw_journal(screen: pygame.Surface, rect: Rect, workspace: Workspace) -> None:
     screen.fill(PANEL, rect)
-    events = session.timeline.events(session.game.state.tic, _LOOKED_AT)
+    events = workspace.timeline.events(workspace.game.state.tic, _LOOKED_AT)
     shown = [each for each in events if each[1].type not in _CHATTER][-(rect.h // _LINE_HEIGHT) :]
     screen.set_clip(rect)
     for row, (tic, event) in enumerate(shown):
@@ -35,11 +35,11 @@ def draw_journal(screen: pygame.Surface, rect: Rect, session: Session) -> None:
     screen.set_clip(None)
 
 
-def just_fired(session: Session) -> Iterator[Line | Sector]:
+def just_fired(workspace: Workspace) -> Iterator[Line | Sector]:
     """In the last second: lines that worked, their sectors, and the places that the rules' triggers watch."""
-    world, now = session.world, session.game.state.tic
+    world, now = workspace.world, workspace.game.state.tic
     named = {each.name or f"triggers[{number}]": each for number, each in enumerate(world.rules.triggers, 1)}
-    for tic, event in session.timeline.events(now, _LOOKED_AT):
+    for tic, event in workspace.timeline.events(now, _LOOKED_AT):
         if event.type not in _FIRINGS or now - tic >= TICS_PER_SECOND:
             continue
         trigger = named.get(str(event.text)) if event.type == "trigger" else None
@@ -53,20 +53,20 @@ def _track(rect: Rect) -> Rect:
     return Rect(rect.x + GAP, rect.y + GAP, rect.w - _CLOCK_WIDTH - 2 * GAP, rect.h - 2 * GAP)
 
 
-def tic_at(session: Session, rect: Rect, x: int) -> int:
-    timeline, track = session.timeline, _track(rect)
+def tic_at(workspace: Workspace, rect: Rect, x: int) -> int:
+    timeline, track = workspace.timeline, _track(rect)
     return round(timeline.first + min(max((x - track.x) / track.w, 0), 1) * (timeline.last - timeline.first))
 
 
-def draw_scrubber(screen: pygame.Surface, rect: Rect, session: Session) -> None:
-    track, now, first, last = _track(rect), session.game.state.tic, session.timeline.first, session.timeline.last
+def draw_scrubber(screen: pygame.Surface, rect: Rect, workspace: Workspace) -> None:
+    track, now, first, last = _track(rect), workspace.game.state.tic, workspace.timeline.first, workspace.timeline.last
 
     def x_of(tic: int) -> float:
         return track.x + track.w * (tic - first) / max(last - first, 1)
 
     screen.fill(PAPER, rect)
     screen.fill("#363b45", track)
-    for tic, event in session.timeline.events(last, 10 * _LOOKED_AT):
+    for tic, event in workspace.timeline.events(last, 10 * _LOOKED_AT):
         if event.type in _FIRINGS:
             screen.fill(FIRED, (x_of(tic), track.y, 1, track.h))
     screen.fill(CHOSEN, (x_of(now) - 2, rect.y + 2, 5, rect.h - 4))

@@ -3,17 +3,11 @@
 from hybrid.frontends.editor.draft import Draft
 from hybrid.game.game import Game
 from logic.engines.native.collision import put_down, refit
-from logic.engines.native.engine import NativeEngine
 from logic.engines.native.lights import start_lamp
 from logic.engines.native.paths import find
 from logic.engines.native.things import NOBODY, Thing
 from logic.engines.native.world import World
 from logic.wad.mapfile.changes import Address, MapThing
-
-
-def engine_of(game: Game) -> NativeEngine:
-    assert isinstance(game.engine, NativeEngine)
-    return game.engine
 
 
 def actors_by_place(world: World) -> dict[int, Thing]:
@@ -22,8 +16,7 @@ def actors_by_place(world: World) -> dict[int, Thing]:
 
 def mirror(game: Game, old: Draft, new: Draft) -> None:
     """A draft may hold what an edit would refuse, such as a texture still to be dreamed, so this writes directly."""
-    engine = engine_of(game)
-    world = engine.world
+    world = game.engine.editable_world()
     addresses = sorted(
         each for each in {*old.changes.values, *new.changes.values} if old.value(each) != new.value(each)
     )
@@ -33,7 +26,7 @@ def mirror(game: Game, old: Draft, new: Draft) -> None:
     places = sorted(each for each in {*old.changes.things, *new.changes.things} if old.thing(each) != new.thing(each))
     actors = actors_by_place(world)
     for place in places:
-        _put(world, engine.skill, place, actors.get(place), old.thing(place), new.thing(place))
+        _put(world, game.engine.skill, place, actors.get(place), old.thing(place), new.thing(place))
     before, after = old.start, new.start
     if before and after and before != after and _stands_on(world.player, before):
         _move(world, world.player, after)

@@ -11,7 +11,7 @@ from pygame import Rect, Vector2
 
 from hybrid.frontends.editor.look import CHOSEN, DIM, FIRED, PAPER, TAG, lettering
 from hybrid.frontends.editor.selection import THE_PLAYER, Selection, actor_of, place_of, select_actor
-from hybrid.frontends.editor.session import Session
+from hybrid.frontends.editor.workspace import Workspace
 from logic.engines.native.lines import sectors_of
 from logic.engines.native.terrain import Line, Sector
 from logic.engines.native.things import PLAYER, Thing
@@ -35,13 +35,13 @@ class Marker(NamedTuple):
 
 
 class Plan:
-    def __init__(self, session: Session, rect: Rect) -> None:
-        self._session, self.rect, self.shows_tags = session, rect, True
+    def __init__(self, workspace: Workspace, rect: Rect) -> None:
+        self._workspace, self.rect, self.shows_tags = workspace, rect, True
         self._drawn: tuple[object, pygame.Surface] | None = None
         self.show_all()
 
     def show_all(self) -> None:
-        ends = _ends(self._session.draft.level).reshape(-1, 2)
+        ends = _ends(self._workspace.draft.level).reshape(-1, 2)
         low, high = ends.min(0), ends.max(0)
         self.centre = Vector2(*((low + high) / 2))
         self._scale = float(np.clip(0.92 * min(self.rect.size / (high - low + 1)), _MIN_SCALE, _MAX_SCALE))
@@ -76,17 +76,17 @@ class Plan:
         ]
         if near:
             return min(near)[-1]
-        starts, ends = _ends(self._session.draft.level).transpose(1, 0, 2)
+        starts, ends = _ends(self._workspace.draft.level).transpose(1, 0, 2)
         along, offset = ends - starts, np.array(point) - starts
         share = ((offset * along).sum(1) / (along**2).sum(1).clip(1e-9)).clip(0, 1)
         distances = np.hypot(*(offset - along * share[:, None]).T)
         if distances.min() * self._scale < _LINE_REACH:
             return Selection("line", int(distances.argmin()))
-        sector = self._session.world.terrain.sector_at(*point)
+        sector = self._workspace.world.terrain.sector_at(*point)
         return Selection("sector", sector.index) if sector else None
 
     def draw(self, screen: pygame.Surface, selection: Selection, fired: Iterable[Line | Sector]) -> None:
-        key = self._session.draft.level, tuple(self.centre), self._scale, tuple(self.rect), self.shows_tags
+        key = self._workspace.draft.level, tuple(self.centre), self._scale, tuple(self.rect), self.shows_tags
         screen.set_clip(self.rect)
         if self._drawn and self._drawn[0] == key:
             screen.blit(self._drawn[1], self.rect)
@@ -94,7 +94,7 @@ class Plan:
             self._draw_geometry(screen)
             self._drawn = key, screen.subsurface(self.rect.clip(screen.get_rect())).copy()
         self._outline(screen, self._linked(selection), TAG, 3)
-        terrain = self._session.world.terrain
+        terrain = self._workspace.world.terrain
         if selection.what in ("line", "sector"):
             chosen = terrain.lines[selection.number] if selection.what == "line" else terrain.sectors[selection.number]
             self._outline(screen, [chosen], CHOSEN, 2)
@@ -103,7 +103,7 @@ class Plan:
         screen.set_clip(None)
 
     def _draw_geometry(self, screen: pygame.Surface) -> None:
-        level, rect, terrain = self._session.draft.level, self.rect, self._session.world.terrain
+        level, rect, terrain = self._workspace.draft.level, self.rect, self._workspace.world.terrain
         screen.fill(PAPER, rect)
         ends = (_ends(level) - tuple(self.centre)) * (self._scale, -self._scale) + rect.center
         in_sight = ((ends.max(1) >= rect.topleft) & (ends.min(1) <= rect.bottomright)).all(1)
@@ -121,14 +121,14 @@ class Plan:
         lines = sector.lines
         x = (min(line.left for line in lines) + max(line.right for line in lines)) / 2
         y = (min(line.bottom for line in lines) + max(line.top for line in lines)) / 2
-        if self._session.world.terrain.sector_at(x, y) is sector:
+        if self._workspace.world.terrain.sector_at(x, y) is sector:
             return x, y
         longest = max(lines, key=lambda line: math.hypot(line.dx, line.dy))
         return longest.x + longest.dx / 2, longest.y + longest.dy / 2
 
     def _linked(self, selection: Selection) -> Iterable[Line | Sector]:
         """The sectors that a line works, or the lines that work a sector."""
-        world = self._session.world
+        world = self._workspace.world
         if selection.what == "line":
             line = world.terrain.lines[selection.number]
             if special := world.specials.get(line.index):
@@ -146,19 +146,19 @@ class Plan:
                     pygame.draw.line(screen, colour, *shown, width)
 
     def _markers(self) -> Iterator[Marker]:
-        session = self._session
+        workspace = self._workspace
         actors = [
-            Marker(actor.x, actor.y, actor.angle, actor.radius, _colour(actor), select_actor(session, actor))
-            for actor in reversed(session.world.things.values())
+            Marker(actor.x, actor.y, actor.angle, actor.radius, _colour(actor), select_actor(workspace, actor))
+            for actor in reversed(workspace.world.things.values())
         ]
         at_home = {marker.selection.number for marker in actors if marker.selection.what == "thing"}
-        for place, thing in session.draft.things():
+        for place, thing in workspace.draft.things():
             if place not in at_home:
                 yield Marker(thing.x, thing.y, thing.angle, _START_RADIUS, DIM, Selection("thing", place), True)
         yield from actors
 
     def _draw_markers(self, screen: pygame.Surface, selection: Selection) -> None:
-        actor, place = actor_of(self._session, selection), place_of(self._session, selection)
+        actor, place = actor_of(self._workspace, selection), place_of(self._workspace, selection)
         chosen = {Selection("thing", place) if place is not None else None, actor and Selection("actor", actor.id)}
         for marker in self._markers():
             if not self.rect.inflate(64, 64).collidepoint(centre := self.to_screen(marker.x, marker.y)):

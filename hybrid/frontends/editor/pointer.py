@@ -10,8 +10,8 @@ from hybrid.frontends.editor.journal import tic_at
 from hybrid.frontends.editor.look import Layout
 from hybrid.frontends.editor.plan import Plan
 from hybrid.frontends.editor.selection import THE_PLAYER, Selection, move, nudge, place_thing
-from hybrid.frontends.editor.session import Session
 from hybrid.frontends.editor.view import pick_in_view
+from hybrid.frontends.editor.workspace import Workspace
 
 Pixel = tuple[int, int]
 _MIN_DRAG = 4  # pixels: a click that slips moves nothing
@@ -20,10 +20,10 @@ _DEGREES_A_PIXEL = 0.3
 
 class Pointer:
     def __init__(
-        self, session: Session, plan: Plan, layout: Layout, pause: Callable[[], None], turn: Callable[[float], None]
+        self, workspace: Workspace, plan: Plan, layout: Layout, pause: Callable[[], None], turn: Callable[[float], None]
     ) -> None:
         """`turn` is given degrees to the left."""
-        self._session, self._plan, self.layout, self._pause, self._turn_by = session, plan, layout, pause, turn
+        self._workspace, self._plan, self.layout, self._pause, self._turn_by = workspace, plan, layout, pause, turn
         self.selection = THE_PLAYER
         self.placing: int | None = None  # the type of thing that a click on the map places
         self.position: Pixel = (0, 0)
@@ -53,7 +53,7 @@ class Pointer:
         elif event.type == pygame.MOUSEWHEEL and self.layout.plan.collidepoint(self.position):
             self._plan.zoom(event.y, self.position)
         elif event.type == pygame.MOUSEWHEEL and self.layout.view.collidepoint(self.position):
-            nudge(self._session, self.selection, event.y)
+            nudge(self._workspace, self.selection, event.y)
 
     def follow(self) -> None:
         """Carries a drag on to where the mouse is. Once a frame is enough, however many motions there were."""
@@ -79,7 +79,7 @@ class Pointer:
         self._drag = self._pan
         if button == pygame.BUTTON_RIGHT:
             self._drag = self._aim
-            move(self._session, THE_PLAYER, *self._plan.snapped(pixel))
+            move(self._workspace, THE_PLAYER, *self._plan.snapped(pixel))
         elif button == pygame.BUTTON_LEFT and self.placing is not None:
             self._click = partial(self._place, self.placing, pixel)
         elif button == pygame.BUTTON_LEFT:
@@ -89,25 +89,25 @@ class Pointer:
                 self.selection, self._drag = picked, partial(self._carry, picked, object())
 
     def _place(self, type: int, pixel: Pixel) -> None:
-        self.selection = place_thing(self._session, type, *self._plan.snapped(pixel))
+        self.selection = place_thing(self._workspace, type, *self._plan.snapped(pixel))
 
     def _pick_in_view(self, pixel: Pixel) -> None:
-        self.selection = pick_in_view(self._session, self.layout.view, pixel) or THE_PLAYER
+        self.selection = pick_in_view(self._workspace, self.layout.view, pixel) or THE_PLAYER
 
     def _carry(self, carried: Selection, gesture: object, pixel: Pixel) -> None:
         if self.selection == carried:  # it may have been deleted on the way
-            move(self._session, carried, *self._plan.snapped(pixel), gesture)
+            move(self._workspace, carried, *self._plan.snapped(pixel), gesture)
 
     def _pan(self, pixel: Pixel) -> None:
         self._plan.pan((pixel[0] - self._followed[0], pixel[1] - self._followed[1]))
 
     def _aim(self, pixel: Pixel) -> None:
-        (x, y), player = self._plan.to_map(pixel), self._session.game.state.player
-        self._session.look_from(angle=math.degrees(math.atan2(y - player.y, x - player.x)))
+        (x, y), player = self._plan.to_map(pixel), self._workspace.game.state.player
+        self._workspace.look_from(angle=math.degrees(math.atan2(y - player.y, x - player.x)))
 
     def _turn(self, pixel: Pixel) -> None:
         self._turn_by((self._followed[0] - pixel[0]) * _DEGREES_A_PIXEL)
 
     def _scrub(self, pixel: Pixel) -> None:
-        if (tic := tic_at(self._session, self.layout.scrubber, pixel[0])) != self._session.game.state.tic:
-            self._session.seek(tic)
+        if (tic := tic_at(self._workspace, self.layout.scrubber, pixel[0])) != self._workspace.game.state.tic:
+            self._workspace.seek(tic)

@@ -3,23 +3,23 @@
 import numpy as np
 import pygame
 
-from hybrid.frontends.editor.session import Session
+from hybrid.frontends.editor.workspace import Workspace
 from logic.wad.art import NO_MATERIAL
 
 
-def material_of_type(session: Session, number: int) -> int:
+def material_of_type(workspace: Workspace, number: int) -> int:
     """The sprite that a thing of that type first shows."""
-    rules = session.world.rules
+    rules = workspace.world.rules
     kind = next((kind for kind in rules.actors.values() if kind.number == number), rules.body)
-    return session.game.pipeline.art.front_view(kind.frames["idle"][0].sprite)
+    return workspace.art.front_view(kind.frames["idle"][0].sprite)
 
 
-def preview(session: Session, material: int, side: int) -> pygame.Surface | None:
+def preview(workspace: Workspace, material: int, side: int) -> pygame.Surface | None:
     """None for what the model has neither learned nor dreamed."""
-    appearance = session.game.appearance
+    appearance = workspace.game.stream.appearance
     if material == NO_MATERIAL or not appearance.known[material]:
         return None
-    colours, mask = appearance.picture(material), session.game.pipeline.art.mask(material)
+    colours, mask = appearance.picture(material), workspace.art.mask(material)
     height, width, _ = colours.shape
     alpha = np.where(mask if mask.shape == (height, width) else np.ones((height, width)), 255, 0).astype(np.uint8)
     picture = pygame.image.frombytes(np.dstack([colours, alpha]).tobytes(), (width, height), "RGBA")

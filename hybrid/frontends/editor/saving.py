@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from hybrid.frontends.editor.dreaming import pinned_textures
-from hybrid.frontends.editor.session import Session
+from hybrid.frontends.editor.workspace import Workspace
 from hybrid.home import in_data_folder
 from logic.io.errors import UserError
 from logic.io.files import replacing
@@ -24,23 +24,23 @@ def _is_writable(path: Path) -> bool:
 
 
 class Saver:
-    def __init__(self, session: Session, target: Path | None = None) -> None:
-        self._session, self.target = session, target
+    def __init__(self, workspace: Workspace, target: Path | None = None) -> None:
+        self._workspace, self.target = workspace, target
         self.start_over()
 
     @property
     def is_saved(self) -> bool:
         is_gone = self.target and self.last_written(self.target) and not self.target.exists()
-        return self._session.draft == self._saved and not is_gone
+        return self._workspace.draft == self._saved and not is_gone
 
     def start_over(self) -> None:
         """The session has opened a map. No file holds any of its work yet."""
-        self._saved = self._session.draft
+        self._saved = self._workspace.draft
         self._written: dict[Path, bytes] = {}
 
     def suggest(self, ending: str) -> Path:
         """A name that no file has, beside the WAD if that folder is the user's to write in."""
-        document = self._session.draft.document
+        document = self._workspace.draft.document
         source = document.wad.path.absolute()
         stem = document.name.lower() if document.is_of_iwad else source.stem.removesuffix(f"-{ending}")
         is_ours = (
@@ -65,16 +65,16 @@ class Saver:
 
     def save(self, path: Path) -> str:
         """Returns what to tell the user."""
-        draft = self._session.draft
-        changes, textures = pinned_textures(self._session.game, draft)
+        draft = self._workspace.draft
+        changes, textures = pinned_textures(self._workspace.game, draft)
         self._write(path, draft.document.saved(changes, textures))
         self.target, self._saved = path, draft
         loose = "Dreams that are not pinned were not saved. " * bool(draft.seeds.keys() - draft.pinned)
         return f"{loose}Saved {path}"
 
     def export(self, path: Path) -> str:
-        draft = self._session.draft
-        if not (textures := pinned_textures(self._session.game, draft)[1]):
+        draft = self._workspace.draft
+        if not (textures := pinned_textures(self._workspace.game, draft)[1]):
             raise UserError("No dream is pinned. Select a surface that has no texture, and pin it.")
         if path.resolve() in (each.resolve() for each in (draft.document.wad.path, self.target) if each):
             raise UserError(f"{path}: holds the map. Export under another name.")
@@ -88,7 +88,7 @@ class Saver:
 
     def _checked(self, path: Path) -> Path:
         check_wad_name(path)
-        wads, own = self._session.game.wads, self._session.draft.document.wad.path
+        wads, own = self._workspace.game.wads, self._workspace.draft.document.wad.path
         # Saving the map over its own file is what an editor is for, and the user is asked first.
         inputs = [file for file in wads.files if file == wads.iwad.path or file != own]
         return check_output_file(path, overwrite=True, inputs=inputs).resolve()

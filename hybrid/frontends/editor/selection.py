@@ -6,7 +6,7 @@ from typing import Literal
 
 from hybrid.frontends.editor.draft import Draft
 from hybrid.frontends.editor.mirror import actors_by_place
-from hybrid.frontends.editor.session import Session
+from hybrid.frontends.editor.workspace import Workspace
 from logic.engines.native.things import NOBODY, PLAYER, Thing
 from logic.io.errors import UserError
 from logic.wad.level import PLAYER_START
@@ -34,30 +34,30 @@ class Selection:
 THE_PLAYER = Selection("actor", PLAYER)
 
 
-def type_names(session: Session) -> dict[int, str]:
-    return _OTHER_TYPES | {kind.number: name for name, kind in session.world.rules.actors.items() if kind.number}
+def type_names(workspace: Workspace) -> dict[int, str]:
+    return _OTHER_TYPES | {kind.number: name for name, kind in workspace.world.rules.actors.items() if kind.number}
 
 
-def actor_of(session: Session, selection: Selection) -> Thing | None:
+def actor_of(workspace: Workspace, selection: Selection) -> Thing | None:
     if selection.what == "thing":
-        return actors_by_place(session.world).get(selection.number)
-    return session.world.things.get(selection.number) if selection.what == "actor" else None
+        return actors_by_place(workspace.world).get(selection.number)
+    return workspace.world.things.get(selection.number) if selection.what == "actor" else None
 
 
-def place_of(session: Session, selection: Selection) -> int | None:
-    actor = actor_of(session, selection)
+def place_of(workspace: Workspace, selection: Selection) -> int | None:
+    actor = actor_of(workspace, selection)
     place = selection.number if selection.what == "thing" else actor.placed if actor else NOBODY
-    return place if place != NOBODY and session.draft.thing(place) else None
+    return place if place != NOBODY and workspace.draft.thing(place) else None
 
 
-def exists(session: Session, selection: Selection) -> bool:
+def exists(workspace: Workspace, selection: Selection) -> bool:
     is_fixed = selection.what in ("sector", "line")
-    return is_fixed or bool(actor_of(session, selection)) or place_of(session, selection) is not None
+    return is_fixed or bool(actor_of(workspace, selection)) or place_of(workspace, selection) is not None
 
 
-def select_actor(session: Session, actor: Thing) -> Selection:
+def select_actor(workspace: Workspace, actor: Thing) -> Selection:
     """One that stands where the map has it is selected as that thing, so that moving it changes the map."""
-    thing = session.draft.thing(actor.placed) if actor.placed != NOBODY else None
+    thing = workspace.draft.thing(actor.placed) if actor.placed != NOBODY else None
     is_home = thing and (thing.x, thing.y) == (actor.x, actor.y)
     return Selection("thing", actor.placed) if is_home else Selection("actor", actor.id)
 
@@ -68,48 +68,48 @@ def revised(draft: Draft, place: int, **fields: object) -> Draft:
     return draft.with_thing(place, replace(thing, **fields))  # type: ignore[arg-type]
 
 
-def place_thing(session: Session, type: int, x: float, y: float) -> Selection:
+def place_thing(workspace: Workspace, type: int, x: float, y: float) -> Selection:
     """A second player start would turn the first into a dummy, so that one is moved instead."""
-    _check_inside(session, x, y)
-    draft = session.draft
+    _check_inside(workspace, x, y)
+    draft = workspace.draft
     starts = [place for place, thing in draft.things() if thing.type == type == PLAYER_START]
     place = starts[-1] if starts else draft.free_place
-    session.change(revised(draft, place, x=x, y=y) if starts else draft.with_thing(place, MapThing(x, y, 0, type)))
+    workspace.change(revised(draft, place, x=x, y=y) if starts else draft.with_thing(place, MapThing(x, y, 0, type)))
     return Selection("thing", place)
 
 
-def move(session: Session, selection: Selection, x: float, y: float, gesture: Hashable = None) -> None:
-    _check_inside(session, x, y)
+def move(workspace: Workspace, selection: Selection, x: float, y: float, gesture: Hashable = None) -> None:
+    _check_inside(workspace, x, y)
     if selection.what == "thing":
-        session.change(revised(session.draft, selection.number, x=x, y=y), gesture)
+        workspace.change(revised(workspace.draft, selection.number, x=x, y=y), gesture)
     elif selection == THE_PLAYER:
-        session.look_from(position=[x, y])
+        workspace.look_from(position=[x, y])
     else:
-        session.edit({"set": f"actors.{selection.number}.position", "to": [x, y]}, gesture=gesture)
+        workspace.edit({"set": f"actors.{selection.number}.position", "to": [x, y]}, gesture=gesture)
 
 
-def delete(session: Session, selection: Selection) -> None:
+def delete(workspace: Workspace, selection: Selection) -> None:
     if selection.what == "thing":
-        session.change(session.draft.with_thing(selection.number, None))
+        workspace.change(workspace.draft.with_thing(selection.number, None))
     elif selection.what == "actor":
-        session.edit({"remove": selection.number})
+        workspace.edit({"remove": selection.number})
     else:
         raise UserError("Only things can be deleted here. Lines and sectors are for a map editor.")
 
 
-def nudge(session: Session, selection: Selection, steps: int) -> None:
+def nudge(workspace: Workspace, selection: Selection, steps: int) -> None:
     """Turns a thing, or moves a sector's floor, or its ceiling if that was picked."""
-    draft = session.draft
+    draft = workspace.draft
     if selection.what == "thing" and (thing := draft.thing(selection.number)):
-        session.change(revised(draft, selection.number, angle=(thing.angle + steps * _TURN_STEP) % 360))
+        workspace.change(revised(draft, selection.number, angle=(thing.angle + steps * _TURN_STEP) % 360))
     elif selection.what == "actor":
-        session.edit({"set": f"actors.{selection.number}.angle", "by": steps * _TURN_STEP})
+        workspace.edit({"set": f"actors.{selection.number}.angle", "by": steps * _TURN_STEP})
     elif selection.what == "sector":
         plane = "ceiling" if selection.surface and selection.surface.field == "ceiling_flat" else "floor"
         address = Address("sectors", selection.number, plane)
-        session.change(draft.with_value(address, draft.value(address) + steps * _HEIGHT_STEP))
+        workspace.change(draft.with_value(address, draft.value(address) + steps * _HEIGHT_STEP))
 
 
-def _check_inside(session: Session, x: float, y: float) -> None:
-    if not session.world.terrain.sector_at(x, y):
-        raise UserError(f"({x:g}, {y:g}) is outside {session.draft.level.name}.")
+def _check_inside(workspace: Workspace, x: float, y: float) -> None:
+    if not workspace.world.terrain.sector_at(x, y):
+        raise UserError(f"({x:g}, {y:g}) is outside {workspace.draft.level.name}.")

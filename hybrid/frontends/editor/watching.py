@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from hybrid.frontends.editor.saving import Saver
-from hybrid.frontends.editor.session import Session
+from hybrid.frontends.editor.workspace import Workspace
 from hybrid.session.reloading import Reloader
 from logic.io.errors import UserError
 from logic.wad.stack import WadStack
 
 
 class Watcher:
-    def __init__(self, session: Session, saver: Saver) -> None:
-        self._session, self._saver, self._reloader = session, saver, Reloader(session.game)
+    def __init__(self, workspace: Workspace, saver: Saver) -> None:
+        self._workspace, self._saver, self._reloader = workspace, saver, Reloader(workspace.game)
 
     def accept(self) -> None:
         """Call it after saving, which is no news."""
@@ -26,26 +26,26 @@ class Watcher:
 
     def changed_wads(self) -> list[Path]:
         """Those that hold something other than what was loaded from them, or was saved to them here."""
-        loaded = {wad.path: wad.data for wad in self._session.game.wads.wads if not wad.is_packed}
+        loaded = {wad.path: wad.data for wad in self._workspace.game.wads.wads if not wad.is_packed}
         paths = dict.fromkeys([*loaded, *filter(Path.exists, self._reloader.also)])
         return [path for path in paths if _differs(path, self._saver.last_written(path) or loaded[path])]
 
     def reload_rules(self) -> None:
         """The draft still fits the map, so it stays, and so does undo."""
-        self._session.game.reload(self._session.game.wads)
-        self._session.adopt_world()
+        self._workspace.game.reload(self._workspace.game.wads)
+        self._workspace.adopt_world()
 
     def reopen(self, changed: list[Path]) -> None:
         """Goes on from what was last saved here, unless it is the map's original file that has changed."""
-        saver, source = self._saver, self._session.draft.document.wad.path
-        iwad, *files = self._session.game.wads.files
+        saver, source = self._saver, self._workspace.draft.document.wad.path
+        iwad, *files = self._workspace.game.wads.files
         follows = any(map(Path.exists, self._reloader.also)) and not any(
             source.is_relative_to(path) for path in changed
         )
         if follows:
             files = [path for path in files if path not in (source, *self._reloader.also)] + self._reloader.also
-        self._session.game.reload(WadStack(files, iwad))
-        self._session.open()
+        self._workspace.game.reload(WadStack(files, iwad))
+        self._workspace.open()
         saver.start_over()
         if self._reloader.also and not follows:
             saver.target = None  # it holds work that this session no longer has

@@ -7,11 +7,10 @@ from typing import Any
 from PIL import Image
 
 from hybrid.frontends.server.protocol import Command, Input
-from hybrid.game import engines
 from hybrid.game.game import Game
-from hybrid.session.session import CONSOLE_HELP, Session, new_dream
+from hybrid.session.commands import COMMANDS, CONSOLE_HELP, run_command
+from hybrid.session.session import Session
 from hybrid.session.slots import new_browser_slot
-from hybrid.session.tally import tally
 from logic.audio.sounds import Listener
 from logic.io.errors import UserError
 from logic.world.action import Action
@@ -38,23 +37,23 @@ class Seat:
     def tick(self, given: Input, commands: list[Command], draws: bool) -> Tick:
         """Without `draws` the game goes on, and its frame is dropped."""
         game, session, frame = self._game, self._session, None
-        answer = [line for command in commands for line in self._obey(command)]
+        answer = [line for command in commands for line in self._run(command)]
         self._is_stale |= bool(commands)
         if given.rewind and not self._is_paused:
             frame, self._is_stale = session.step_back() if draws else None, True
         else:
-            session.rewinder.let_go()
+            session.end_rewind()
             if not (self._is_paused or game.state.outcome):
                 turn = (given.turn + given.spin + 180) % 360 - 180
                 action = Action(given.forward, given.strafe, turn, given.attack, given.use, given.run, given.weapon)
                 session.play(action := session.steer(action))
                 if draws or game.state.outcome:
-                    Game.draw_together([game], [action])
+                    session.draw(action)
                 self._is_stale = True
             if draws and self._is_stale:
                 frame, self._is_stale = session.frame(), False
         sounds = [(each.lump, round(each.left, 2), round(each.right, 2)) for each in self._listener.hear(game.state)]
-        report = {"answer": answer, "news": session.news(), "sounds": sounds if draws else []}
+        report = {"answer": answer, "news": session.take_notices(), "sounds": sounds if draws else []}
         report["state"] = self._panel() if commands or (draws and self._ticks % _PANEL_EVERY == 0) else []
         report["saves"] = self._saves() if any(command.type == "save" for command in commands) else []
         self._ticks += 1
@@ -66,57 +65,34 @@ class Seat:
     def close(self) -> None:
         self._game.close()
 
-    def _obey(self, command: Command) -> list[str]:
-        game, session, text = self._game, self._session, command.text
-        session.rewinder.let_go()
+    def _run(self, command: Command) -> list[str]:
+        """Pausing belongs to the tab. A tab saves only to its own slot, and loads that one unless it names another."""
+        name, text = command.type, command.text
+        if name == "pause":
+            self._is_paused = bool(text)
+            return []
+        if name == "save" or (name == "load" and not text):
+            text = self._slot
         try:
-            match command.type:
-                case "prompt":
-                    return session.command(text)
-                case "pause":
-                    self._is_paused = bool(text)
-                    return []
-                case "automap":
-                    session.shows_map = not session.shows_map
-                    return []
-                case "save":
-                    session.save(self._slot)
-                    return ["Saved"]
-                case "load":
-                    session.load(session.slots.path(text or self._slot))
-                case "map":
-                    session.restart(text)
-                case "skill":
-                    session.restart(skill=int(text) if text.isdecimal() else 0)
-                case "engine" if engines.needs_native(game.rules):
-                    raise UserError("This game's rules need the native engine.")
-                case "engine":
-                    session.restart(engine=text)
-                case "next":
-                    session.go_on()
-                case "grounding":
-                    game.grounding = text
-                case "camera":
-                    game.camera = text
-                case "dream":
-                    game.dream = new_dream() if text else None
+            answer = run_command(self._session, name, text)
         except (UserError, OSError) as error:
             return [str(error)]
-        game.redraw()
-        return []
+        if COMMANDS[name].outdates_frame:
+            self._game.redraw()
+        return answer
 
     def _saves(self) -> list[tuple[str, str]]:
         """The slots that tabs have saved this game in, each with what it holds. The newest is first."""
         return [(save.path.stem, str(save)) for save in self._session.slots.browser_saves()]
 
     def _panel(self) -> Any:
-        game, state = self._game, self._session.rewinder.state
+        game, state = self._game, self._session.shown_state
         player, actors = state.player, state.actors.columns
-        ending = {"heading": self._session.heading(), "rows": tally(game.engine)} if state.outcome else None
+        ending = {"heading": self._session.heading(), "rows": self._session.tally()} if state.outcome else None
         choices = {
             "map": state.map,
             "skill": str(game.engine.skill),
-            "engine": engines.name_for(game.rules),
+            "engine": game.engine.name,
             "grounding": game.grounding,
             "camera": game.camera,
         }
@@ -131,6 +107,6 @@ class Seat:
             "look": state.look or "none",
             "dream": "off" if game.dream is None else game.dream,
             "repairs, restarts": f"{game.repairs}, {game.restarts}",
-            "model": f"{1000 * game.pipeline.stopwatch.seconds.get('model', 0):.1f} ms",
+            "model": f"{1000 * game.stream.stopwatch.seconds.get('model', 0):.1f} ms",
         }
         return {"choices": choices, "rows": rows, "ending": ending}

@@ -5,7 +5,7 @@ from collections import deque
 import pygame
 
 from hybrid.frontends.window.screen import CHOSEN, Screen
-from hybrid.session.session import CONSOLE_HELP
+from hybrid.session.commands import CONSOLE_HELP
 from logic.language.names import LONGEST_TEXT
 
 _KEPT = 40  # lines

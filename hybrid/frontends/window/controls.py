@@ -12,9 +12,21 @@ _DEGREES_A_COUNT = 0.15  # of mouse movement
 _KEY_TURN = {False: 3.5, True: 7.0}  # degrees a tic: walking, running
 _STICK_TURN, _DEAD_ZONE, _FULL_TILT = 7.0, 0.15, 32767
 _PRESSES = (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN, pygame.CONTROLLERBUTTONDOWN)
+_HELP = (
+    "{forward} {left} {back} {right} and mouse: move    {fire}: fire    {use}: use    {run}: run    1-7: weapon\n"
+    "{console}: type a prompt    hold {rewind}: rewind    {automap}: map    {camera}: camera    {new_dream}: dream\n"
+    "{quick_save}: save    {quick_load}: load    {screenshot}: screenshot    {clip}: clip    {grounding}: grounding    "
+    "{side_by_side}: side by side\n{help}: this help    ESC: menu"
+)
+
+
+def help_text(settings: Settings) -> str:
+    return _HELP.format(**{name: keys[0].upper() if keys else "(no key)" for name, keys in settings.keys.items()})
 
 
 class Controls:
+    """Tracks which inputs are held. A control, such as "fire", is bound to inputs, such as "mouse left"."""
+
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
         self._held: set[str] = set()
@@ -41,11 +53,11 @@ class Controls:
             return name
         return ""
 
-    def deeds_of(self, name: str) -> list[str]:
-        return [deed for deed, names in self.settings.keys.items() if name in names]
+    def controls_bound_to(self, name: str) -> list[str]:
+        return [control for control, names in self.settings.keys.items() if name in names]
 
-    def holds(self, deed: str) -> bool:
-        return not self._held.isdisjoint(self.settings.keys[deed])
+    def holds(self, control: str) -> bool:
+        return not self._held.isdisjoint(self.settings.keys[control])
 
     def release(self) -> None:
         """So that the click which closes a menu fires no shot."""
@@ -56,8 +68,8 @@ class Controls:
         tapped, mouse, keys = self._tapped, self._mouse, self.settings.keys
         self._tapped, self._mouse = set(), 0.0
 
-        def pressed(deed: str) -> bool:
-            return self.holds(deed) or not tapped.isdisjoint(keys[deed])
+        def pressed(control: str) -> bool:
+            return self.holds(control) or not tapped.isdisjoint(keys[control])
 
         def pushed(more: str, less: str, stick: float) -> float:
             return max(min(pressed(more) - pressed(less) + stick, 1), -1)

@@ -1,19 +1,21 @@
 """The title and pause menu, and those that it leads to."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-from hybrid.frontends.window.menu import Item, Menu
-from hybrid.frontends.window.settings import settings_path
-from hybrid.game.engines import VIZDOOM, name_for, needs_native
+import pygame
+
+from hybrid.frontends.window.controls import Controls
+from hybrid.frontends.window.menu import BACK, Item, Menu
+from hybrid.frontends.window.screen import Screen
+from hybrid.frontends.window.settings import Settings, settings_path
 from hybrid.game.saves import SaveSummary
-from hybrid.session.session import new_dream
+from hybrid.session.commands import random_dream_seed
+from hybrid.session.session import Session
 from hybrid.session.slots import AUTOSAVES, BROWSER, NUMBERED, QUICK, all_saves
-from logic.engines.native.engine import NATIVE
-
-if TYPE_CHECKING:
-    from hybrid.frontends.window.window import Window
+from logic.engines.engine import NATIVE, VIZDOOM
 
 _SKILLS = ("very easy", "easy", "normal", "hard", "nightmare")
 _ENGINES = {VIZDOOM: "ViZDoom", NATIVE: "native: takes every prompt"}
@@ -26,107 +28,161 @@ _DIALS = {
 }
 
 
-def main_menu(window: "Window", is_title: bool) -> Menu:
-    def opening(name: str, menu: Callable[["Window"], Menu]) -> Item:
-        return Item(name, lambda: window.menus.append(menu(window)))
+@dataclass(frozen=True)
+class MenuActions:
+    """What the menus can ask the window to do."""
 
-    latest = all_saves(AUTOSAVES[0])[:1] if is_title else []
+    resume: Callable[[], None]
+    quit: Callable[[], None]
+    save: Callable[[str], None]
+    load: Callable[[Path], None]
+    change_settings: Callable[[Callable[[Settings], Settings]], None]
 
-    def items() -> list[Item]:
-        return [
-            Item("Play" if is_title else "Resume", window.resume),
-            *(Item(f"Continue: {save}", partial(window.load, save.path)) for save in latest),
-            opening("New game", _new_game),
-            *([] if is_title else [opening("Save", _saving)]),
-            *(opening("Load", _loading), opening("Options", _options), opening("Keys", _keys)),
-            Item("Quit", window.quit),
+
+class Menus:
+    """The stack of open menus. The last one is drawn, and takes the input."""
+
+    def __init__(self, session: Session, controls: Controls, actions: MenuActions) -> None:
+        self._session, self._controls, self._actions = session, controls, actions
+        self._stack: list[Menu] = []
+        self._rebinding = ""  # the control that the next input will be bound to
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._stack)
+
+    def open(self, is_title: bool) -> None:
+        if not self._stack:
+            self._stack.append(self._main(is_title))
+
+    def close(self) -> None:
+        self._stack.clear()
+
+    def draw(self, screen: Screen) -> None:
+        self._stack[-1].draw(screen)
+
+    def feed(self, event: pygame.Event, name: str) -> None:
+        """`name` is the input that the event presses, if any."""
+        if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN) and not self._rebinding:
+            self._stack[-1].point(event.pos, event.type == pygame.MOUSEBUTTONDOWN)
+        if self._rebinding and name:
+            control, self._rebinding = self._rebinding, ""
+            if name not in ("escape", "pad start"):
+                self._actions.change_settings(lambda settings: settings.binding(control, name))
+        elif name in BACK or "pause" in self._controls.controls_bound_to(name):
+            self._stack.pop()
+            if not self._stack:
+                self._actions.resume()
+        elif "fullscreen" in self._controls.controls_bound_to(name):
+            self.toggle_fullscreen()
+        elif name:
+            self._stack[-1].press(name)
+
+    def toggle_fullscreen(self) -> None:
+        wanted = not self._controls.settings.fullscreen
+        self._actions.change_settings(lambda settings: settings.changing(fullscreen=wanted))
+
+    def _main(self, is_title: bool) -> Menu:
+        def opening(name: str, menu: Callable[[], Menu]) -> Item:
+            return Item(name, lambda: self._stack.append(menu()))
+
+        latest = all_saves(AUTOSAVES[0])[:1] if is_title else []
+
+        def items() -> list[Item]:
+            return [
+                Item("Play" if is_title else "Resume", self._actions.resume),
+                *(Item(f"Continue: {save}", partial(self._actions.load, save.path)) for save in latest),
+                opening("New game", self._new_game),
+                *([] if is_title else [opening("Save", self._saving)]),
+                *(opening("Load", self._loading), opening("Options", self._options), opening("Keys", self._keys)),
+                Item("Quit", self._actions.quit),
+            ]
+
+        return Menu("HYBRID DOOM" if is_title else "Paused", items, "Every frame is drawn by a diffusion model")
+
+    def _new_game(self) -> Menu:
+        game = self._session.game
+        chosen = {
+            "Map": game.state.map,
+            "Skill": _SKILLS[game.engine.skill - 1],
+            "Dream": "off" if game.dream is None else "on",
+            "Engine": _ENGINES[game.engine.name],
+        }
+        choices: dict[str, Sequence[str]] = {"Map": game.wads.map_names, "Skill": _SKILLS, "Dream": ("off", "on")}
+        if not game.files.rules:  # a designer's own rules would be lost under ViZDoom
+            choices["Engine"] = list(_ENGINES.values())
+
+        def turn(name: str, way: int) -> None:
+            chosen[name] = choices[name][(choices[name].index(chosen[name]) + way) % len(choices[name])]
+
+        def start() -> None:
+            engine = next(name for name, label in _ENGINES.items() if label == chosen["Engine"])
+            dream, game.dream = game.dream, None  # or the old map would be dreamed for nothing
+            self._session.restart(chosen["Map"], _SKILLS.index(chosen["Skill"]) + 1, engine)
+            if chosen["Dream"] == "on":
+                game.dream = random_dream_seed() if dream is None else dream
+            self._actions.resume()
+
+        def items() -> list[Item]:
+            return [Item("Start", start), *(Item(name, None, chosen[name], partial(turn, name)) for name in choices)]
+
+        return Menu("New game", items, "In a dream, a second diffusion model invents the walls and floors")
+
+    def _saving(self) -> Menu:
+        slots = self._session.slots
+        items = [_slot(name, slots.summary(name), partial(self._actions.save, name)) for name in NUMBERED]
+        return Menu("Save", lambda: items, divider=_SLOT_DIVIDER)
+
+    def _loading(self) -> Menu:
+        slots = self._session.slots
+        names = [AUTOSAVES[0], QUICK, *NUMBERED, *filter(slots.summary, AUTOSAVES[1:])]
+        items = [_slot(name, slots.summary(name), partial(self._actions.load, slots.path(name))) for name in names]
+        others = [
+            _slot(save.path.stem, save, partial(self._actions.load, save.path))
+            for save in all_saves()
+            if save.path.parent != slots.folder or save.path.stem not in names
         ]
+        if others:
+            menu = Menu("Other games", lambda: others, "Each opens with its own WADs and rules", _SLOT_DIVIDER)
+            items.append(Item("Other games", partial(self._stack.append, menu), f"{len(others)} saved"))
+        return Menu("Load", lambda: items, divider=_SLOT_DIVIDER)
 
-    return Menu("HYBRID DOOM" if is_title else "Paused", items, "Every frame is drawn by a diffusion model")
+    def _options(self) -> Menu:
+        def turn(name: str, way: int) -> None:
+            value, (least, most) = getattr(self._controls.settings, name), _DIALS[name]
+            wanted = round(min(max(value + 0.1 * way, least), most), 2)
+            self._actions.change_settings(lambda settings: settings.changing(**{name: wanted}))
 
+        def items() -> list[Item]:
+            settings = self._controls.settings
+            return [
+                Item("Fullscreen", None, "on" if settings.fullscreen else "off", lambda _: self.toggle_fullscreen()),
+                *(Item(_spelled(name), None, f"{getattr(settings, name):.1f}", partial(turn, name)) for name in _DIALS),
+            ]
 
-def _new_game(window: "Window") -> Menu:
-    game = window.session.game
-    chosen = {
-        "Map": game.state.map,
-        "Skill": _SKILLS[game.engine.skill - 1],
-        "Dream": "off" if game.dream is None else "on",
-        "Engine": _ENGINES[name_for(game.rules)],
-    }
-    choices: dict[str, Sequence[str]] = {"Map": game.wads.map_names, "Skill": _SKILLS, "Dream": ("off", "on")}
-    if not needs_native(game.rules):
-        choices["Engine"] = list(_ENGINES.values())
+        return Menu("Options", items, f"Kept in {settings_path()}")
 
-    def turn(name: str, way: int) -> None:
-        chosen[name] = choices[name][(choices[name].index(chosen[name]) + way) % len(choices[name])]
+    def _keys(self) -> Menu:
+        def wait_for(control: str) -> None:
+            self._rebinding = control
 
-    def start() -> None:
-        engine = next(name for name, label in _ENGINES.items() if label == chosen["Engine"])
-        dream, game.dream = game.dream, None  # or the old map would be dreamed for nothing
-        window.session.restart(chosen["Map"], _SKILLS.index(chosen["Skill"]) + 1, engine)
-        if chosen["Dream"] == "on":
-            game.dream = new_dream() if dream is None else dream
-        window.resume()
+        def items() -> list[Item]:
+            shown = {control: ", ".join(names) or "none" for control, names in self._controls.settings.keys.items()}
+            shown |= {self._rebinding: "press a key or a button"} if self._rebinding else {}
+            defaults = Item(
+                "Back to the defaults", lambda: self._actions.change_settings(lambda old: old.changing(keys={}))
+            )
+            return [
+                *(Item(_spelled(control), partial(wait_for, control), names) for control, names in shown.items()),
+                defaults,
+            ]
 
-    def items() -> list[Item]:
-        return [Item("Start", start), *(Item(name, None, chosen[name], partial(turn, name)) for name in choices)]
-
-    return Menu("New game", items, "In a dream, a second diffusion model invents the walls and floors")
-
-
-def _saving(window: "Window") -> Menu:
-    slots = window.session.slots
-    items = [_slot(name, slots.summary(name), partial(window.save, name)) for name in NUMBERED]
-    return Menu("Save", lambda: items, divider=_SLOT_DIVIDER)
-
-
-def _loading(window: "Window") -> Menu:
-    slots = window.session.slots
-    names = [AUTOSAVES[0], QUICK, *NUMBERED, *filter(slots.summary, AUTOSAVES[1:])]
-    items = [_slot(name, slots.summary(name), partial(window.load, slots.path(name))) for name in names]
-    others = [
-        _slot(save.path.stem, save, partial(window.load, save.path))
-        for save in all_saves()
-        if save.path.parent != slots.folder or save.path.stem not in names
-    ]
-    if others:
-        menu = Menu("Other games", lambda: others, "Each opens with its own WADs and rules", _SLOT_DIVIDER)
-        items.append(Item("Other games", partial(window.menus.append, menu), f"{len(others)} saved"))
-    return Menu("Load", lambda: items, divider=_SLOT_DIVIDER)
+        return Menu("Keys", items, "Enter changes one. The list scrolls.", 0.4)
 
 
 def _slot(name: str, save: SaveSummary | None, choose: Callable[[], None]) -> Item:
     label = BROWSER if name.startswith(BROWSER) else name.replace("-", " ")
     return Item(label.capitalize(), choose, str(save or "empty"))
-
-
-def _options(window: "Window") -> Menu:
-    def turn(name: str, way: int) -> None:
-        value, (least, most) = getattr(window.settings, name), _DIALS[name]
-        wanted = round(min(max(value + 0.1 * way, least), most), 2)
-        window.change_settings(lambda settings: settings.changing(**{name: wanted}))
-
-    def items() -> list[Item]:
-        settings = window.settings
-        return [
-            Item("Fullscreen", None, "on" if settings.fullscreen else "off", lambda _: window.obey("fullscreen")),
-            *(Item(_spelled(name), None, f"{getattr(settings, name):.1f}", partial(turn, name)) for name in _DIALS),
-        ]
-
-    return Menu("Options", items, f"Kept in {settings_path()}")
-
-
-def _keys(window: "Window") -> Menu:
-    def wait_for(deed: str) -> None:
-        window.rebinding = deed
-
-    def items() -> list[Item]:
-        shown = {deed: ", ".join(names) or "none" for deed, names in window.settings.keys.items()}
-        shown |= {window.rebinding: "press a key or a button"} if window.rebinding else {}
-        defaults = Item("Back to the defaults", lambda: window.change_settings(lambda old: old.changing(keys={})))
-        return [*(Item(_spelled(deed), partial(wait_for, deed), names) for deed, names in shown.items()), defaults]
-
-    return Menu("Keys", items, "Enter changes one. The list scrolls.", 0.4)
 
 
 def _spelled(name: str) -> str:

@@ -93,7 +93,7 @@ def _write_figures(game: Game) -> pygame.Surface:
         "ammo " + " / ".join(str(count) for count in player.ammo.values()),
         f"{game.repairs} counters repaired, {game.restarts} restarts",
         "",
-        *(f"{1000 * seconds:.1f} ms   {stage}" for stage, seconds in game.pipeline.stopwatch.seconds.items()),
+        *(f"{1000 * seconds:.1f} ms   {stage}" for stage, seconds in game.stream.stopwatch.seconds.items()),
     ]
     return _write(rows)
 

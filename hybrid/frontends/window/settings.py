@@ -109,15 +109,17 @@ class Settings(Record):
         ):
             if unknown := [name for name in names if name not in known]:
                 raise ValueError(f"has {unknown[0]!r:.40}, which is {what}.{suggest(unknown[0], known)}")
-        return {deed: [name for name in _inputs(own) if name not in taken] for deed, own in _BINDINGS.items()} | given
+        return {
+            control: [name for name in _inputs(own) if name not in taken] for control, own in _BINDINGS.items()
+        } | given
 
     def changing(self, **changes: Any) -> "Settings":
         return parse(Settings, self.model_dump() | changes, "The settings")
 
-    def binding(self, deed: str, name: str) -> "Settings":
+    def binding(self, control: str, name: str) -> "Settings":
         """A key or a mouse button replaces the deed's others, and a pad's button those of the pad."""
         keys = {each: [own for own in names if own != name] for each, names in self.keys.items()}
-        keys[deed] = [name, *(own for own in keys[deed] if own.startswith("pad ") != name.startswith("pad "))]
+        keys[control] = [name, *(own for own in keys[control] if own.startswith("pad ") != name.startswith("pad "))]
         return self.changing(keys=keys)
 
 

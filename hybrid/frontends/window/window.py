@@ -15,21 +15,21 @@ import pygame
 from pygame._sdl2 import controller
 
 from hybrid.frontends.warm_up import warm_up
-from hybrid.frontends.window import commands
 from hybrid.frontends.window.captures import Captures
 from hybrid.frontends.window.console import Console
-from hybrid.frontends.window.controls import Controls
-from hybrid.frontends.window.menu import ACCEPT, BACK, Menu
-from hybrid.frontends.window.menus import main_menu
+from hybrid.frontends.window.controls import Controls, help_text
+from hybrid.frontends.window.menu import ACCEPT
+from hybrid.frontends.window.menus import MenuActions, Menus
 from hybrid.frontends.window.panels import font, side_by_side, surface_of
 from hybrid.frontends.window.screen import CHOSEN, DIM, Screen
 from hybrid.frontends.window.settings import Settings, change_settings, read_settings
 from hybrid.frontends.window.sound import Sound
 from hybrid.game.game import Game
 from hybrid.prompts.understanding import describe
+from hybrid.session.commands import COMMANDS, run_command
 from hybrid.session.reloading import Reloader
 from hybrid.session.session import Session
-from hybrid.session.tally import tally
+from hybrid.session.slots import QUICK
 from logic.io.errors import UserError
 from logic.world.action import TICS_PER_SECOND, Action
 
@@ -48,6 +48,8 @@ def has_display() -> bool:
 
 
 class Window:
+    """Shows a session, and turns keys into its actions and commands."""
+
     def __init__(
         self,
         game: Game,
@@ -63,8 +65,10 @@ class Window:
         self._controls, self._screen = Controls(read_settings().changing(**overrides or {})), Screen()
         self._stop = stop or Event()
         self.session, self.console, self.captures = Session(game, is_steered), Console(), Captures()
-        self.menus: list[Menu] = [main_menu(self, True)] if has_title else []
-        self.rebinding = ""  # the deed that the next input is for
+        actions = MenuActions(self.resume, self.quit, self.save, self.load, self.change_settings)
+        self._menus = Menus(self.session, self._controls, actions)
+        if has_title:
+            self._menus.open(is_title=True)
         self.shows_stages = self.closed = False
         self._game, self._is_steered, self._is_title = game, is_steered, has_title
         self._reloader, self._sound = Reloader(game), Sound(game.wads, self.settings)
@@ -78,12 +82,10 @@ class Window:
         pygame.display.flip()
         warm_up(game.state)
         self.console.show(False)
-        game.progress, game.replaying = (
-            partial(self._show_progress, "Dreaming"),
-            partial(self._show_progress, "Replaying"),
-        )
+        game.stream.dream_progress = partial(self._show_progress, "Dreaming")
+        game.replay_progress = partial(self._show_progress, "Replaying")
         if not has_title:
-            self._say(commands.help_text(self.settings))
+            self._say(help_text(self.settings))
 
     @property
     def settings(self) -> Settings:
@@ -105,7 +107,7 @@ class Window:
             self._skipped += 1
             self._announce()
             return False
-        Game.draw_together([game], [action])
+        self.session.draw(action)
         self.show()
         return True
 
@@ -133,21 +135,18 @@ class Window:
         self._controls.release()
 
     def open_menu(self) -> None:
-        self.menus = self.menus or [main_menu(self, False)]
+        self._menus.open(is_title=False)
         self._notices = deque((each for each in self._notices if each[1] == math.inf), _MAX_NOTICES)
 
     def resume(self) -> None:
         if self._is_title:
-            self._say(commands.help_text(self.settings))
-        self.menus, self._is_title = [], False
+            self._say(help_text(self.settings))
+        self._menus.close()
+        self._is_title = False
         self._controls.release()
 
     def quit(self) -> None:
         self.closed = True
-
-    def obey(self, deed: str) -> None:
-        if notice := commands.obey(self, deed):
-            self._say(notice)
 
     def save(self, slot: str) -> None:
         self._say(f"Saved to {self.session.save(slot)}")
@@ -185,18 +184,20 @@ class Window:
                 self._say(str(error))
         self._reload()
         self.closed |= self._stop.is_set()
-        if (grabs := self._is_steered and not (self.menus or self.console.is_open)) != pygame.mouse.get_relative_mode():
+        if (
+            grabs := self._is_steered and not (self._menus.is_open or self.console.is_open)
+        ) != pygame.mouse.get_relative_mode():
             pygame.mouse.set_relative_mode(grabs)
         return not self.closed
 
     def _is_held_up(self) -> bool:
         """By a menu, the console or rewinding, whichever it then shows."""
-        was_rewinding, is_paused = self._is_rewinding, bool(self.menus or self.console.is_open)
+        was_rewinding, is_paused = self._is_rewinding, (self._menus.is_open or self.console.is_open)
         self._is_rewinding = self._is_steered and not is_paused and self._controls.holds("rewind")
         if self._is_rewinding:
             self._picture = surface_of(self.session.step_back())
         elif was_rewinding or is_paused:
-            self.session.rewinder.let_go()
+            self.session.end_rewind()
             self._picture = surface_of(self.session.frame())
         else:
             return False
@@ -216,44 +217,53 @@ class Window:
             self._game.redraw()
         elif self.console.is_open:
             self._type(event)
-        elif self.menus:
-            self._browse(event, name)
+        elif self._menus.is_open:
+            self._menus.feed(event, name)
         elif name in ("escape", "pad start"):
             self.open_menu()
         elif event.type == pygame.WINDOWFOCUSLOST:
             if self._is_steered and not pygame.key.get_focused():  # going fullscreen loses it only for a moment
                 self.open_menu()
         elif not self._is_rewinding:
-            deeds = self._controls.deeds_of(name)
-            self._may_go_on |= name in ACCEPT or "use" in deeds
-            for deed in deeds:
-                self.obey(deed)
+            controls = self._controls.controls_bound_to(name)
+            self._may_go_on |= name in ACCEPT or "use" in controls
+            for control in controls:
+                self._run(control)
 
     def _type(self, event: pygame.Event) -> None:
         if line := self.console.feed(event):
             self._present()  # the first prompt loads a model
-            self.console.answers += self.session.command(line)
+            self.console.answers += run_command(self.session, "prompt", line)
         self._controls.release()
 
-    def _browse(self, event: pygame.Event, name: str) -> None:
-        if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN) and not self.rebinding:
-            self.menus[-1].point(event.pos, event.type == pygame.MOUSEBUTTONDOWN)
-        if self.rebinding and name:
-            deed, self.rebinding = self.rebinding, ""
-            if name not in ("escape", "pad start"):
-                self.change_settings(lambda settings: settings.binding(deed, name))
-        elif name in BACK or "pause" in self._controls.deeds_of(name):
-            self.menus.pop()
-            if not self.menus:
-                self.resume()
-        elif "fullscreen" in self._controls.deeds_of(name):
-            self.obey("fullscreen")
-        elif name:
-            self.menus[-1].press(name)
+    def _run(self, control: str) -> None:
+        """Runs the session's command of that name, or does what only a window can. Movement is not handled here."""
+        match control:
+            case _ if control in COMMANDS:
+                for line in run_command(self.session, control):
+                    self._say(line)
+            case "help":
+                self._say(help_text(self.settings))
+            case "pause":
+                self.open_menu()
+            case "console":
+                self.console.show(True)
+            case "side_by_side":
+                self.shows_stages = not self.shows_stages
+            case "fullscreen":
+                self._menus.toggle_fullscreen()
+            case "quick_save":
+                self.save(QUICK)
+            case "quick_load":
+                self.load(self.session.slots.path(QUICK))
+            case "screenshot":
+                self._say(f"Wrote {self.captures.screenshot(self.session.frame())}")
+            case "clip":
+                self.captures.clip()
 
     def _announce(self) -> None:
         self._sound.play(self._game.wads, self._game.state, self.settings, self._is_title)
-        for line in self.session.news():
+        for line in self.session.take_notices():
             self._say(line)
         while self.captures.news:
             self._say(self.captures.news.popleft())
@@ -290,11 +300,11 @@ class Window:
         if title != pygame.display.get_caption()[0]:
             pygame.display.set_caption(title)
         screen.paint(self._picture, self.shows_stages)
-        if self.menus:
-            self.menus[-1].draw(screen)
+        if self._menus.is_open:
+            self._menus.draw(screen)
         elif self._is_rewinding:
             screen.write(
-                f"<<  {(game.state.tic - self.session.rewinder.state.tic) / TICS_PER_SECOND:.1f} s", 0.1, 2, CHOSEN
+                f"<<  {(game.state.tic - self.session.shown_state.tic) / TICS_PER_SECOND:.1f} s", 0.1, 2, CHOSEN
             )
         elif self.console.is_open:
             self.console.draw(screen)
@@ -308,7 +318,7 @@ class Window:
         screen, keys = self._screen, self.settings.keys
         screen.shade()
         screen.write(self.session.heading(), 0.2, 2.6, CHOSEN)
-        for row, (name, value) in enumerate(tally(self._game.engine).items()):
+        for row, (name, value) in enumerate(self.session.tally().items()):
             screen.write_row(name, value, 0.38 + 0.08 * row, 1.8)
         if self._is_steered:
             screen.write(f"ENTER: go on      hold {(keys['rewind'] or ['-'])[0].upper()}: rewind", 0.76, 1.1, DIM)

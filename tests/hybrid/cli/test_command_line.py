@@ -102,7 +102,7 @@ def test_a_save_obeys_the_pictures_flags_and_its_wad_is_never_an_output(command,
     assert wad.read_bytes() == data
     (command.folder / "a.demo").write_text("old")
     command("play", "--load", "a.save", "--grounding", "state", "--tics", 1, "--record-demo", "a.demo", "--force")
-    with Game.of_snapshot(read_demo(command.folder / "a.demo")[0].start) as loaded:
+    with Game.from_snapshot(read_demo(command.folder / "a.demo")[0].start) as loaded:
         assert (loaded.grounding, loaded.state.tic) == ("state", game.state.tic)
 
 

@@ -67,7 +67,7 @@ def test_a_trigger_sets_the_look_and_a_save_keeps_it(tmp_path):
 
 def test_the_kernel_draws_what_torch_does(game, monkeypatch):
     frame, branch = game.redraw(), LookBranch.of_model(None, torch.device("cpu"))
-    hints = build_hints(frame, game.drawing.gbuffer, game.state, View.of(game.state), game.appearance)
+    hints = build_hints(frame, game.drawing.gbuffer, game.state, View.of(game.state), game.stream.appearance)
     given = torch.from_numpy(hints), torch.linspace(0, 1, len(LOOKS))
     fused = branch.draw(*given).int()
     monkeypatch.setattr("renderer.looks.branch.LANES", 1000)

@@ -24,7 +24,7 @@ def test_a_turn_is_exact(game, text, degrees):
 def test_a_locked_door_is_opened_by_way_of_its_key(game):
     obey(game, "open the blue door")
     assert any(key.startswith("blue") for key in game.state.player.keys)
-    assert any(door.is_open for door in find_doors(game.engine.world, "blue"))
+    assert any(door.is_open for door in find_doors(game.engine.editable_world(), "blue"))
 
 
 def test_steps_are_taken_in_order_under_vizdoom(tmp_path):
@@ -43,8 +43,8 @@ def test_what_is_not_understood_is_refused_before_any_step(game):
 def test_the_suite_judges_by_the_state(game):
     angle = game.state.player.angle
     task = Task("turn", "turn left", (lambda state: round(state.player.angle - angle) % 360 == 90,))
-    assert carry_out(task, game.engine, game.pipeline.art)
-    assert not carry_out(replace(task, text="turn around"), game.engine, game.pipeline.art)
+    assert carry_out(task, game.engine, game.stream.art)
+    assert not carry_out(replace(task, text="turn around"), game.engine, game.stream.art)
 
 
 def test_it_outlives_an_ambush_and_takes_the_gun_that_is_dropped(game):

@@ -41,7 +41,7 @@ def test_settings_of_format_1_open_whole():
 
 def test_a_demo_of_format_1_replays_with_its_decor_and_its_new_kind():
     runs = read_demo(path := STORED / "format-1.demo")
-    with Game.of_snapshot(runs[0].start) as game:
+    with Game.from_snapshot(runs[0].start) as game:
         for action in replay(game, runs, path):
             game.skip(action)
         state, decor = game.state, game.state.decor
@@ -52,7 +52,7 @@ def test_a_demo_of_format_1_replays_with_its_decor_and_its_new_kind():
 
 def test_a_demo_of_format_2_replays_both_versions_of_a_wad_that_no_file_holds():
     runs = read_demo(path := STORED / "format-2.demo")
-    with Game.of_snapshot(runs[0].start) as game:
+    with Game.from_snapshot(runs[0].start) as game:
         kinds = [game.skip(action) or game.state.actors[0].kind for action in replay(game, runs, path)]
         assert kinds == ["shotgun"] * 3 + ["doomimp"] * 4 and round(game.state.player.angle) == 20
 

@@ -7,7 +7,6 @@ import pytest
 from PIL import Image
 
 from hybrid import Action, Game, UserError
-from hybrid.game import engines
 from hybrid.prompts.footage import last_frames, read_picture
 from hybrid.session.recorders import video_file
 from logic.engines.native.doors import find_doors
@@ -28,7 +27,7 @@ def test_the_red_door_opens_and_no_other(game):
     game.prompt("open the red door")
     for _ in range(40):
         game.skip(Action())
-    world = game.engine.world
+    world = game.engine.editable_world()
     opened = {hue: any(door.is_open for door in find_doors(world, hue)) for hue in ("red", "blue", "yellow")}
     assert opened == {"red": True, "blue": False, "yellow": False}
 
@@ -37,10 +36,10 @@ def test_the_red_door_opens_and_no_other(game):
     ("text", "holds"),
     [
         ("lights out", lambda game: game.state.sectors.columns["light"].max() < 64),
-        ("  LOW gravity!", lambda game: game.engine.world.gravity == 0.25),
+        ("  LOW gravity!", lambda game: game.engine.editable_world().gravity == 0.25),
         ("give me a rocket launcher", lambda game: "rocketlauncher" in game.state.player.weapons),
         ("set my health to forty two", lambda game: game.state.player.health == 42),
-        ("fog and low gravity", lambda game: game.state.look == "fog" and game.engine.world.gravity < 1),
+        ("fog and low gravity", lambda game: game.state.look == "fog" and game.engine.editable_world().gravity < 1),
         ("green marble walls", lambda game: game.state.decor.materials == (("walls", "green marble"),)),
         ("third person", lambda game: game.camera == "third"),
     ],
@@ -55,7 +54,7 @@ def test_a_new_character_keeps_its_size_colour_and_speed_through_a_save(game, tm
     name = game.prompt("a giant green demon that is slow")[-1]["spawn"]
     game.save(tmp_path / "slot.save")
     with Game.load(tmp_path / "slot.save") as loaded:
-        world = loaded.engine.world
+        world = loaded.engine.editable_world()
         assert len(of_kind(loaded.engine, name)) == 1 and loaded.state.tints[name] == "green"
         assert loaded.state.scales[name] > 1.2 and world.kind(name).speed < world.kind("demon").speed
 
@@ -76,10 +75,10 @@ def test_a_new_character_keeps_its_size_colour_and_speed_through_a_save(game, tm
     ],
 )
 def test_what_cannot_be_done_changes_nothing(game, text, cause):
-    before = engines.export(game.engine)
+    before = game.engine.export()
     with pytest.raises(UserError, match=cause):
         game.prompt(text)
-    assert engines.export(game.engine) == before
+    assert game.engine.export() == before
 
 
 def test_undo_goes_back_a_prompt_at_a_time(game):

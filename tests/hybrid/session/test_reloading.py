@@ -67,11 +67,11 @@ def test_a_player_whose_place_is_gone_goes_back_to_the_start(tmp_path):
 def test_art_is_read_again_only_when_a_save_may_have_changed_it(tmp_path):
     path = write_rooms(tmp_path / "room.wad", room_text([]))
     with Game(wad=path, engine="native") as game:
-        art = game.pipeline.art
+        art = game.stream.art
         write_rooms(path, room_text([(IMP, -200, 0)]))
         game.reload()
-        assert game.pipeline.art is art and len(game.state.actors) == 1
+        assert game.stream.art is art and len(game.state.actors) == 1
         flat = [("F_START", b""), ("MINE", bytes(64 * 64)), ("F_END", b"")]
         path.write_bytes(pack_wad([*game.wads.wads[1].lumps, *flat]))
         game.reload()
-        assert ("flat", "MINE") in game.pipeline.art.ids
+        assert ("flat", "MINE") in game.stream.art.ids

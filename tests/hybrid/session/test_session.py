@@ -5,9 +5,9 @@ import zipfile
 import pytest
 
 from hybrid import Action, Game, UserError
+from hybrid.session.commands import run_command
 from hybrid.session.demos import DemoRecorder, read_demo, replay
 from hybrid.session.session import Session
-from hybrid.session.tally import tally
 from tests.rooms import EXIT, SHOTGUN, ZOMBIE, room_text, write_rooms
 
 SECRET_EXIT = 244
@@ -37,8 +37,8 @@ def leave(session):
 
 def test_a_level_tells_of_its_pickup_and_ends_in_a_tally_and_an_autosave(session):
     leave(session)
-    assert session.news() == ["Picked up: shotgun"] and session.heading() == "MAP01 finished"
-    assert list(tally(session.game.engine).values())[:3] == ["0 of 1", "0 of 0", "0 of 0"]
+    assert session.take_notices() == ["Picked up: shotgun"] and session.heading() == "MAP01 finished"
+    assert list(session.tally().values())[:3] == ["0 of 1", "0 of 0", "0 of 0"]
     session.go_on()
     session.restart("MAP01")
     session.load(session.slots.path("auto"))
@@ -59,7 +59,7 @@ def test_play_goes_on_from_a_rewind_as_it_did_the_first_time(session):
     states = play(session, FIGHT, 100)
     for _ in range(10):
         session.step_back()
-    session.rewinder.let_go()
+    session.end_rewind()
     assert session.game.state.to_json() == states[79]
     assert play(session, FIGHT, 20) == states[80:]
 
@@ -68,13 +68,13 @@ def test_a_demo_replays_through_a_rewind_and_an_edit(session, tmp_path):
     session.demo = DemoRecorder(session.game, path := tmp_path / "a.demo")
     states = play(session, FIGHT, 20)
     session.step_back()
-    session.rewinder.let_go()
+    session.end_rewind()
     states += play(session, WALK, 5)
     session.game.edit({"set": "look", "to": "night"})
     states += play(session, FIGHT, 5)
     session.demo.write()
     runs = read_demo(path)
-    with Game.of_snapshot(runs[0].start) as game:
+    with Game.from_snapshot(runs[0].start) as game:
         assert [game.skip(action) or game.state.to_json() for action in replay(game, runs, path)] == states
 
 
@@ -87,7 +87,7 @@ def test_a_demo_replays_through_a_hot_reload_whatever_becomes_of_the_wad(session
     session.demo.write()
     (tmp_path / "room.wad").unlink()
     runs = read_demo(path)
-    with Game.of_snapshot(runs[0].start) as game:
+    with Game.from_snapshot(runs[0].start) as game:
         assert [game.skip(action) or game.state.to_json() for action in replay(game, runs, path)] == states
 
 
@@ -123,5 +123,5 @@ def test_the_automap_shows_only_what_was_seen_and_a_save_keeps_that(game, own_ho
 
 def test_the_player_takes_over_from_the_agent(game):
     session = Session(game)
-    assert session.command("/do turn around") == ["The agent sets off"]
+    assert run_command(session, "prompt", "/do turn around") == ["The agent sets off"]
     assert session.steer(Action()).turn and session.steer(WALK) == WALK and session.steer(Action()) == Action()

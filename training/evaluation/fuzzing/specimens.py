@@ -76,7 +76,7 @@ def _game(engine: str) -> Game:
 
 
 def _play_map(path: Path) -> None:
-    wads, art = WadStack(path), _game("native").pipeline.art
+    wads, art = WadStack(path), _game("native").stream.art
     art = Art(wads) if any(name == "PNAMES" for wad in wads.wads[1:] for name, _ in wad.lumps) else art
     engine = NativeEngine(art, read_level(wads, None))
     Rasterizer(art).draw([engine.step(action) for action in _WALK][-1])
@@ -111,7 +111,7 @@ def _write_pk3(path: Path) -> None:
 
 def _play_rules(path: Path) -> None:
     game = _game("native")
-    engine = NativeEngine(game.pipeline.art, game.state.level, rules=RulesFile.read(path))
+    engine = NativeEngine(game.stream.art, game.state.level, rules=RulesFile.read(path))
     for action in _WALK:
         engine.step(action)
 
@@ -151,7 +151,7 @@ def _play_demo(path: Path) -> None:
 
 def _write_recording(path: Path) -> None:
     game = _game("native")
-    with closing(VizdoomEngine(game.wads, game.pipeline.art, game.state.level)) as engine:
+    with closing(VizdoomEngine(game.wads, game.stream.art, game.state.level)) as engine:
         tics = ((action, engine.step(action), np.zeros_like(engine.reference_frame())) for action in _WALK)
         write_episode(path, game.wads, {"policy": "script"}, tics)
 

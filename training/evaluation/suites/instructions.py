@@ -8,9 +8,10 @@ from random import Random
 
 import numpy as np
 
-from hybrid.game import engines
 from logic.bots.follower import follow
+from logic.engines.engine import Engine
 from logic.engines.native.terrain import turn_between
+from logic.engines.registry import start_engine
 from logic.io.errors import UserError
 from logic.language.names import KEY_COLOURS, spoken
 from logic.rules.loader import RulesFile
@@ -61,12 +62,12 @@ class Task:
 def run(config: EvalConfig, map_name: str) -> Scores:
     scores, art = Scores(map_name), Art(wads := WadStack())
     level = read_level(wads, map_name)
-    start = engines.start(wads, art, level, 3, 0, RulesFile(), None).state
+    start = start_engine(wads, art, level, 3, 0, RulesFile(), None).state
     monsters = sorted({actor.kind for actor in start.actors if actor.monster})
     for task in list(tasks_on(start))[:: round(1 / config.share)]:
         for measure in (CALM, HOSTILE):
             with closing(
-                engines.start(wads, art, level, 3, 0, RulesFile() if measure == HOSTILE else None, None)
+                start_engine(wads, art, level, 3, 0, RulesFile() if measure == HOSTILE else None, None)
             ) as engine:
                 if measure == CALM and not task.needs_monsters:
                     engine.step(Action(), [f"remove {kind}" for kind in monsters])  # type: ignore[call-arg]
@@ -76,11 +77,11 @@ def run(config: EvalConfig, map_name: str) -> Scores:
     return scores
 
 
-def carry_out(task: Task, engine: engines.Engine, art: Art) -> bool:
+def carry_out(task: Task, engine: Engine, art: Art) -> bool:
     """It must also stop of its own accord, with the last test still true."""
     left = list(task.tests)
     with suppress(UserError):
-        for action in follow(task.text, art, engines.rules_of(engine), lambda: engine.state):
+        for action in follow(task.text, art, engine.rules, lambda: engine.state):
             state = engine.step(action)
             while len(left) > 1 and left[0](state):
                 left.pop(0)

@@ -5,7 +5,6 @@ import math
 from pathlib import Path
 from typing import Any
 
-from hybrid.game import engines
 from hybrid.game.game import Game
 from hybrid.worlds import generated_file
 from logic.engines.native.doors import find_doors
@@ -51,7 +50,7 @@ def open_scene(config: EvalConfig) -> Game:
 
 def judge(game: Game, case: dict[str, Any]) -> tuple[bool, bool]:
     """Whether it was done right, and whether the state stayed as it was."""
-    before, world = game.state, engines.export(game.engine)
+    before, world = game.state, game.engine.export()
     values = {
         path: _value(game, path) for check in case["expect"] if (path := check.get("rises") or check.get("falls"))
     }
@@ -60,7 +59,7 @@ def judge(game: Game, case: dict[str, Any]) -> tuple[bool, bool]:
         is_refused = False
     except UserError:
         is_refused = True
-    is_unchanged = engines.export(game.engine) == world
+    is_unchanged = game.engine.export() == world
     if is_refused or not case["expect"]:
         return is_refused and is_unchanged and not case["expect"], is_unchanged
     return all(_holds(game, before, values, check) for check in case["expect"]), is_unchanged
@@ -68,7 +67,7 @@ def judge(game: Game, case: dict[str, Any]) -> tuple[bool, bool]:
 
 def _value(game: Game, expression: str) -> float:
     light = f"sectors.{game.state.player.sector}.light"
-    return Editor(engines.editable(game.engine).world).evaluate(light if expression == "light" else expression)
+    return Editor(game.engine.editable_world()).evaluate(light if expression == "light" else expression)
 
 
 def _holds(game: Game, before: WorldState, values: dict[str, float], check: dict[str, Any]) -> bool:
@@ -95,12 +94,12 @@ def _holds(game: Game, before: WorldState, values: dict[str, float], check: dict
         case {"opened": lock}:
             for _ in range(_DOOR_TICS):
                 game.skip(Action())
-            return any(door.is_open for door in find_doors(engines.editable(game.engine).world, lock))
+            return any(door.is_open for door in find_doors(game.engine.editable_world(), lock))
     return _has_spawned(game, before, check)
 
 
 def _has_spawned(game: Game, before: WorldState, check: dict[str, Any]) -> bool:
-    world, player, old = engines.editable(game.engine).world, before.player, set(before.actors.columns["id"])
+    world, player, old = game.engine.editable_world(), before.player, set(before.actors.columns["id"])
     base, found = world.kind(check["spawned"]), 0
     for actor in (actor for actor in game.state.actors if actor.id not in old):
         kind, variant = world.kind(actor.kind), world.variants.get(actor.kind)

@@ -23,7 +23,7 @@ RULES = '[[triggers]]\nname = "<b>{}</b> & 100%"\non = "enter"\nsector = 0\ndo =
 
 class User:
     def __init__(self, editor):
-        self.editor, self.game = editor, editor.session.game
+        self.editor, self.game = editor, editor.workspace.game
         editor.frame()
         self.window = pygame.display.get_wm_info()["window"]
         self.do("windowfocus", "--sync", self.window)
@@ -132,16 +132,16 @@ def test_play_is_paused_stepped_scrubbed_and_shows_what_fires(sit_down, tmp_path
     user.do("key", "p", "keydown", "e")
     user.until(lambda: game.state.outcome == "exited")
     user.do("keyup", "e")
-    told = [describe(event) for _, event in editor.session.timeline.events(game.state.tic, 99)]
+    told = [describe(event) for _, event in editor.workspace.timeline.events(game.state.tic, 99)]
     assert "trigger <b>bell</b> & 100%" in told and any(each.startswith("activate") for each in told)
-    assert {(type(part).__name__, part.index) for part in just_fired(editor.session)} == {("Line", 2), ("Sector", 0)}
+    assert {(type(part).__name__, part.index) for part in just_fired(editor.workspace)} == {("Line", 2), ("Sector", 0)}
     bar = editor.desk.layout.scrubber
     user.drag(bar.center, bar.midleft)
     assert game.state.tic == 0 and not game.state.outcome and not editor.is_playing
     user.do("windowsize", user.window, 1000, 620)
     user.until(lambda: editor.desk.layout.view.right <= 1000)
     user.click(editor.buttons["Play"])
-    assert 0 < game.state.tic == editor.session.timeline.last
+    assert 0 < game.state.tic == editor.workspace.timeline.last
     view, angle = editor.desk.layout.view, game.state.player.angle
     user.drag(view.center, (view.centerx - 100, view.centery))
     assert (game.state.player.angle - angle) % 360 == pytest.approx(30, abs=0.1)
@@ -157,13 +157,13 @@ def test_what_another_program_saves_is_taken_in_without_losing_changes(sit_down,
     user.click(editor.inspector.widget("dream 0"))
     user.click(editor.inspector.widget("pinned"))
     assert editor.pointer.selection == Selection("line", 2) and np.abs(user.sees() - first).mean() > 0.5
-    draft = editor.session.draft
+    draft = editor.workspace.draft
 
     rules.write_text("[[triggers")
     user.until(lambda: "last good version" in editor.desk.notice)
     rules.write_text(RULES.format("gong"))
     user.until(lambda: editor.desk.notice == "Reloaded rules.toml")
-    assert "gong" in editor.session.world.rules.triggers[0].name and editor.session.draft is draft and game.rerolls
+    assert "gong" in editor.workspace.world.rules.triggers[0].name and editor.workspace.draft is draft and game.rerolls
 
     write_rooms(tmp_path / "room.wad", room_text(size=512))
     user.answer("Cancel")

@@ -1,87 +1,100 @@
-"""`Session`: a draft, the game that shows it, and the way back through edits and through time. It has no window."""
+"""`Workspace`: the map as it is being edited, and the undo stack, on top of a `Session`. It has no window."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from hybrid.frontends.editor.draft import Draft
-from hybrid.frontends.editor.mirror import engine_of, mirror
-from hybrid.frontends.editor.timeline import Timeline
+from hybrid.frontends.editor.mirror import mirror
 from hybrid.game.game import Game
+from hybrid.session.commands import run_command
+from hybrid.session.session import Session
+from hybrid.session.timeline import Segment, Timeline
 from logic.engines.native.world import World
 from logic.io.errors import UserError
+from logic.wad.art import Art
 from logic.wad.mapfile.document import Document
-from logic.world.action import Action
+from logic.world.action import TICS_PER_SECOND, Action
+
+TIMELINE_SECONDS = 180
 
 
 @dataclass(frozen=True)
 class Moment:
     """A change to the running game, such as a kill, may have no opposite. It is undone by going back to before it."""
 
-    timeline: Timeline
+    segments: tuple[Segment, ...]
     tic: int
 
 
-class Session:
+class Workspace:
+    """Keeps the running world in step with the draft. The timeline's label is the draft that the world has."""
+
     def __init__(self, game: Game) -> None:
-        self.game = game
+        self.game, self.timeline = game, Timeline(game, TIMELINE_SECONDS, TICS_PER_SECOND)
+        self._session = Session(game, timeline=self.timeline)
         self.open()
 
     def open(self) -> None:
         """Begins on the map that the game has now, with nothing to undo."""
         self.draft = self._opened = Draft(Document(self.game.wads, self.game.state.map), self.game.state.level)
-        self._undone: list[Draft | Moment] = []
-        self._done: list[Draft | Moment] = []
+        self._redo_stack: list[Draft | Moment] = []
+        self._undo_stack: list[Draft | Moment] = []
         self.adopt_world()
 
     def adopt_world(self) -> None:
         """The game has started the map afresh from its file. The draft is carried into it, and time begins again."""
-        self._mirrored, self.timeline = self._opened, Timeline()
+        self.timeline.label = self._opened
         self._gesture: Hashable = None
-        self._done = [step for step in self._done if isinstance(step, Draft)]
-        self._undone = [step for step in self._undone if isinstance(step, Draft)]
-        self._catch_up()
-        self.timeline.mark(self.game, self._mirrored)
+        self._undo_stack = [step for step in self._undo_stack if isinstance(step, Draft)]
+        self._redo_stack = [step for step in self._redo_stack if isinstance(step, Draft)]
+        self._apply_draft()
+        self.timeline.sync()
 
     @property
     def world(self) -> World:
-        return engine_of(self.game).world
+        return self.game.engine.editable_world()
+
+    @property
+    def art(self) -> Art:
+        return self.game.stream.art
 
     def change(self, draft: Draft, gesture: Hashable = None) -> None:
         """Changes the map. Those in a row with the same `gesture`, such as one drag, are undone together."""
         if draft != self.draft:
-            self._note(self.draft, gesture)
+            self._push_undo(self.draft, gesture)
             self.draft = draft
-            self._catch_up()
+            self._apply_draft()
 
     def edit(self, *edits: Mapping[str, Any], gesture: Hashable = None) -> None:
         """Changes the running game alone, as `Game.edit` does."""
         before = self._now()
         self._edit(*edits)
-        self._note(before, gesture)
+        self._push_undo(before, gesture)
 
     def look_from(self, **pose: Any) -> None:
         """Sets the player's `position` or `angle`. Like walking, it is not a thing to undo."""
         self._edit(*({"set": f"player.{name}", "to": value} for name, value in pose.items()))
 
     def undo(self) -> None:
-        self._take(self._done, self._undone, "undo")
+        self._pop(self._undo_stack, self._redo_stack, "undo")
 
     def redo(self) -> None:
-        self._take(self._undone, self._done, "redo")
+        self._pop(self._redo_stack, self._undo_stack, "redo")
 
     def step(self, action: Action) -> None:
         self._check_running()
-        self.timeline.play(self.game, self.draft, action)
+        self._session.play(action)
+        self._session.draw(action)
         self._is_drawn = True
 
     def seek(self, tic: int) -> None:
         """Goes to another tic of what was played. The map stays as it is now."""
-        self._mirrored = self.timeline.seek(self.game, min(max(tic, self.timeline.first), self.timeline.last))
-        self._catch_up()
+        self.timeline.seek(tic)
+        self._apply_draft()
 
     def restart(self) -> None:
-        self.game.restart()
+        run_command(self._session, "restart")
         self.adopt_world()
 
     def draw(self) -> None:
@@ -97,37 +110,37 @@ class Session:
     def _edit(self, *edits: Mapping[str, Any]) -> None:
         self._check_running()
         self.game.edit(*edits)
-        self.timeline.mark(self.game, self.draft)
+        self.timeline.sync()
         self._is_drawn = False
 
     def _now(self) -> Moment:
-        return Moment(self.timeline.copy(), self.game.state.tic)
+        return Moment(self.timeline.segments, self.game.state.tic)
 
-    def _note(self, before: Draft | Moment, gesture: Hashable) -> None:
+    def _push_undo(self, before: Draft | Moment, gesture: Hashable) -> None:
         if gesture is None or gesture != self._gesture:
-            self._done.append(before)
-        self._gesture, self._undone = gesture, []
+            self._undo_stack.append(before)
+        self._gesture, self._redo_stack = gesture, []
 
-    def _take(self, source: list[Draft | Moment], other: list[Draft | Moment], verb: str) -> None:
+    def _pop(self, source: list[Draft | Moment], other: list[Draft | Moment], verb: str) -> None:
         if not source:
             raise UserError(f"There is nothing to {verb}.")
         step, self._gesture = source.pop(), None
         if isinstance(step, Draft):
             other.append(self.draft)
             self.draft = step
-            self._catch_up()
+            self._apply_draft()
         else:
             other.append(self._now())
-            self.timeline = step.timeline
+            self.timeline.segments = step.segments
             self.seek(step.tic)
 
-    def _catch_up(self) -> None:
-        game, ids = self.game, self.game.pipeline.art.ids
+    def _apply_draft(self) -> None:
+        game, ids = self.game, self.art.ids
         # After a death or an exit the world stands still. It gets the changes once it is scrubbed back or restarted.
         if not game.state.outcome:
-            if self._mirrored.changes != self.draft.changes:
-                mirror(game, self._mirrored, self.draft)
-            self._mirrored = self.draft
+            if self.timeline.label.changes != self.draft.changes:
+                mirror(game, self.timeline.label, self.draft)
+            self.timeline.label = self.draft
         if (rerolls := {ids[name]: seed for name, seed in self.draft.seeds.items() if name in ids}) != game.rerolls:
             game.rerolls = rerolls
         self._is_drawn = False

@@ -1,0 +1,220 @@
+"""`RenderStream`: the picture of one game. Only this module of `hybrid` drives the renderer."""
+
+import copy
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+from hybrid.game.add_ons import all_learned, how_to_learn, unlearned_in
+from hybrid.game.rasterizers import open_rasterizer
+from hybrid.prompts.footage import Source, last_frames
+from logic.io.errors import UserError
+from logic.io.limits import check_seed
+from logic.wad.art import Art
+from logic.wad.level import Level
+from logic.wad.stack import WadStack
+from logic.world.action import Action
+from logic.world.decor import Decor, is_decor
+from logic.world.edits import Edit
+from logic.world.state import WorldState
+from logic.world.view import with_body
+from renderer.appearance.dreams import Progress, show_progress
+from renderer.appearance.look_up import Appearance
+from renderer.conditions.grounding import Grounding
+from renderer.conditions.history import Frame
+from renderer.looks.stylist import Stylist
+from renderer.models.blend.sampler import Sampler
+from renderer.models.folder import Model
+from renderer.models.guidance import GuidanceLike
+from renderer.pipeline import Drawing, Pipeline
+from renderer.stopwatch import Stopwatch
+
+
+class RenderStream:
+    """Turns a game's states into frames, and holds the history, the surface memory and the dreams behind them.
+
+    `for_wads`, `started` and `restored` return a new stream, so that a game which fails halfway keeps its old one.
+    """
+
+    def __init__(
+        self,
+        wads: WadStack,
+        model: str | Path | None,
+        grounding: str,
+        steps: int,
+        repair: bool,
+        memory: bool,
+        dream: int | None,
+        device: str,
+        guidance: GuidanceLike,
+        rasterizer: str,
+    ) -> None:
+        self.dream = None if dream is None else check_seed(dream, "dream")
+        level_of_grounding = Grounding.named(grounding)
+        self.model_folder = str(Path(model).expanduser().absolute()) if model else None
+        steps = int(steps) if isinstance(steps, Integral) else steps
+        self.pipeline = _open_pipeline(Model.load(model, device), wads, steps, guidance, rasterizer)
+        self.dream_progress: Progress = show_progress  # wraps the tiles that have to be dreamed
+        self.drawing: Drawing | None = None  # the latest frame, with the G-buffer and conditions that it came from
+        self.rerolls: dict[int, int] = {}  # by material, the seed that it is dreamed from in place of `dream`
+        self._stream = self.pipeline.open_stream(level_of_grounding, 0, repair, memory)
+        # What the appearance has tiles for: materials that edits brought in, and those made from words or pictures.
+        self._changed_materials: frozenset[int] = frozenset()
+        self._decor_materials: tuple = ()
+
+    @property
+    def art(self) -> Art:
+        return self.pipeline.art
+
+    @property
+    def stylist(self) -> Stylist:
+        return self.pipeline.stylist
+
+    @property
+    def stopwatch(self) -> Stopwatch:
+        return self.pipeline.stopwatch
+
+    @property
+    def appearance(self) -> Appearance:
+        """What each material looks like on this level, whether learned or dreamed."""
+        return self._stream.appearance
+
+    @property
+    def repairs(self) -> int:
+        return self._stream.tally.repairs
+
+    @property
+    def restarts(self) -> int:
+        return self._stream.tally.restarts
+
+    @property
+    def grounding(self) -> str:
+        return self._stream.grounding.label
+
+    @grounding.setter
+    def grounding(self, name: str) -> None:
+        self._stream.grounding = self.pipeline.usable(Grounding.named(name))
+
+    @staticmethod
+    def draw(streams: Sequence["RenderStream"], states: Sequence[WorldState], actions: Sequence[Action]) -> list[Frame]:
+        """Draws the next frame of each stream in one batch."""
+        pipeline = streams[0].pipeline
+        if any(each.art is not pipeline.art for each in streams):
+            raise UserError("Only a game and its forks can be drawn together.")
+        for each, state in zip(streams, states, strict=True):
+            has_tiles = pipeline.rasterizer.changed_materials(state) <= each._changed_materials
+            if not has_tiles or state.decor.materials != each._decor_materials:
+                each._update_appearance(state, each.dream, each.rerolls)
+        drawings = pipeline.draw([each._stream for each in streams], states, actions)
+        for each, drawing in zip(streams, drawings, strict=True):
+            each.drawing = drawing
+        return [drawing.frame.copy() for drawing in drawings]  # the originals are the model's history
+
+    def open_preview(self) -> Callable[[WorldState], Frame]:
+        """Returns a function that draws any state of this level, and leaves this stream's history and memory alone."""
+        pipeline, stream = self.pipeline, self.pipeline.open_stream(Grounding.MATERIALS, memory=False)
+        stream.appearance = self.appearance
+        return lambda state: pipeline.draw([stream], [state], [Action()])[0].frame
+
+    def clear_history(self) -> None:
+        """The next frame will be drawn from the state alone."""
+        self._stream.history = None
+
+    def start_from(self, source: Source, state: WorldState) -> None:
+        """Replaces the history with a screenshot, or with the end of a clip or a recording."""
+        frames = last_frames(source, self._stream.context)
+        self.clear_history()
+        for frame, action in frames:
+            self._stream.push(frame, with_body(state), action, self.pipeline.gbuffer(state), real=True)
+
+    def set_dreams(self, state: WorldState, dream: int | None, rerolls: Mapping[int, int]) -> None:
+        dream = None if dream is None else check_seed(dream, "dream")
+        rerolls = {int(material): check_seed(seed) for material, seed in rerolls.items()}
+        self._update_appearance(state, dream, rerolls)
+        self._stream.forget()
+        self.dream, self.rerolls = dream, rerolls
+
+    def dreamed_tile(self, seed: int, material: int) -> Frame:
+        """The picture that this seed dreams for a material, in RGB."""
+        return self.pipeline.appearance.colours[0][self.pipeline.dreams.tile(seed, material)]
+
+    def prepare_for(self, edits: Sequence[Edit], level: Level) -> None:
+        """Raises now if these edits ask for a look or a camera that cannot be drawn, before it is in the state."""
+        if wanted := [edit for edit in edits if is_decor(edit) and edit.set]:
+            self.pipeline.prepare_for(Decor().after(wanted, level.sizes))
+
+    def warn_of_missing_art(self, wads: WadStack, level: Level) -> None:
+        if missing := self.art.missing_from(level):
+            warnings.warn(f"{level.name} uses textures that no WAD has: {', '.join(missing)}.", stacklevel=1)
+        if unlearned := unlearned_in(self.art, level, self.pipeline.appearance.known):
+            warnings.warn(how_to_learn(wads, unlearned), stacklevel=1)
+
+    def for_wads(self, old: WadStack, new: WadStack) -> Self:
+        """This stream if the new WADs hold the same art. Otherwise a new one, which must be started or restored."""
+        if [wad.besides_maps for wad in new.wads] == [wad.besides_maps for wad in old.wads]:
+            return self
+        other, pipeline = copy.copy(self), self.pipeline
+        guidance, rasterizer = pipeline.sampler.guidance, pipeline.rasterizer.name
+        other.pipeline = _open_pipeline(pipeline.model, new, self._steps, guidance, rasterizer)
+        names, ids = self.art.names, other.art.ids
+        other.rerolls = {ids[names[each]]: seed for each, seed in self.rerolls.items() if names[each] in ids}
+        return other
+
+    def started(self, state: WorldState, seed: int) -> Self:
+        """A stream with the same settings, at the start of a level."""
+        other, old = copy.copy(self), self._stream
+        other._stream = self.pipeline.open_stream(old.grounding, seed, old.recovers, old.memory is not None)
+        other._begin_at(state)
+        return other
+
+    def export(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """This stream's part of a snapshot's `settings`, and the snapshot's `picture`."""
+        settings = {
+            "model": self.model_folder,
+            "model_identity": self.pipeline.model.identity,
+            "steps": self._steps,
+            "guidance": asdict(self.pipeline.sampler.guidance),
+            "dream": self.dream,
+            "rerolls": list(self.rerolls.items()),
+        }
+        return settings, self._stream.export()
+
+    def restored(self, settings: dict[str, Any], picture: dict[str, Any], state: WorldState) -> Self:
+        """The stream that was exported when its last frame showed `state`. It shares this one's model."""
+        if settings["model_identity"] != self.pipeline.model.identity:
+            warnings.warn("This was saved with other weights: the world is exact, its pictures differ.", stacklevel=2)
+        sampler = Sampler(self.pipeline.model.denoiser, settings["steps"], settings.get("guidance", 1.0))
+        self.pipeline.prepare_for(state.decor)
+        other = copy.copy(self)
+        other._stream = self.pipeline.restore_stream(picture, state)
+        other.pipeline = copy.copy(self.pipeline)
+        other.pipeline.sampler = sampler
+        other.dream, other.rerolls = settings["dream"], dict(settings.get("rerolls", ()))
+        other._begin_at(state)
+        return other
+
+    @property
+    def _steps(self) -> int:
+        return len(self.pipeline.sampler.sigmas) - 1
+
+    def _begin_at(self, state: WorldState) -> None:
+        self.drawing, self._decor_materials = None, state.decor.materials
+        self._update_appearance(state, self.dream, self.rerolls)
+
+    def _update_appearance(self, state: WorldState, dream: int | None, rerolls: Mapping[int, int]) -> None:
+        """Dreams a tile for each material in the level that needs one."""
+        changed = self.pipeline.rasterizer.changed_materials(state)
+        dreamed = self.pipeline.dreams.cover(state.level, dream, self.dream_progress, changed, rerolls)
+        self._stream.appearance = self.pipeline.dreams.decorate(dreamed, state.decor)
+        if self._stream.memory and state.decor.materials != self._decor_materials:
+            self._stream.memory.clear()  # a spare material may now stand for another
+        self._changed_materials, self._decor_materials = changed, state.decor.materials
+
+
+def _open_pipeline(model: Model, wads: WadStack, steps: int, guidance: GuidanceLike, rasterizer: str) -> Pipeline:
+    art = Art(wads)
+    learned = all_learned(model.embedding, wads, art)
+    return Pipeline(model, art, steps, learned=learned, guidance=guidance, rasterizer=open_rasterizer(rasterizer, art))

@@ -1,0 +1,51 @@
+"""Rules for the whole source that the import contracts in pyproject.toml cannot state."""
+
+import ast
+import re
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+import grimp
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PACKAGES = ("hybrid", "logic", "renderer", "training")
+# Public despite their underscores: a named tuple's methods, and pygame's only gamepad module.
+PUBLIC = {"_replace", "_asdict", "_fields", "_make", "_sdl2"}
+
+
+def private_uses(source):
+    """The private names that a module imports, or uses as attributes of other objects without defining them."""
+    defined, used = set(), set()
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Attribute(ast.Name("self" | "cls"), name, ast.Store()) | ast.Name(name, ast.Store()):
+                defined.add(name)
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+                defined.add(name)
+            case ast.Attribute(ast.Name("self" | "cls") | ast.Call(ast.Name("super"))):
+                pass
+            case ast.Attribute(_, name):
+                used.add(name)
+            case ast.ImportFrom(module, names):
+                used.update(each.name for each in names)
+                used.update((module or "").split("."))
+    return {name for name in used - defined - PUBLIC if re.fullmatch(r"_[^_].*", name)}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions and under TYPE_CHECKING count too."""
+    graph = grimp.build_graph(*PACKAGES, cache_dir=None)
+    assert "hybrid.game.game" in graph.find_modules_directly_imported_by("hybrid")
+    imports = {name: graph.find_modules_directly_imported_by(name) - {name} for name in graph.modules}
+    try:
+        TopologicalSorter(imports).prepare()
+    except CycleError as error:
+        pytest.fail(" <- ".join(error.args[1]))
+
+
+def test_no_module_uses_the_private_names_of_another():
+    assert private_uses("from a import _b\nc._d()\ndef _e(other): other._e, self._f") == {"_b", "_d"}
+    paths = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py")]
+    found = {str(path.relative_to(ROOT)): private_uses(path.read_text(encoding="utf-8")) for path in paths}
+    assert {path: names for path, names in found.items() if names} == {}
