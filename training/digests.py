@@ -11,12 +11,12 @@ from logic.io.errors import UserError
 
 
 def digest_of(value: Any) -> str:
-    """Of anything that JSON can hold."""
+    """A digest of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def digest_files(paths: Iterable[Path]) -> str:
-    """Of the files' contents, in order. Their names do not count, so a folder may be moved or copied."""
+    """A digest of the files' contents, in order. Their names do not count, so a folder may be moved or copied."""
     try:
         states = [(path.absolute(), path.stat()) for path in paths]
         return digest_of(

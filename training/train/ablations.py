@@ -19,9 +19,9 @@ from training.evaluation.folder import EPISODES
 from training.evaluation.settings import EvalConfig, Setting
 from training.evaluation.suites.quality import CLOSED_LOOP
 from training.held_out import HELD_OUT_MAPS
+from training.train.checkpoint import START_AFRESH, Recipe, difference
 from training.train.experiment import PRESETS, Experiment
-from training.train.resuming import Recipe, difference, digest_recordings
-from training.train.trainer import Teacher, open_for_training, train, train_embedding
+from training.train.trainer import Teacher, digest_recordings, open_for_training, train, train_embedding
 
 _LEVELS = (Grounding.HISTORY, Grounding.GEOMETRY, Grounding.MATERIALS)
 _MEASURES = {"psnr": ".2f", "feature distance": ".3f", "flicker": ".2f"}
@@ -32,13 +32,15 @@ Table = dict[str, dict[str, dict[str, float]]]  # row, level, measure: its mean
 
 @dataclass(frozen=True)
 class _Row:
+    """A row of the table: a model, and how it is sampled."""
+
     model: str  # a preset, or the student
     steps: int = 1
     guidance: Guidance = Guidance()
 
 
 ROWS = {
-    **{name: _Row(name) for name in PRESETS if name not in ("large", "fine-tune", "second-stage")},
+    **{name: _Row(name) for name, changes in PRESETS.items() if not changes.keys() & {"size", "steps", "stages"}},
     "guided-actions": _Row("guided", guidance=Guidance(actions=1.5)),
     "guided-state": _Row("guided", guidance=Guidance(state=1.5)),
     **{f"steps-{steps}": _Row("default", steps) for steps in (2, 4, 8)},
@@ -57,9 +59,11 @@ def ablate(
     workers: int | None = None,
     overwrite: bool = False,
 ) -> Table:
-    """Run again with the same recordings and settings, it goes on from the checkpoints and scored episodes in `out`."""
+    """Run again with the same recordings and settings, it resumes from the checkpoints and scored episodes in `out`."""
     if base.asks_for("dream_steps"):
         raise UserError("dream_steps has no effect on ablations, which train no dreamer.")
+    if "denoiser" not in base.stages:
+        raise UserError("stages must include denoiser, which is what ablations compare.")
     rows, maps = runner.choose(rows, list(ROWS), "row"), runner.choose(maps, HELD_OUT_MAPS, "held-out map")
     if config.features:
         features.load_network()  # before hours of training, not after
@@ -107,15 +111,14 @@ def as_text(table: Table) -> str:
 
 
 def _claim_folder(out: Path, recipe: Recipe, inputs: list[str | Path | None], overwrite: bool) -> None:
-    """Notes in `out` what all its rows share. Another run's models stay whole until the new ones are ready."""
+    """Writes the rows' shared recipe into `out`. Another run's models stay whole until the new ones are ready."""
     try:
         how = difference(json.loads((out / _RECIPE).read_bytes()), recipe)
         is_own = how is None
     except (OSError, ValueError):
         how, is_own = None, False
     if how and not overwrite:
-        way_out = "Choose another folder, or start afresh with --force (overwrite=True in Python)."
-        raise UserError(f"{out}: its models were trained {how}. {way_out}")
+        raise UserError(f"{out}: its models were trained {how}. {START_AFRESH}")
     check_output_folder(out, overwrite or is_own, inputs, [_RECIPE, _TEXELS, EPISODES, *_MODELS])
     if not is_own:
         remove_outputs([out / _TEXELS, out / EPISODES, *(out / name / "checkpoints" for name in _MODELS)])

@@ -1,11 +1,10 @@
 """Makes the denoiser's training examples, by playing short clips of recordings through the code that plays the game."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from renderer.appearance.embedding import TexelEmbedding
 from renderer.appearance.memory import SurfaceMemory
 from renderer.conditions.builder import Conditions
 from renderer.conditions.dropout import without_actions
@@ -18,7 +17,7 @@ from training.record.episode import Episode
 from training.train.experiment import Experiment
 from training.train.footage import Footage, Tic
 
-_OWN_FRAMES = (0, 0, 0, 0, 1, 1, 1, 2, 4)  # that the model draws before an example, after the real ones
+_OWN_FRAMES = (0, 0, 0, 0, 1, 1, 1, 2, 4)  # how many frames the model draws before an example, after the real ones
 _WITH_MEMORY = 0.4
 _SMALL_MEMORY = 1 << 14  # tiles: a clip shows little
 # A short clip does not show the small errors that add up, over hundreds of tics, to a white picture. Long runs do,
@@ -26,28 +25,23 @@ _SMALL_MEMORY = 1 << 14  # tiles: a clip shows little
 _LONG_RUN_LEVELS = {Grounding.HISTORY: 0.15, Grounding.STATE: 0.15, Grounding.GEOMETRY: 0.7}
 _LONG_RUN_TICS, _LONG_RUN_STRIDE = (40, 400), 4
 _SEEN_BEFORE_STRIDE = 12
-_REPAIRED = 0.9  # a bar that has once decayed cannot be told again, and would teach the model to blur every bar
+_REPAIRED = 0.9  # the share of long runs with counter repair; decayed status bars would teach it to blur them all
 
 
 @dataclass(frozen=True)
 class Example:
+    """The denoiser's inputs for one tic, and the frame that it should draw."""
+
     conditions: Conditions
     target: Frame
     gbuffer: GBuffer
 
 
 class ExampleMaker:
-    def __init__(
-        self,
-        episodes: Sequence[Episode] | Footage,
-        embedding: TexelEmbedding,
-        sampler: Sampler,
-        random: np.random.Generator,
-        experiment: Experiment | None = None,
-    ) -> None:
-        self._experiment, self._sampler, self._random = experiment or Experiment(), sampler, random
-        context = sampler.denoiser.config.context
-        self._footage = episodes if isinstance(episodes, Footage) else Footage(episodes, embedding, context)
+    """An endless stream of examples, whose histories mix recorded frames with frames that `sampler` draws."""
+
+    def __init__(self, dataset: Footage, sampler: Sampler, random: np.random.Generator, experiment: Experiment) -> None:
+        self._dataset, self._sampler, self._random, self._experiment = dataset, sampler, random, experiment
 
     def __iter__(self) -> Iterator[Example]:
         experiment, chance = self._experiment, self._random.random
@@ -61,18 +55,18 @@ class ExampleMaker:
 
     def _long_runs(self, levels: dict[Grounding, float]) -> Iterator[Example]:
         """Closed loop through long stretches, which the memory may have seen before. A cut ends a stretch."""
-        footage, random = self._footage, self._random
+        dataset, random = self._dataset, self._random
         while True:
-            episode, start = footage.pick(random)
+            episode, start = dataset.pick(random)
             stretch = range(start, min(start + int(random.integers(*_LONG_RUN_TICS)), episode.shot_at(start).stop))
             stream = self._stream(episode, levels)
             if random.random() < _REPAIRED and episode.has_states:
-                stream.counters = footage.counters.get(episode.art)
+                stream.counters = dataset.counters.get(episode.art)
             if stream.grounding == Grounding.GEOMETRY and random.random() < 0.7:
                 stream.memory = SurfaceMemory(episode.art, 4 * _SMALL_MEMORY)
                 for index in stretch[_SEEN_BEFORE_STRIDE::_SEEN_BEFORE_STRIDE] if random.random() < 0.7 else ():
-                    footage.show(stream, episode, index)
-            footage.lead_up(stream, episode, start)
+                    dataset.show(stream, episode, index)
+            dataset.lead_up(stream, episode, start)
             for index in stretch:
                 example, tic = self._example(stream, episode, index)
                 if (stretch[-1] - index) % _LONG_RUN_STRIDE == 0:  # the last tic always, so a short stretch counts too
@@ -80,8 +74,8 @@ class ExampleMaker:
                 stream.finish(self._sampler.sample([example.conditions], [random])[0], *tic, example.conditions)
 
     def _clip(self) -> Iterator[Example]:
-        footage, experiment, chance = self._footage, self._experiment, self._random.random
-        episode, end = footage.pick(self._random, by_interest=True)
+        dataset, experiment, chance = self._dataset, self._experiment, self._random.random
+        episode, end = dataset.pick(self._random, weighted=True)
         stream = self._stream(episode, experiment.shares)
         grounding, appearance = stream.grounding, stream.appearance
         hides = grounding == Grounding.MATERIALS and chance() < experiment.material_dropout
@@ -97,8 +91,8 @@ class ExampleMaker:
         first = end - own
         if (hides or grounding == Grounding.GEOMETRY) and chance() < _WITH_MEMORY:
             stream.memory = SurfaceMemory(episode.art, _SMALL_MEMORY)
-            footage.show(stream, episode, max(first - int(self._random.integers(3, 70)), 0))
-        footage.lead_up(stream, episode, first)
+            dataset.show(stream, episode, max(first - int(self._random.integers(3, 70)), 0))
+        dataset.lead_up(stream, episode, first)
         for index in range(first, end + 1):
             if index == end and stream.history and chance() < experiment.history_noise_share:
                 stream.history = self._noisy(stream.history)
@@ -111,10 +105,10 @@ class ExampleMaker:
     def _stream(self, episode: Episode, levels: dict[Grounding, float]) -> Stream:
         shares = np.array([*levels.values()])
         level = Grounding(self._random.choice([*levels], p=shares / shares.sum()))
-        return self._footage.stream(episode, level, self._random)
+        return self._dataset.stream(episode, level, self._random)
 
     def _example(self, stream: Stream, episode: Episode, index: int) -> tuple[Example, Tic]:
-        tic = self._footage.tic(episode, index)
+        tic = self._dataset.tic(episode, index)
         return Example(stream.prepare(*tic), episode.frame(index), tic[2]), tic
 
     def _noisy(self, history: History) -> History:

@@ -1,4 +1,4 @@
-"""All that a training run can be told, from presets and a TOML file. docs/reference/training.md has the keys."""
+"""The settings of a training run, from presets and a TOML file. docs/reference/training.md has the keys."""
 
 import tomllib
 from collections.abc import Sequence
@@ -18,11 +18,11 @@ _SIZES: dict[str, dict[str, Any]] = {
     "small": {"widths": [32, 48, 96], "depths": [1, 1, 1], "hidden": 96},
     "large": {"widths": [192, 320, 512], "depths": [2, 3, 3], "hidden": 256},
 }
-_NOT_OF_THE_RECIPE = {"steps", "dream_steps", "validate_every", "checkpoint_seconds"}
+_NOT_OF_THE_RECIPE = {"stages", "steps", "dream_steps", "validate_every", "checkpoint_seconds"}
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]
-Stages = Annotated[list[PositiveInt], Field(min_length=1, max_length=3)]  # 60 rows of patches halve only twice
+PerScale = Annotated[list[PositiveInt], Field(min_length=1, max_length=3)]  # 60 rows of patches halve only twice
 
 
 class Experiment(BaseModel):
@@ -31,8 +31,8 @@ class Experiment(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
     size: Literal["small", "large"] = "small"
-    widths: Stages | None = None
-    depths: Stages | None = None
+    widths: PerScale | None = None
+    depths: PerScale | None = None
     hidden: PositiveInt | None = None
     network: str | None = None
     context: Annotated[int, Field(ge=1, le=MAX_CONTEXT)] = CONTEXT
@@ -52,6 +52,7 @@ class Experiment(BaseModel):
     history_noise_share: Share = 0.25
     long_runs: Share = 0.35
 
+    stages: Annotated[list[str], Field(min_length=1)] = ["denoiser", "dreamer"]
     steps: Count = 14_000
     dream_steps: Count = 9_000
     seed: Count = 0
@@ -73,13 +74,13 @@ class Experiment(BaseModel):
 
     @property
     def shares(self) -> dict[Grounding, float]:
-        """Of the levels that are trained. They add up to one."""
+        """The share of each grounding level that is trained. They add up to one."""
         given = {Grounding.named(name): share for name, share in self.levels.items() if share}
         return {level: given[level] / sum(given.values()) for level in sorted(given)}
 
     @property
     def recipe(self) -> dict[str, Any]:
-        """What must stay the same for a run to go on from its checkpoint."""
+        """What must stay the same for a run to resume from its checkpoint."""
         return self.model_dump(exclude=_NOT_OF_THE_RECIPE) | {"workers": self.workers > 0}
 
     def asks_for(self, key: str) -> bool:

@@ -1,4 +1,4 @@
-"""Recorded play as the renderer takes it: a tic's state, action and guide, read from disk when they are needed."""
+"""Recorded play as the renderer takes it: a tic's state, action and G-buffer, read from disk when they are needed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,27 +29,29 @@ Tic = tuple[WorldState, Action, GBuffer]
 
 
 class Footage:
+    """Samples tics from recordings, and feeds them to render streams."""
+
     def __init__(self, episodes: Sequence[Episode], embedding: TexelEmbedding, context: int = CONTEXT) -> None:
         play = [each for each in episodes if each.policy != GALLERY]
-        # Of each shot, the tics that may end a clip.
+        # For each shot, these are the tics that may end a clip.
         self._ends = [(each, ends) for each in play for shot in each.shots if (ends := shot[LONGEST_CLIP:])]
         self.episodes = list(dict.fromkeys(each for each, _ in self._ends))
         if not self.episodes:
             raise UserError(f"Training needs a recording with more than {LONGEST_CLIP} tics of play between cuts.")
         arts, self.embedding, self.context = {each.art for each in self.episodes}, embedding, context
-        self._tools = {art: (Rasterizer(art, animate=False), Appearance(art, embedding)) for art in arts}
+        self._renderers = {art: (Rasterizer(art, animate=False), Appearance(art, embedding)) for art in arts}
         self.counters = {
-            art: CounterRepair(art, looks)
-            for art, (_, looks) in self._tools.items()
-            if CounterRepair.can_draw(art, looks)
+            art: CounterRepair(art, appearance)
+            for art, (_, appearance) in self._renderers.items()
+            if CounterRepair.can_draw(art, appearance)
         }
-        interests = {each: _interests(each) for each in self.episodes}
+        weights = {each: _sampling_weights(each) for each in self.episodes}
         self._starts = np.cumsum([0, *(len(ends) for _, ends in self._ends)])
-        self._cumulative = np.cumsum(np.concatenate([interests[each][ends] for each, ends in self._ends]))
+        self._cumulative = np.cumsum(np.concatenate([weights[each][ends] for each, ends in self._ends]))
 
-    def pick(self, random: np.random.Generator, by_interest: bool = False) -> tuple[Episode, int]:
+    def pick(self, random: np.random.Generator, weighted: bool = False) -> tuple[Episode, int]:
         """A tic that has a clip's worth of others before it, with no cut among them."""
-        if by_interest:
+        if weighted:
             at = int(np.searchsorted(self._cumulative, random.random() * self._cumulative[-1]))
         else:
             at = int(random.integers(len(self._cumulative)))
@@ -59,13 +61,13 @@ class Footage:
 
     def stream(self, episode: Episode, grounding: Grounding, random: np.random.Generator) -> Stream:
         grounding = grounding if episode.has_states else Grounding.HISTORY
-        return Stream(self._tools[episode.art][1], grounding, random, context=self.context)
+        return Stream(self._renderers[episode.art][1], grounding, random, context=self.context)
 
     def tic(self, episode: Episode, index: int) -> Tic:
         if not episode.has_states:
-            return self._stand_in[0], episode.action(index), self._stand_in[1]
+            return self._placeholder[0], episode.action(index), self._placeholder[1]
         state = episode.state(index)
-        return state, episode.action(index), self._tools[episode.art][0].draw(state)
+        return state, episode.action(index), self._renderers[episode.art][0].draw(state)
 
     def show(self, stream: Stream, episode: Episode, index: int) -> None:
         stream.show(episode.frame(index), *self.tic(episode, index))
@@ -82,17 +84,17 @@ class Footage:
         )
 
     @cached_property
-    def _stand_in(self) -> tuple[WorldState, GBuffer]:
-        """A stream must be handed some state, though at the `history` level nothing of it reaches the model."""
+    def _placeholder(self) -> tuple[WorldState, GBuffer]:
+        """A stream needs a state, although none of it reaches the model at the `history` level."""
         episode = next(each for each in self.episodes if not each.has_states)
         state = NativeEngine(episode.art, read_level(episode.wads, None)).state
-        return state, self._tools[episode.art][0].draw(state)
+        return state, self._renderers[episode.art][0].draw(state)
 
 
-def _interests(episode: Episode) -> np.ndarray:
-    return np.array([*map(_interest, episode.players())]) if episode.has_states else np.ones(len(episode))
+def _sampling_weights(episode: Episode) -> np.ndarray:
+    return np.array([*map(_sampling_weight, episode.players())]) if episode.has_states else np.ones(len(episode))
 
 
-def _interest(player: Player) -> float:
-    """Flashes and power-ups are most of what the denoiser has to learn, so they are drawn more often."""
+def _sampling_weight(player: Player) -> float:
+    """Flashes and power-ups are most of what the denoiser has to learn, so they are sampled more often."""
     return 1.0 if is_plain(player) else 1.5 + player.hurt / 12 + bool(player.bonus)

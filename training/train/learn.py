@@ -1,4 +1,4 @@
-"""`learn`: hangs a WAD's new pictures in a gallery, has ViZDoom draw it, and fits their texels to those frames."""
+"""`learn`: places a WAD's new pictures in a gallery, has ViZDoom draw it, and fits their texels to those frames."""
 
 import tempfile
 import warnings
@@ -14,7 +14,7 @@ from training.train.texels import fit_more_texels
 
 
 def learn(wads: WadStack, known: TexelEmbedding, workers: int | None = None) -> TexelEmbedding:
-    """The pictures of `wads` that `known` lacks, in its codes."""
+    """Returns the texels of the pictures of `wads` that `known` lacks, in the codebook of `known`."""
     art = Art(wads)
     wanted = set(art.hashes[art.learnable].tolist()) - set(known.hashes.tolist())
     if not (new := {identity: each for identity, each in distinct_pictures(wads).items() if identity in wanted}):

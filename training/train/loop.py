@@ -1,122 +1,111 @@
-"""The optimisation loop that both networks are trained by, with progress and checkpoints."""
+"""The one training loop. accelerate averages the gradients over processes, mixes precisions and saves the state."""
 
-import json
-import math
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import PartialState
-from accelerate.utils import reduce
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
-from torch import Tensor, nn
-from tqdm import tqdm
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.state import AcceleratorState
+from torch import Tensor
+from torch.optim.lr_scheduler import LambdaLR
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import trange
 
 from logic.io.errors import UserError
-from logic.io.files import replacing
-from training.train.resuming import Goal, steps_done
+from training.train.checkpoint import Checkpoint, Progress, Recipe
+from training.train.objective import Objective, Schedule
 
 _WARM_UP_STEPS = 100
 
 
-@dataclass(frozen=True)
-class Run:
-    """What a run has beside its network and its loss."""
+def fit(objective: Objective, schedule: Schedule, path: Path, recipe: Recipe) -> tuple[Any, float]:
+    """Trains to the end of the schedule, resuming from the checkpoint at `path`, which must be of the same recipe.
 
-    recipe: Mapping[str, Any] = field(default_factory=dict)  # a checkpoint of another recipe is refused
-    copies: Mapping[str, nn.Module] = field(default_factory=dict)  # of the network, which a checkpoint holds too
-    after_step: Callable[[int, float, float], None] = lambda *_: None  # is told the steps done, the loss and the rate
-    checkpoint_seconds: float = 60
-    is_shared: bool = False  # every process of the launch takes part
-
-
-def optimise(
-    network: nn.Module,
-    losses: Callable[[int], Callable[[], Tensor]],
-    steps: int,
-    rate: float,
-    checkpoint: Path,
-    run: Run | None = None,
-) -> float:
-    """Trains `network` up to `steps`, going on from `checkpoint` if there is one. Returns the seconds taken in all.
-
-    `losses` is told the step to start at, and gives the function that computes each step's loss.
+    Returns the moving average of the objective's network, and the seconds that all the steps have taken.
     """
-    run = run or Run()
-    leads = not run.is_shared or PartialState().is_main_process
-    optimiser = torch.optim.AdamW(network.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
-    done = steps_done(checkpoint, Goal(run.recipe, steps))
-    seconds = _resume(network, optimiser, run, checkpoint) if done else 0.0
-    if run.is_shared and reduce(torch.tensor(float(done)).to(PartialState().device), "mean").item() != done:
-        raise UserError(f"{checkpoint}: differs from machine to machine. Give them all the same checkpoints folder.")
-    if done >= steps:
-        return seconds
-    began, next_loss = time.monotonic() - seconds, losses(done)
-    saved, smoothed = time.monotonic(), math.nan
-    progress = tqdm(range(done, steps), checkpoint.stem, total=steps, initial=done, mininterval=1, disable=not leads)
-    for step in progress:
-        rate_now = rate * min((step + 1) / min(_WARM_UP_STEPS, steps / 4), 1, 2 * (1 - step / steps))
-        optimiser.param_groups[0]["lr"] = rate_now
-        loss = next_loss()
-        optimiser.zero_grad()
-        loss.backward()
-        if run.is_shared:
-            _average([loss.detach(), *(each.grad for each in network.parameters() if each.grad is not None)])
-        if not nn.utils.clip_grad_norm_(network.parameters(), 1.0).isfinite():
-            raise UserError(f"Training diverged at step {step + 1}. Start again with a rate below {rate}.")
-        optimiser.step()
-        run.after_step(step + 1, loss.item(), rate_now)
-        smoothed = loss.item() if math.isnan(smoothed) else 0.995 * smoothed + 0.005 * loss.item()
-        progress.set_postfix(loss=f"{smoothed:.3f}", refresh=False)
-        if leads and (step + 1 == steps or time.monotonic() - saved > run.checkpoint_seconds):
-            saved = time.monotonic()
-            _save(network, optimiser, run, (step + 1, saved - began), checkpoint)
-    return saved - began
+    device = next(objective.network.parameters()).device
+    accelerator = _accelerator(device, schedule.precision)
+    average = AveragedModel(objective.network, multi_avg_fn=_ema(schedule.ema)).eval().requires_grad_(False)
+    checkpoint = Checkpoint(path, recipe)
+    done, seconds = checkpoint.progress(schedule.steps)
+    if accelerator.reduce(torch.tensor(float(done), device=device), "mean").item() != done:
+        raise UserError(f"{path}: differs from machine to machine. Give them all the same checkpoints folder.")
+
+    adam = torch.optim.AdamW(objective.parameter_groups(), schedule.rate, (0.9, 0.98), weight_decay=0.01, fused=True)
+    model, optimizer = accelerator.prepare(objective, adam)
+    accelerator.prepare_model(average, evaluation_mode=True)  # so that checkpoints hold it
+    if done:
+        checkpoint.load(accelerator)
+    if done == schedule.steps:
+        return average.module, seconds
+    # The scheduler is made anew and not restored, because a run may be resumed with more steps.
+    scheduler = LambdaLR(adam, lambda step: _rate_factor(step, schedule), last_epoch=done - 1)
+
+    with closing(objective), ExitStack() as stack:
+        writer = None
+        if accelerator.is_main_process:
+            writer = stack.enter_context(SummaryWriter(checkpoint.logs, purge_step=done + 1, flush_secs=10))
+        began, smoothed = time.monotonic() - seconds, None
+        bar = trange(
+            done, schedule.steps, desc=path.stem, total=schedule.steps, initial=done, mininterval=1, disable=not writer
+        )
+        for step in stack.enter_context(bar):
+            # There are two seeds because the first batch after resuming may draw more numbers than usual.
+            torch.manual_seed(hash((schedule.seed, step, accelerator.process_index, 0)))
+            batch = objective.batch(step)
+            torch.manual_seed(hash((schedule.seed, step, accelerator.process_index, 1)))
+            losses = model(batch)
+            optimizer.zero_grad()
+            accelerator.backward(sum(losses.values()))
+            for group in optimizer.param_groups:
+                if not accelerator.clip_grad_norm_(group["params"], schedule.max_grad_norm).isfinite():
+                    raise UserError(f"Training diverged at step {step + 1}. Use a rate below {schedule.rate}.")
+            optimizer.step()
+            rate, done = scheduler.get_last_lr()[0], step + 1
+            scheduler.step()
+            average.update_parameters(objective.network)
+
+            means = accelerator.reduce(torch.stack([*losses.values()]).detach(), "mean").tolist()
+            if not writer:
+                continue
+            for name, value in zip(losses, means, strict=True):
+                writer.add_scalar(f"losses/{name}", value, done)
+            writer.add_scalar("loss", sum(means), done)
+            writer.add_scalar("rate", rate, done)
+            smoothed = sum(means) if smoothed is None else 0.995 * smoothed + 0.005 * sum(means)
+            bar.set_postfix(loss=f"{smoothed:.4f}", refresh=False)
+            is_last = done == schedule.steps
+            if schedule.validate_every and (is_last or done % schedule.validate_every == 0):
+                objective.validate(average.module, writer, done)
+            if is_last or time.monotonic() - began - seconds > schedule.checkpoint_seconds:
+                seconds = time.monotonic() - began
+                checkpoint.save(accelerator, Progress(done, seconds))
+    return average.module, seconds
 
 
-def _average(tensors: list[Tensor]) -> None:
-    """Over the processes, in place and in one message."""
-    means = reduce(torch.cat([each.flatten() for each in tensors]), "mean")
-    for tensor, mean in zip(tensors, means.split([each.numel() for each in tensors]), strict=True):
-        tensor.copy_(mean.view(tensor.shape))
+def _accelerator(device: torch.device, precision: str) -> Accelerator:
+    # accelerate fixes the precision and the device once for each process, and has no public way to change them.
+    AcceleratorState._reset_state(reset_partial_state=not torch.distributed.is_initialized())
+    return Accelerator(
+        device_placement=False,
+        mixed_precision="bf16" if precision == "bfloat16" else "no",
+        cpu=device.type == "cpu",
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+    )
 
 
-def _save(
-    network: nn.Module, optimiser: torch.optim.Optimizer, run: Run, progress: tuple[int, float], path: Path
-) -> None:
-    tensors = dict(network.state_dict())
-    for name, parameter in network.named_parameters():
-        tensors |= {f"{name}/{moment}": value for moment, value in optimiser.state[parameter].items()}
-    for role, twin in run.copies.items():
-        tensors |= {f"{name}/{role}": value for name, value in twin.state_dict().items()}
-    with replacing(path) as temporary:
-        packed = {name: tensor.contiguous().cpu() for name, tensor in tensors.items()}
-        save_file(packed, temporary, {"progress": json.dumps(progress), "recipe": json.dumps(run.recipe)})
+def _ema(decay: float) -> Callable[..., None]:
+    def update(averages: list[Tensor], weights: list[Tensor], count: Tensor) -> None:
+        # Early on the average forgets sooner, or it would be mostly the untrained weights.
+        get_ema_multi_avg_fn(min(decay, (int(count) + 1) / (int(count) + 10)))(averages, weights, count)
+
+    return update
 
 
-def _resume(network: nn.Module, optimiser: torch.optim.Optimizer, run: Run, path: Path) -> float:
-    """Returns the seconds that the checkpoint took."""
-    try:
-        tensors = load_file(path)
-        with safe_open(path, "pt") as file:
-            _, seconds = json.loads(file.metadata()["progress"])
-        weights = {name: tensor for name, tensor in tensors.items() if "/" not in name}
-        network.load_state_dict(weights)
-        for role, twin in run.copies.items():
-            twin.load_state_dict({name: tensors.get(f"{name}/{role}", own) for name, own in weights.items()})
-    except (SafetensorError, RuntimeError, KeyError, TypeError) as error:
-        raise UserError(
-            f"{path}: this checkpoint is damaged, or is another network's. Choose another folder."
-        ) from error
-    for name, parameter in network.named_parameters():
-        if f"{name}/step" in tensors:
-            # A fused optimiser needs its moments laid out in memory as their parameter is.
-            moments = {
-                key: torch.empty_like(parameter).copy_(tensors[f"{name}/{key}"]) for key in ("exp_avg", "exp_avg_sq")
-            }
-            optimiser.state[parameter] = moments | {"step": tensors[f"{name}/step"].to(parameter.device)}
-    return seconds
+def _rate_factor(step: int, schedule: Schedule) -> float:
+    warm_up = min(_WARM_UP_STEPS, schedule.steps / 4)
+    return min((step + 1) / warm_up, 1, (1 - step / schedule.steps) / schedule.decay_share)

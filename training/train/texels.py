@@ -1,7 +1,7 @@
 """Fits the texel embedding to recorded frames.
 
 Doom draws each pixel from one texel, so a texel's code is a vote among the pixels that showed it. A vote, unlike a
-mean, is not blurred by the pixels that the guide places one texel off.
+mean, is not blurred by the pixels that the G-buffer places one texel off.
 """
 
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ _MAX_PLAY_FRAMES = 1200
 _ENOUGH_SEEN = 0.25  # of a material's texels, for it to count as learned
 _UNUSABLE = -1
 
-Shots = list[tuple[Episode, int]]  # frames, each by its episode and index
+Frames = list[tuple[Episode, int]]  # frames, each by its episode and index
 
 
 def fit_texels(episodes: Sequence[Episode]) -> TexelEmbedding:
@@ -36,7 +36,7 @@ def fit_texels(episodes: Sequence[Episode]) -> TexelEmbedding:
     play = list(islice(((each, int(index)) for each, indices in plain.items() for index in indices), 0, None, stride))
     if not gallery + play:
         raise UserError("Every recorded frame has a flash or a power-up, so no colour can be learned. Record more.")
-    fit = _Fit(list({each.art: None for each in episodes}), gallery + play)
+    fit = _TexelVote(list({each.art: None for each in episodes}), gallery + play)
     # The best evidence goes first, and what it settles is not voted on again.
     brightest = _brightest_only()
     dim_gallery = fit.vote(gallery, brightest, "gallery")
@@ -47,10 +47,10 @@ def fit_texels(episodes: Sequence[Episode]) -> TexelEmbedding:
 
 
 def fit_more_texels(galleries: Sequence[Episode], known: TexelEmbedding) -> TexelEmbedding:
-    """In the codes of `known`, whose response to light they then share."""
-    shots = [(each, index) for each in galleries for index in range(len(each))]
-    fit = _Fit(list({each.art: None for each in galleries}), shots, known.colours[0])
-    fit.vote(shots, _brightest_only(), "gallery")
+    """Fits the galleries' texels with the codebook of `known`, so that they share its response to light."""
+    frames = [(each, index) for each in galleries for index in range(len(each))]
+    fit = _TexelVote(list({each.art: None for each in galleries}), frames, known.colours[0])
+    fit.vote(frames, _brightest_only(), "gallery")
     return fit.embedding(known.colours)
 
 
@@ -60,8 +60,10 @@ def _brightest_only() -> NDArray[np.int16]:
     return unshade
 
 
-class _Fit:
-    def __init__(self, arts: list[Art], shots: Shots, codebook: NDArray[np.uint8] | None = None) -> None:
+class _TexelVote:
+    """The running vote on every texel of the recordings' art."""
+
+    def __init__(self, arts: list[Art], frames: Frames, codebook: NDArray[np.uint8] | None = None) -> None:
         self._masks = {int(art.hashes[at]): art.mask(at).ravel() for art in arts for at in range(len(art.hashes))}
         sizes = [len(mask) for mask in self._masks.values()]
         self._starts = dict(zip(self._masks, np.cumsum([0, *sizes]).tolist(), strict=False))
@@ -71,23 +73,23 @@ class _Fit:
         self._opaque = np.concatenate(list(self._masks.values()))
         self._codes, self._lead = np.zeros((2, len(self._opaque)), np.uint8)
         self._seen = np.zeros(len(self._opaque), bool)
-        self.codebook, self._code_of = _choose_codebook(shots, codebook)
+        self.codebook, self._code_of = _choose_codebook(frames, codebook)
 
-    def vote(self, shots: Shots, unshade: NDArray[np.int16], title: str) -> Shots:
+    def vote(self, frames: Frames, unshade: NDArray[np.int16], title: str) -> Frames:
         """`unshade[shade, colour]` is the code that such a pixel votes for. Returns the frames that were mostly dim."""
         open_to_vote, dim = self._opaque & ~self._seen, []
-        for shot, (texels, shades, colours) in zip(shots, self._observe(shots, title), strict=True):
+        for frame, (texels, shades, colours) in zip(frames, self._observe(frames, title), strict=True):
             _vote(texels, unshade[shades, colours], open_to_vote, self._codes, self._lead, self._seen)
             if np.count_nonzero(shades) > len(shades) / 2:
-                dim.append(shot)
+                dim.append(frame)
         return dim
 
-    def light_responses(self, shots: Shots) -> NDArray[np.float64]:
+    def light_responses(self, frames: Frames) -> NDArray[np.float64]:
         """How often each code showed as each colour at each shade. A linear fade decides where it never did."""
         counts = np.zeros((SHADES, CODES, CODES))
         fades = nearest_codes(np.linspace(1, 0, SHADES, endpoint=False)[:, None, None] * self.codebook, self.codebook)
         np.put_along_axis(counts, fades[..., None], 1.5, 2)
-        for texels, shades, colours in self._observe(shots, "light"):
+        for texels, shades, colours in self._observe(frames, "light"):
             usable = self._seen[texels]
             np.add.at(counts, (shades[usable], self._codes[texels[usable]], colours[usable]), 1)
         return counts
@@ -105,10 +107,10 @@ class _Fit:
         return TexelEmbedding.of(learned, colours)
 
     def _observe(
-        self, shots: Shots, title: str
+        self, frames: Frames, title: str
     ) -> Iterator[tuple[NDArray[np.int32], NDArray[np.uint8], NDArray[np.uint8]]]:
         """The texel, shade and colour of each solid pixel."""
-        for episode, index in tqdm(shots, title):
+        for episode, index in tqdm(frames, title):
             rasterizer, shapes = self._layouts[episode.art]
             pixels = rasterizer.draw(episode.state(index)).pixels
             solid = pixels["style"] == Style.SOLID
@@ -121,10 +123,10 @@ def _pack(colours: NDArray[np.uint8]) -> NDArray[np.int32]:
     return wide[..., 0] << 16 | wide[..., 1] << 8 | wide[..., 2]
 
 
-def _choose_codebook(shots: Shots, given: NDArray[np.uint8] | None) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+def _choose_codebook(frames: Frames, given: NDArray[np.uint8] | None) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """The `given` colours or those in the most frames, and the nearest of them to each packed colour that was seen."""
     frames_with = np.zeros(1 << 24, np.int32)
-    for episode, index in tqdm(shots, "colours"):
+    for episode, index in tqdm(frames, "colours"):
         frames_with[_pack(episode.frame(index))] += 1
     seen = np.flatnonzero(frames_with)
     seen = seen[np.argsort(-frames_with[seen], kind="stable")]

@@ -4,11 +4,11 @@ import socket
 import subprocess
 import sys
 from functools import partial
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from hybrid import Action, Game, UserError
@@ -21,12 +21,12 @@ from renderer.models.folder import Model
 from training.record.episode import open_episodes
 from training.record.importing import import_frames
 from training.record.playback import write_video
-from training.train import denoising
-from training.train.examples import ExampleMaker
 from training.train.experiment import PRESETS, Experiment, read_experiment
 from training.train.footage import Footage
-from training.train.frames import FrameLoss
-from training.train.trainer import Teacher, train, train_denoiser
+from training.train.objectives.denoiser import DenoiserObjective
+from training.train.replay_buffer import ReplayBuffer
+from training.train.stage import Run
+from training.train.trainer import Teacher, train
 
 pytestmark = pytest.mark.filterwarnings("ignore:(This|The) model has not learned")
 
@@ -71,6 +71,14 @@ def weights(model):
     return torch.cat([each.flatten() for each in model.denoiser.state_dict().values()])
 
 
+def interrupt(run, after):
+    """Calls `run`, and stops it after that many steps."""
+    forward, left = DenoiserObjective.forward, iter(range(after))
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(StopIteration):
+        patch.setattr(DenoiserObjective, "forward", lambda *given: (next(left), forward(*given))[1])
+        run()
+
+
 def conditions_at(room, model, level=Grounding.MATERIALS, index=20):
     (episode,) = open_episodes(room / "recordings")
     footage = Footage([episode], model.embedding, model.denoiser.config.context)
@@ -104,7 +112,7 @@ def test_every_preset_builds_a_denoiser_that_takes_a_whole_frame(preset):
         ("batch = 10", "among 4 lanes"),
         ("levels = { geometry = 1 }", "share for materials"),
         ("levels = { histry = 1 }", "levels.histry"),
-        ("size = large", "is not TOML"),
+        ("size = large", "is not valid TOML"),
         ("format_version = 2", "Upgrade"),
     ],
 )
@@ -114,53 +122,64 @@ def test_a_mistake_in_an_experiment_is_named(tmp_path, text, cause):
         read_experiment(file=tmp_path / "mine.toml")
 
 
-def test_a_run_broken_off_within_a_round_ends_with_the_weights_of_an_unbroken_one(fit, unbroken, monkeypatch):
-    loss, left = denoising.frame_loss, iter(range(5))
-    with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(denoising, "frame_loss", lambda *given: (next(left), loss(*given))[1])
-        fit()
-    with pytest.raises(UserError, match="trained with rate = 0.002, not 0.1"):
-        fit(rate=0.1)
-    assert torch.equal(weights(fit()), weights(unbroken))
+def test_a_run_broken_off_within_a_round_ends_with_the_weights_of_an_unbroken_one(fit, out, monkeypatch):
+    # Every example then holds a frame that the model drew, and so depends on the weights that drew it.
+    monkeypatch.setattr("training.train.examples._OWN_FRAMES", (2,))
+    fit = partial(fit, levels={"history": 1}, long_runs=0.0, rate=0.02, overwrite=True)
+    unbroken, checkpoint = weights(fit()), out / "checkpoints/denoiser.checkpoint"
+    checkpoint.unlink()
+    interrupt(fit, after=5)
+    saved = checkpoint.read_bytes()
+    with pytest.raises(UserError, match="trained with rate = 0.02, not 0.1"):
+        fit(rate=0.1, overwrite=False)
+    assert torch.equal(weights(fit()), unbroken)
+
+    def with_latest_weights(self, step, denoiser, shards=ReplayBuffer.shards):
+        if step == 5:
+            self.snapshot.load_state_dict(denoiser.state_dict())
+        return shards(self, step, denoiser)
+
+    checkpoint.write_bytes(saved)
+    monkeypatch.setattr(ReplayBuffer, "shards", with_latest_weights)
+    assert not torch.equal(weights(fit()), unbroken)
 
 
-def test_two_processes_train_the_weights_that_one_does(room, out, unbroken, tmp_path):
+def test_two_processes_train_the_weights_that_one_does(fit, room, out, unbroken, tmp_path):
     (tmp_path / "tiny.toml").write_text("\n".join(f"{key} = {value}" for key, value in TINY.items()))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     launch = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port} -m hybrid train"
-    arguments = [room / "recordings", out, "--config", tmp_path / "tiny.toml", "--device", "cpu"]
+    arguments = [room / "recordings", out, "--config", tmp_path / "tiny.toml", "--device", "cpu", "--dream-steps", "1"]
     subprocess.run([sys.executable, *launch.split(), *arguments], check=True, timeout=600)
     two = Model.load(out, "cpu")
-    assert two.training["denoiser"]["processes"] == 2
+    assert two.training["denoiser"]["processes"] == two.training["dreamer"]["processes"] == 2
     torch.manual_seed(0)
     moved = (weights(unbroken) - weights(Model(None, Denoiser()))).norm()
     assert (weights(two) - weights(unbroken)).norm() < 0.005 * moved
+    (out / "model.json").write_text("{}")
+    assert torch.equal(weights(fit(overwrite=True)), weights(two))  # one process can load the checkpoint of two
 
 
-def test_workers_make_the_same_examples_however_many_they_are_and_wherever_the_run_is_broken(fit, out, monkeypatch):
+def test_workers_make_the_same_examples_however_many_they_are_and_wherever_the_run_is_broken(fit, out):
     # Of so few examples, some must be long runs, whose frames depend on the weights that drew them.
     fit = partial(fit, long_runs=0.7, overwrite=True)
     without_workers, whole = fit(), fit(workers=1)
-    (out / "checkpoints/denoiser.safetensors").unlink()
-    loss, left = denoising.frame_loss, iter(range(5))
-    with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(denoising, "frame_loss", lambda *given: (next(left), loss(*given))[1])
-        fit(workers=1)
+    (out / "checkpoints/denoiser.checkpoint").unlink()
+    interrupt(partial(fit, workers=1), after=5)
     resumed = fit(workers=2)
     assert torch.equal(weights(resumed), weights(whole)) and not torch.equal(weights(whole), weights(without_workers))
 
 
 def test_the_saved_weights_are_the_moving_average(fit, room, unbroken):
     last = fit(ema=0.0)
-    raw = load_file(room / "unbroken/checkpoints/denoiser.safetensors")["write.bias"]
+    with ZipFile(room / "unbroken/checkpoints/denoiser.checkpoint") as checkpoint:
+        raw = torch.load(checkpoint.open("pytorch_model.bin"))["network.write.bias"]
     assert torch.equal(last.denoiser.write.bias, raw) and not torch.allclose(unbroken.denoiser.write.bias, raw)
 
 
-def test_mixed_precision_trains_and_tensorboard_gets_curves_and_samples(fit, room, out, tmp_path):
-    unseen = shutil.copytree(room / "recordings", tmp_path / "unseen")
-    fit(unseen, steps=2, precision="bfloat16", validate_every=2, levels={"materials": 1})
-    events = EventAccumulator(str(out / "checkpoints/tensorboard")).Reload()
+def test_mixed_precision_trains_and_tensorboard_gets_curves_and_samples(fit, room, out):
+    fit(room / "other", steps=2, precision="bfloat16", validate_every=2, levels={"materials": 1})
+    events = EventAccumulator(str(out / "checkpoints/denoiser.tensorboard")).Reload()
     assert [each.step for each in events.Scalars("loss")] == [1, 2]
     assert events.Scalars("validation psnr/materials, closed loop")[0].value > 20
     assert events.Images("validation samples/0")[0].width == 2 * 320
@@ -257,9 +276,40 @@ def test_a_student_learns_what_its_teacher_draws_and_not_the_recorded_frames(fit
     assert json.loads((out / "model.json").read_text())["training"]["teacher"]["model"] == teacher.identity
 
 
-def test_the_stages_can_be_called_from_a_loop_of_ones_own(room, unbroken, tmp_path):
-    episodes, random = open_episodes(room / "recordings"), np.random.default_rng(0)
-    denoiser, _ = train_denoiser(episodes, unbroken.embedding, 1, 0, torch.device("cpu"), tmp_path)
-    denoiser.zero_grad()
-    FrameLoss(denoiser, ExampleMaker(episodes, unbroken.embedding, Sampler(denoiser), random), random, 1)().backward()
-    assert denoiser.write.bias.any() and denoiser.write.bias.grad.any()
+def test_an_objective_can_be_trained_by_a_loop_of_ones_own(room, unbroken):
+    run = Run(Experiment(**TINY), torch.device("cpu"), open_episodes(room / "recordings"), [], None, None, {})
+    objective = DenoiserObjective(run.new_network(Denoiser), run, unbroken.embedding)
+    optimizer, batch, losses = torch.optim.Adam(objective.parameter_groups(), 1e-3), objective.batch(0), []
+    for _ in range(4):
+        optimizer.zero_grad()
+        (loss := sum(objective(batch).values())).backward()
+        optimizer.step()
+        losses.append(loss.item())
+    assert losses[-1] < losses[0] - 0.01
+
+
+def test_one_stage_can_be_trained_alone_and_keeps_the_rest_of_its_initial_model(fit, room, out, unbroken):
+    model = fit(stages=["dreamer"], steps=0, dream_steps=1, init=str(room / "unbroken"))
+    assert model.dreamer.write.weight.any() and not (out / "checkpoints/denoiser.checkpoint").exists()
+    assert model.checksums.items() > unbroken.checksums.items()
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"stages": ["dreemer"]}, "Did you mean dreamer"),
+        ({"stages": ["dreamer"], "steps": 0}, "no --init model"),
+        ({"stages": ["dreamer"], "init": "shipped"}, "^steps has no effect"),
+        ({"stages": ["denoiser"], "dream_steps": 1}, "dream_steps has no effect"),
+    ],
+)
+def test_stages_that_cannot_be_obeyed_are_refused(fit, changes, cause):
+    with pytest.raises(UserError, match=cause):
+        fit(**changes)
+
+
+def test_a_copy_of_a_training_recording_is_refused_as_validation(fit, room, tmp_path):
+    mixed = shutil.copytree(room / "other", tmp_path / "mixed")
+    shutil.copy(*room.glob("recordings/*.h5"), mixed / "renamed.h5")
+    with pytest.raises(UserError, match="renamed.h5: is the same recording as"):
+        fit(mixed, validate_every=1)

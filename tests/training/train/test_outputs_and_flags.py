@@ -3,7 +3,6 @@
 import json
 import shutil
 
-import h5py
 import pytest
 from typer.testing import CliRunner
 
@@ -16,6 +15,8 @@ from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
 from training.train import ablations, trainer
 from training.train.experiment import Experiment
+from training.train.objectives.denoiser import DenoiserObjective
+from training.train.objectives.dreamer import DreamerStage
 
 TINY = {"steps": 2, "dream_steps": 0, "batch": 2, "lanes": 1, "widths": [8], "depths": [1], "validate_every": 0}
 
@@ -38,10 +39,8 @@ def interrupt(*_):
 def trained(room, tmp_path_factory):
     """`model` was trained on `a`. `b` has the same name and size, and another first action."""
     folder = tmp_path_factory.mktemp("trained")
-    for name in "ab":
-        shutil.copytree(room / "recordings", folder / name)
-    with h5py.File(*(folder / "b").glob("*.h5"), "r+") as file:
-        file["actions"][0] = file["actions"][1]
+    shutil.copytree(room / "recordings", folder / "a")
+    shutil.copytree(room / "other", folder / "b")
     (folder / "tiny.toml").write_text("\n".join(f"{key} = {value}" for key, value in TINY.items()))
     assert "Wrote" in cli("train", folder / "a", folder / "model", "--config", folder / "tiny.toml", "--dream-steps", 1)
     return folder
@@ -84,6 +83,14 @@ def test_a_finished_run_says_so_and_can_be_trained_further(train, model):
     assert Model.load(model, "cpu").training["denoiser"]["steps"] == 3
 
 
+def test_a_run_that_found_no_texture_to_dream_of_is_finished_too(train, model, monkeypatch):
+    monkeypatch.setattr("training.train.objectives.dreamer.learned_textures", lambda *_: [])
+    with pytest.warns(UserWarning, match="no dreamer is trained"):
+        assert "Wrote" in train("b", "--dream-steps", 1, "--force")
+    before = contents(model)
+    assert "nothing was trained" in train("b", "--dream-steps", 1) and contents(model) == before
+
+
 def test_a_model_without_checkpoints_is_not_replaced(train, model):
     shutil.rmtree(model / "checkpoints")
     with pytest.raises(UserError, match="already holds.*--force"):
@@ -91,20 +98,20 @@ def test_a_model_without_checkpoints_is_not_replaced(train, model):
 
 
 def test_the_dreamers_checkpoint_knows_its_recordings(train, model):
-    (model / "checkpoints/denoiser.safetensors").unlink()
-    with pytest.raises(UserError, match="dreamer.safetensors: was trained on other recordings"):
+    (model / "checkpoints/denoiser.checkpoint").unlink()
+    with pytest.raises(UserError, match="dreamer.checkpoint: was trained on other recordings"):
         train("b", "--dream-steps", 1)
 
 
 def test_a_forced_run_keeps_the_old_model_until_it_ends_and_then_no_part_of_it(train, model, monkeypatch):
     old = Model.load(model, "cpu").identity
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(trainer, "train_dreamer", lambda *_: 1 / 0)
+        patch.setattr(DreamerStage, "objective", lambda *_: 1 / 0)
         train("b", "--force")
     assert Model.load(model, "cpu").identity == old
     with pytest.raises(UserError, match="already holds.*--force"):
         train("b")
-    monkeypatch.setattr("training.train.denoising.frame_loss", interrupt)  # its finished checkpoint must be used
+    monkeypatch.setattr(DenoiserObjective, "forward", interrupt)  # its finished checkpoint must be used
     assert "Wrote" in train("b", "--force")
     assert Model.load(model, "cpu").identity != old and not (model / "dreamer").exists()
     assert len(list(model.glob("checkpoints/texels-*"))) == 1

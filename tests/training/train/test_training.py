@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 
 from hybrid import Action, Game
 from renderer.appearance.embedding import TexelEmbedding
@@ -9,7 +8,6 @@ from renderer.models.folder import Model
 from tests.rooms import DEADLY_FLOOR, room_text, write_rooms
 from training.evaluation.metrics import psnr
 from training.record.recorder import record
-from training.train.loop import optimise
 from training.train.trainer import train
 
 pytestmark = pytest.mark.filterwarnings("ignore:This model has not learned the status bar")
@@ -31,22 +29,3 @@ def test_a_tiny_record_train_and_play_run_lowers_the_error(tmp_path):
     Model(nothing, Denoiser()).save(tmp_path / "blank")
     blank, texels, trained = (quality(wad, tmp_path / name) for name in ("blank", "texels", "trained"))
     assert blank + 3 < texels < trained - 1
-
-
-def test_training_goes_on_from_its_checkpoint(tmp_path):
-    starts = []
-
-    def run(steps):
-        network = torch.nn.Linear(1, 1, bias=False)
-        torch.nn.init.zeros_(network.weight)
-
-        def losses(done):
-            starts.append(done)
-            return lambda: (network.weight - 100).square().sum()
-
-        optimise(network, losses, steps, 0.1, tmp_path / "net.safetensors")
-        return network.weight.item()
-
-    first, second = run(20), run(24)
-    assert starts == [0, 20] and second > first > 1
-    assert run(24) == second

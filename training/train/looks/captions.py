@@ -1,4 +1,4 @@
-"""Captions for recorded moments: a look in words, among what the state says of the place."""
+"""Captions for recorded moments, which describe a look and sometimes the place."""
 
 from collections.abc import Mapping
 
@@ -11,12 +11,12 @@ from logic.world.state import WorldState
 
 FAINT = 0.5  # the strength that the words below ask for
 _FAINTLY = ("a little {}", "slightly {}", "light {}", "a hint of {}", "faint {}", "a bit of {}", "thin {}")
-_WISHES = ("{}", "{}", "{}", "make it {}", "let there be {}", "i want {}", "add {}", "change the weather to {}")
+_REQUESTS = ("{}", "{}", "{}", "make it {}", "let there be {}", "i want {}", "add {}", "change the weather to {}")
 _IN_SIGHT = 600.0
 
 
 def facts_of(state: WorldState) -> list[str]:
-    """None of them bears on the look, which teaches the head what to pass over."""
+    """Phrases about the place. None of them affects the look, so they teach the text head what to ignore."""
     player, actors = state.player, state.actors.columns
     is_near = np.hypot(actors["x"] - player.x, actors["y"] - player.y) < _IN_SIGHT
     monsters = actors["kind"][is_near & actors["monster"] & actors["alive"]]
@@ -34,5 +34,5 @@ def caption(strengths: Mapping[str, float], facts: list[str], random: np.random.
         random.choice(_FAINTLY if strength <= FAINT else ["{}"]).format(random.choice(PHRASES[name]))
         for name, strength in (strengths or {NO_LOOK: 1}).items()
     ]
-    text = random.choice(_WISHES).format(str(random.choice([" and ", ", ", " with "])).join(parts))
+    text = random.choice(_REQUESTS).format(str(random.choice([" and ", ", ", " with "])).join(parts))
     return f"{text} {random.choice(facts)}" if random.random() < 0.4 else text

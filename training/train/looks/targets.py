@@ -1,4 +1,4 @@
-"""What each look should be like. No game has these looks, so they are painted on real frames from their guides.
+"""What each look should be like. No game has these looks, so they are painted on real frames from their G-buffers.
 
 Only training and evaluation use this. In play the branch draws.
 """

@@ -1,4 +1,4 @@
-"""Makes one lane's crops for a round of training, here or in a worker process."""
+"""Makes one shard of the replay buffer for a round of training, here or in a worker process."""
 
 import copy
 import math
@@ -23,22 +23,24 @@ from training.train.examples import Example, ExampleMaker
 from training.train.experiment import Experiment
 from training.train.footage import Footage
 
-_MAKING = 1  # keeps these random numbers apart from those that choose crops
+_EXAMPLE_STREAM = 1  # keeps these random numbers apart from those that choose crops
 _Packed = tuple[dict[str, Any], dict[str, np.ndarray], str]  # a denoiser's config, weights and device
 
 
 @dataclass(frozen=True)
-class LaneMaker:
-    footage: Footage
+class ShardMaker:
+    """Makes a shard's crops, which depend only on the weights, the seed, the round and the shard's number."""
+
+    dataset: Footage
     experiment: Experiment
     round_steps: int
     teacher: Sampler | None = None  # a crop's target is then what this draws from the crop's noise
 
-    def make(self, drawer: Denoiser, round_number: int, lane: int) -> list[Crop]:
+    def make(self, denoiser: Denoiser, round_number: int, shard: int) -> list[Crop]:
         experiment = self.experiment
-        random = np.random.default_rng([experiment.seed, _MAKING, round_number, lane])
+        random = np.random.default_rng([experiment.seed, _EXAMPLE_STREAM, round_number, shard])
         count = math.ceil(self.round_steps * experiment.batch / experiment.lanes / CROPS_USED)
-        maker = ExampleMaker(self.footage, self.footage.embedding, Sampler(drawer), random, experiment)
+        maker = ExampleMaker(self.dataset, Sampler(denoiser), random, experiment)
         return [crop for example in islice(maker, count) for crop in self._crops(example, random)]
 
     def _crops(self, example: Example, random: np.random.Generator) -> Iterator[Crop]:
@@ -48,36 +50,43 @@ class LaneMaker:
         return crops_of(replace(example, target=teacher.sample([example.conditions], [random])[0]), random, noise)
 
 
-class LaneWorkers:
-    """Processes that each read the recordings, draw guides and play the model for themselves."""
+class ShardWorkers:
+    """Processes that each read the recordings, rasterise G-buffers and run the model for themselves."""
 
-    def __init__(self, maker: LaneMaker, count: int) -> None:
-        footage, teacher = maker.footage, maker.teacher
-        taught = (_pack(teacher.denoiser), len(teacher.sigmas) - 1, teacher.guidance) if teacher else None
-        recorded = [each.path for each in footage.episodes], footage.embedding, footage.context
-        given = *recorded, maker.experiment, maker.round_steps, taught
+    def __init__(self, maker: ShardMaker, count: int) -> None:
+        dataset, teacher = maker.dataset, maker.teacher
+        packed_teacher = (_pack(teacher.denoiser), len(teacher.sigmas) - 1, teacher.guidance) if teacher else None
+        recorded = [each.path for each in dataset.episodes], dataset.embedding, dataset.context
+        given = *recorded, maker.experiment, maker.round_steps, packed_teacher
         self._pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, given)  # type: ignore[arg-type]
 
-    def order(self, drawer: Denoiser, round_number: int, lane: int) -> Future[list[Crop]]:
-        return self._pool.submit(_make_in_worker, _pack(drawer), round_number, lane)
+    def submit(self, denoiser: Denoiser, round_number: int, shard: int) -> Future[list[Crop]]:
+        return self._pool.submit(_make_in_worker, _pack(denoiser), round_number, shard)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
 
-_own: list[LaneMaker] = []  # a worker's
+_worker_maker: list[ShardMaker] = []  # holds the one maker of a worker process
 
 
 def _start_worker(
-    paths: list[Path], embedding: TexelEmbedding, context: int, experiment: Experiment, round_steps: int, taught: Any
+    paths: list[Path],
+    embedding: TexelEmbedding,
+    context: int,
+    experiment: Experiment,
+    round_steps: int,
+    packed_teacher: Any,
 ) -> None:
     torch.set_num_threads(1)
-    teacher = Sampler(_unpack(taught[0]), *taught[1:]) if taught else None
-    _own.append(LaneMaker(Footage([*map(Episode, paths)], embedding, context), experiment, round_steps, teacher))
+    teacher = Sampler(_unpack(packed_teacher[0]), *packed_teacher[1:]) if packed_teacher else None
+    _worker_maker.append(
+        ShardMaker(Footage([*map(Episode, paths)], embedding, context), experiment, round_steps, teacher)
+    )
 
 
-def _make_in_worker(drawer: _Packed, round_number: int, lane: int) -> list[Crop]:
-    return _own[0].make(_unpack(drawer), round_number, lane)
+def _make_in_worker(denoiser: _Packed, round_number: int, shard: int) -> list[Crop]:
+    return _worker_maker[0].make(_unpack(denoiser), round_number, shard)
 
 
 def _pack(denoiser: Denoiser) -> _Packed:
@@ -86,7 +95,7 @@ def _pack(denoiser: Denoiser) -> _Packed:
 
 
 def _unpack(packed: _Packed) -> Denoiser:
-    """One that the CPU's kernels can play stays on the CPU, and leaves the GPU to training."""
+    """A denoiser that the CPU's kernels can run stays on the CPU, and leaves the GPU to training."""
     config, weights, device = packed
     denoiser = Denoiser.from_config(config).eval()
     denoiser.load_state_dict({name: torch.from_numpy(each) for name, each in weights.items()})

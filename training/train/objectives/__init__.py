@@ -1,0 +1,1 @@
+"""One file for each network that `train` fits: its objective, and its stage of a run."""
