@@ -10,8 +10,8 @@ from PIL import Image
 from hybrid import Action, Game
 from hybrid.frontends.editor.app import Editor
 from hybrid.frontends.editor.dreaming import dream_at, new_dream, with_pin
-from hybrid.frontends.editor.look import FIRST_SIZE
 from hybrid.frontends.editor.selection import place_thing
+from hybrid.frontends.editor.theme import FIRST_SIZE
 from hybrid.frontends.editor.view import pick_in_view
 
 IMP = 3001
@@ -25,7 +25,7 @@ def draw_editor(editor: Editor) -> None:
     editor.frame()
     for action in [Action(forward=1)] * 120 + [Action(use=True)] + [Action(forward=1)] * 30:
         workspace.step(action)
-    player, view = workspace.game.state.player, editor.desk.layout.view
+    player, view = workspace.game.state.player, editor.ui.layout.view
     place_thing(workspace, IMP, round(player.x) + 88, round(player.y) + 40)
     floor = pick_in_view(workspace, view, (view.right - 140, view.y + 380))
     assert floor and floor.surface
@@ -38,7 +38,7 @@ def draw_editor(editor: Editor) -> None:
     editor.plan.zoom(3, editor.plan.rect.center)
     for _ in range(3):
         editor.frame()
-    picture = Image.frombytes("RGB", FIRST_SIZE, pygame.image.tobytes(editor.desk.screen, "RGB"))
+    picture = Image.frombytes("RGB", FIRST_SIZE, pygame.image.tobytes(editor.ui.screen, "RGB"))
     picture.save(Path(__file__).with_name("editor.webp"), quality=90)
 
 

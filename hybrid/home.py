@@ -18,7 +18,7 @@ def in_data_folder(name: str) -> Path:
 
 
 def new_in_data_folder(kind: str, suffix: str) -> Path:
-    """Named for the time, and never over another."""
+    """A path in the data folder that is named for the time, and that no file has."""
     stem = time.strftime(f"{kind}-%Y-%m-%d-%H%M%S")
     names = (f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in itertools.count(1))
     return next(path for path in map(in_data_folder, names) if not path.exists())

@@ -19,7 +19,7 @@ from logic.io.files import make_folder, replacing
 from logic.io.outputs import check_output_file
 
 _DETECTED_AT, _INK = 512, 80  # pixels along the shorter side; grey levels of the detector's answer
-_MAX_OBLONG = 8
+_MAX_ASPECT_RATIO = 8
 
 
 def generate(
@@ -54,7 +54,7 @@ def generate(
 
 
 def generated_file(sentence: str, seed: int, levels: int, folder: Path | None = None) -> Path:
-    """Named for what it holds, and kept, because saves and recordings refer to it."""
+    """Writes levels to a file that is named for its contents. It is kept, since saves and recordings refer to it."""
     data = generate_wad(sentence, seed, levels)
     path = make_folder(folder or data_folder() / "levels") / f"generated-{hashlib.sha256(data).hexdigest()[:12]}.wad"
     if not path.exists():
@@ -69,8 +69,8 @@ def rooms_in(plan: Source) -> NDArray[np.int32]:
     """A grid of room numbers, with 0 for wall and outside."""
     picture = read_picture(plan)
     name = plan if isinstance(plan, str | Path) else "The plan"
-    if max(picture.size) > _MAX_OBLONG * min(picture.size):
-        raise UserError(f"{name}: is more than {_MAX_OBLONG} times as long as it is wide.")
+    if max(picture.size) > _MAX_ASPECT_RATIO * min(picture.size):
+        raise UserError(f"{name}: is more than {_MAX_ASPECT_RATIO} times as long as it is wide.")
     with warnings.catch_warnings(action="ignore"):  # of detectors that are not used here, and of a blank's empty mean
         detector = require("controlnet_aux").LineartStandardDetector()
         lines = np.asarray(detector(_on_light_ground(picture), detect_resolution=_DETECTED_AT))

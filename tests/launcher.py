@@ -1,4 +1,4 @@
-"""Runs the command line in a process of its own, forked from one that has already imported the slow libraries."""
+"""Runs the command line in a process of its own, forked from one that has already imported all that is slow to import."""
 
 import multiprocessing
 import os
@@ -8,9 +8,8 @@ from pathlib import Path
 from subprocess import CompletedProcess
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    ["numba", "diffusers.models.modeling_utils", "diffusers.schedulers.scheduling_euler_discrete"]
-)
+# Importing these starts no threads, so the forks can still draw.
+_FORKS.set_forkserver_preload(["hybrid.cli", "hybrid.frontends.playing", "training.evaluation.runner", __name__])
 
 
 def launch(arguments, folder):

@@ -23,7 +23,7 @@ from renderer.forks import has_lost_threads
 
 Info = dict[str, Any]
 _DEFAULT_LEVELS = 100
-_KEEPERS: WeakKeyDictionary[Game, Scorekeeper] = WeakKeyDictionary()  # of the episode that each game is playing
+_SCOREKEEPERS: WeakKeyDictionary[Game, Scorekeeper] = WeakKeyDictionary()  # of the episode that each game is playing
 
 
 class DoomEnv(gymnasium.Env):
@@ -90,14 +90,14 @@ class DoomEnv(gymnasium.Env):
         self.game.close()
 
     def fork(self) -> "DoomEnv":
-        """Another with the same settings, on a fork of the game."""
+        """Returns another environment with the same settings, on a fork of the game."""
         other = copy.copy(self)
-        other.game, other._np_random, other._np_random_seed = self.game.fork(), None, None
+        other.game, other.np_random = self.game.fork(), np.random.default_rng()
         other._start_scoring()
         return other
 
     def begin(self, seed: int | None, options: Info | None) -> None:
-        """`reset`, but for the drawing."""
+        """Does what `reset` does, but draws nothing."""
         for name in options or ():
             if name != "map":
                 raise UserError(f"reset has no option {name!r}.{suggest(str(name), ['map'])}")
@@ -107,11 +107,11 @@ class DoomEnv(gymnasium.Env):
         self._start_scoring()
 
     def play(self, move: Any) -> tuple[Action, float]:
-        """`step`, but for drawing its last tic. Returns that tic's action, and the reward."""
+        """Does what `step` does, but leaves the last tic undrawn. Returns that tic's action, and the reward."""
         if not self.action_space.contains(move):
             raise UserError(f"An action is a whole number from 0 to {len(MOVES) - 1}, not {move!r}.")
         game, keeper, reward = self.game, self._keeper, 0.0
-        if _KEEPERS.get(game, keeper) is not keeper:
+        if _SCOREKEEPERS.get(game, keeper) is not keeper:
             raise UserError("Another environment has since taken this game. Give each its own, such as game.fork().")
         for tic, action in enumerate(held(int(move), self._tics_per_step), 1):
             if not game.state.outcome:
@@ -125,13 +125,13 @@ class DoomEnv(gymnasium.Env):
         return action, reward
 
     def ending(self) -> tuple[bool, bool]:
-        """Terminated, and truncated."""
+        """Returns Gymnasium's `terminated` and `truncated`."""
         state = self.game.state
         return bool(state.outcome), not state.outcome and state.tic >= self._max_tics
 
     def info(self) -> Info:
-        """Plain values, since trainers copy, compare and pickle it."""
+        """Holds only plain values, since trainers copy, compare and pickle it."""
         return {"state": json.loads(self.game.state.to_json()), "totals": dict(self._keeper.totals)}
 
     def _start_scoring(self) -> None:
-        self._keeper = _KEEPERS[self.game] = Scorekeeper(self.game.engine.standing(), self._weights)
+        self._keeper = _SCOREKEEPERS[self.game] = Scorekeeper(self.game.engine.standing(), self._weights)

@@ -21,6 +21,8 @@ _MAX_GAMES = 1024
 
 
 class DoomVectorEnv(VectorEnv):
+    """Takes the arguments of `DoomEnv`. Its games are forks of one game."""
+
     metadata = DoomEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(self, num_envs: int = 1, **settings: Any) -> None:
@@ -82,7 +84,7 @@ class DoomVectorEnv(VectorEnv):
         return np.stack([env.game.drawing.frame for env in self.envs if env.game.drawing])
 
     def _infos(self, mask: Mask) -> Info:
-        """Each game's stays whole, because games differ in their actors. Those that are masked out have None."""
+        """Each game's info stays whole, because games differ in their actors. Masked games have None."""
         infos = [env.info() if is_chosen else {} for env, is_chosen in zip(self.envs, mask, strict=True)]
         found: Info = {key: np.array([info.get(key) for info in infos], np.object_) for key in infos[mask.argmax()]}
         return found | {f"_{key}": mask.copy() for key in found}

@@ -8,7 +8,7 @@ _LARGE = 4 << 20  # bytes; a frame's own arrays are smaller, or they would cost 
 _SPARE = 32 << 20  # kept free at the heap's end, for the same reason: glibc stops tuning this once _LARGE is set
 
 
-def give_back_large_blocks() -> None:
+def release_large_blocks() -> None:
     """For the rest of the process, large blocks go back to the system when they are freed.
 
     Each level and each load makes new tables of up to 32 MiB. Left alone, glibc learns to put those in the heap, where

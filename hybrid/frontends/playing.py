@@ -53,8 +53,8 @@ def play(
     errors: list[BaseException] = []
     with deferred_signals() as stop:
         with ExitStack() as stack:
-            film = stack.enter_context(video_file(video)) if video else None
-            note = stack.enter_context(trace_file(trace)) if trace else None
+            write_frame = stack.enter_context(video_file(video)) if video else None
+            write_state = stack.enter_context(trace_file(trace)) if trace else None
             window = None
             if on_screen:
                 window = stack.enter_context(closing(Window(game, not driver, has_title, overrides, stop)))
@@ -64,14 +64,14 @@ def play(
             try:
                 for action in tqdm(_until(stop, actions, tics), "playing", tics, unit="tic", disable=on_screen):
                     if window:
-                        window.play(action, may_skip=not film)
+                        window.play(action, may_skip=not write_frame)
                     else:
                         session.play(action)
                         session.draw(action)
-                    if note:
-                        note(game.state)
-                    if film:
-                        film(session.frame())
+                    if write_state:
+                        write_state(game.state)
+                    if write_frame:
+                        write_frame(session.frame())
                     played += 1
             except BaseException as error:
                 if not played:
@@ -110,7 +110,7 @@ def _watched(driver: Iterator[Action], window: Window | None) -> Iterator[Action
 
 def _steered(window: Window) -> Iterator[Action]:
     while True:
-        window.linger()
+        window.wait_at_ending()
         if not window.closed:
             window.session.go_on()
         if (action := window.next_action()) is None:

@@ -34,13 +34,13 @@ def open_rasterizer(name: str, art: Art) -> Rasterizer:
         raise UserError(f"There is no rasteriser {name!r}. Choose from: auto, {', '.join(RASTERIZERS)}.")
     if _quicker() == GlRasterizer.name:
         try:
-            return _proven_opengl(art)
+            return _checked_opengl(art)
         except Exception as error:  # moderngl raises its own class, and may not be installed
             warnings.warn(f'Using the rasteriser "numba" instead of "moderngl". {error}', stacklevel=1)
     return Rasterizer(art)
 
 
-def _proven_opengl(art: Art) -> GlRasterizer:
+def _checked_opengl(art: Art) -> GlRasterizer:
     """Raises unless it draws this game's own art as numba does. Sprites cover few pixels, so they are judged apart."""
     opengl, state = GlRasterizer(art), trial_state(art)
     drawn, expected = opengl.draw(state).pixels, Rasterizer(art).draw(state).pixels
@@ -52,7 +52,10 @@ def _proven_opengl(art: Art) -> GlRasterizer:
 
 
 def _quicker() -> str:
-    """Timed once, so that a seed keeps its frames; and in another process, which a broken driver is free to crash."""
+    """The quicker rasteriser's name. It is timed once, so that a seed keeps its frames, and in another process.
+
+    A broken driver may crash that process.
+    """
     path = user_cache_path("hybrid-doom") / f"rasterizer-{platform.node()}.txt"
     with suppress(OSError):
         return path.read_text(errors="replace").strip()

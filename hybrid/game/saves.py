@@ -24,7 +24,7 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True)
 class GameFiles:
-    """The files that make a game the one that it is."""
+    """The WADs and the rules file that identify a game."""
 
     wads: tuple[str, ...]  # the IWAD, and then the add-ons
     rules: str = ""  # empty for the default rules
@@ -35,7 +35,7 @@ class GameFiles:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Snapshot:
-    """Each part maps names to arrays, or to values that JSON can hold."""
+    """A whole game in memory. Each part maps names to arrays, or to values that JSON can hold."""
 
     settings: dict[str, Any]
     world: dict[str, Any]
@@ -172,7 +172,7 @@ def reading_archive(name: Path, what: str) -> Iterator[None]:
 
 @contextmanager
 def blaming(name: str | Path) -> Iterator[None]:
-    """Around the use of what a file held."""
+    """Puts a file's name before any error that using its contents raises."""
     try:
         yield
     except UserError as error:

@@ -12,12 +12,12 @@ from renderer.looks.stylist import Stylist
 # Where in a scene each is looked for: the heights of a patch's middle, as shares of the picture's from the top.
 _BANDS = {"walls": (0.35, 0.5), "floors": (0.75, 0.85), "ceilings": (0.15,)}
 _PATCH, _ACROSS = 0.28, 7  # a patch's side as a share of the shorter one; the places tried along a band
-_MAX_MOOD = 0.6  # the materials already have the picture's colours, so the whole of its look would be too much
+_MAX_LOOK_STRENGTH = 0.6  # the materials already have the picture's colours, so the whole of its look would be too much
 
 
 def direct_art(stylist: Stylist, pictures: list[Image.Image]) -> list[dict[str, Any]]:
     edits = [{"set": f"materials.{name}", "to": describe_picture(_patch(pictures, _BANDS[name]))} for name in _BANDS]
-    return [*edits, look_like(stylist, pictures, _MAX_MOOD)]
+    return [*edits, look_like(stylist, pictures, _MAX_LOOK_STRENGTH)]
 
 
 def look_like(stylist: Stylist, pictures: list[Image.Image], share: float = 1.0) -> dict[str, Any]:

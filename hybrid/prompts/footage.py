@@ -23,7 +23,7 @@ from logic.world.cuts import read_cuts, shots_of
 Source = str | Path | Image.Image | NDArray[np.uint8]
 VIDEOS = (".mp4", ".mkv", ".mov", ".webm", ".gif", ".avi")
 MAX_PIXELS, MAX_SECONDS = 50_000_000, 120  # of a picture; of a clip, of which no more is read
-_LARGEST_SIDE, _CLIP_SIDE = 1536, 640  # that they are brought down to
+_MAX_SIDE, _CLIP_SIDE = 1536, 640  # that they are brought down to
 _SAMPLES = 8
 
 
@@ -42,7 +42,7 @@ def read_picture(source: Source) -> Image.Image:
             picture = picture.convert("RGBA")
     except (OSError, ValueError, TypeError, SyntaxError, AttributeError, Image.DecompressionBombError) as error:
         raise UserError(f"{name}: cannot be read as a picture: {getattr(error, 'strerror', '') or error}.") from error
-    picture.thumbnail((_LARGEST_SIDE, _LARGEST_SIDE))
+    picture.thumbnail((_MAX_SIDE, _MAX_SIDE))
     pixels = np.asarray(picture)
     drawn = pixels[pixels[..., 3] > 127][:, :3]
     paper = "black" if len(drawn) and np.percentile(drawn.mean(1), 2) > 160 else "white"
@@ -52,19 +52,19 @@ def read_picture(source: Source) -> Image.Image:
 def read_pictures(source: Source) -> list[Image.Image]:
     """A picture, or some frames from all through a clip or a recording."""
     if _suffix(source) == ".h5":
-        return [Image.fromarray(frame) for frame, _ in _recorded(Path(str(source)), _SAMPLES, spread=True)]
+        return [Image.fromarray(frame) for frame, _ in _recording_frames(Path(str(source)), _SAMPLES, spread=True)]
     if _suffix(source) not in VIDEOS:
         return [read_picture(source)]
-    frames = list(_filmed(Path(str(source)), "select='isnan(prev_selected_t)+gte(t-prev_selected_t,1)',"))
+    frames = list(_video_frames(Path(str(source)), "select='isnan(prev_selected_t)+gte(t-prev_selected_t,1)',"))
     return frames[:: -(-len(frames) // _SAMPLES)]
 
 
 def last_frames(source: Source, count: int) -> list[tuple[NDArray[np.uint8], Action]]:
     """Oldest first, each with the action that led to it where that is known. None is from before a cut."""
     if _suffix(source) == ".h5":
-        return _recorded(Path(str(source)), count, spread=False)
+        return _recording_frames(Path(str(source)), count, spread=False)
     is_video = _suffix(source) in VIDEOS
-    pictures = deque(_filmed(Path(str(source)), ending=True), count) if is_video else [read_picture(source)]
+    pictures = deque(_video_frames(Path(str(source)), ending=True), count) if is_video else [read_picture(source)]
     return [(np.array(each.resize((WIDTH, HEIGHT), Image.Resampling.BOX)), Action()) for each in pictures]
 
 
@@ -72,8 +72,8 @@ def _suffix(source: Source) -> str:
     return Path(source).suffix.lower() if isinstance(source, str | Path) else ""
 
 
-def _filmed(path: Path, select: str = "", ending: bool = False) -> Iterator[Image.Image]:
-    """Frames of the clip's first MOST_SECONDS, or with `ending` of its last."""
+def _video_frames(path: Path, select: str = "", ending: bool = False) -> Iterator[Image.Image]:
+    """Frames of the clip's first MAX_SECONDS, or with `ending` of its last."""
     shrink = f"scale='min({_CLIP_SIDE},iw)':'min({_CLIP_SIDE},ih)':force_original_aspect_ratio=decrease"
     part = ["-sseof", f"-{MAX_SECONDS}"] if ending else ["-t", str(MAX_SECONDS)]
     options = {"input_params": part, "output_params": ["-fps_mode", "passthrough", "-vf", select + shrink]}
@@ -89,7 +89,7 @@ def _filmed(path: Path, select: str = "", ending: bool = False) -> Iterator[Imag
         raise UserError(f"{path}: is not a video that ffmpeg can read.")
 
 
-def _recorded(path: Path, count: int, spread: bool) -> list[tuple[NDArray[np.uint8], Action]]:
+def _recording_frames(path: Path, count: int, spread: bool) -> list[tuple[NDArray[np.uint8], Action]]:
     try:
         with require("h5py").File(path.expanduser(), "r") as file:
             frames: Any = file["frames"]

@@ -39,6 +39,8 @@ _SYNONYM = 0.62
 
 @dataclass(frozen=True)
 class Intent:
+    """One kind of request, with the example sentences that it is recognised by."""
+
     name: str
     edits: list[dict[str, Any]]  # if they are always the same
     examples: Tensor
@@ -63,7 +65,7 @@ def likely_intents(skeleton: str) -> list[Intent]:
 
 
 def unexplained(intent: Intent, words: list[str]) -> list[str]:
-    """Those that its examples have no word for, and nothing like."""
+    """The words that the intent's examples neither hold nor hold anything like."""
     strange = [word for word in words if word not in EMPTY_WORDS and word not in intent.words]
     return [word for word in strange if (_vocabulary(intent.words) @ _embed(word)).max() < _SYNONYM]
 

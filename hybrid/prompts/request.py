@@ -48,11 +48,11 @@ class Request:
 
     @property
     def words(self) -> list[str]:
-        """Without the names of things, so that a blue key is not also a colour."""
+        """The words without the names of things, so that a blue key is not also a colour."""
         return self.skeleton("").split()
 
     def skeleton(self, stand_in: str | None = None) -> str:
-        """With "monster", "item" or "object" for each name, so that it can be compared with the examples."""
+        """The text with "monster", "item" or "object" for each name, so that it can be compared with the examples."""
         text, kinds = self.text, self.kinds
         for name, found in reversed(find_kinds(text, kinds)):
             sort = "monster" if kinds[name].monster else "item" if kinds[name].gives else "object"

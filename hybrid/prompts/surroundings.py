@@ -50,7 +50,7 @@ def brightness(request: Request, change: dict[str, int]) -> Edits | None:
 
 
 def restore_light(request: Request) -> Edits | None:
-    """As the map has them. If they are already, the wish can only be for more."""
+    """Sets the light as the map has it. If it already is, the prompt must be asking for more light."""
     state = request.state
     pairs = zip(state.level.sectors["light"].tolist(), state.sectors.columns["light"].tolist(), strict=True)
     edits = [{"set": f"sectors.{index}.light", "to": own} for index, (own, now) in enumerate(pairs) if own != now]
@@ -78,7 +78,7 @@ def look(request: Request) -> Edits | None:
 
 
 def clear_look(request: Request) -> Edits | None:
-    """Of the looks that the words name, or of all."""
+    """Removes the looks that the words name, or all of them."""
     if not request.take(_ENDINGS.split()):
         return None
     try:

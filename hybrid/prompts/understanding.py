@@ -50,7 +50,7 @@ _HINT = 'Try "put three imps behind me", "open the red door", "fog" or "green ma
 
 
 class _NotUnderstood(UserError):
-    """As against what is understood, and cannot be done."""
+    """The words were not understood. A request that is understood and cannot be done is a plain `UserError`."""
 
 
 def understand(scene: Scene, text: str | None, picture: Source | None = None) -> Edits:
@@ -68,7 +68,7 @@ def understand(scene: Scene, text: str | None, picture: Source | None = None) ->
 
 
 def describe(edits: Edits, most: int = 6) -> list[str]:
-    """A line for each, for a console."""
+    """Returns a line for each edit, for a console."""
     lines = [re.sub(r'"data:image[^"]*"', '"(the picture)"', json.dumps(edit)) for edit in edits[:most]]
     return lines + [f"and {len(edits) - most} more"] * (len(edits) > most)
 

@@ -17,6 +17,8 @@ _ZOOMS = 0.02, 1.0  # pixels a map unit: least and most
 
 
 class Automap:
+    """Remembers which sectors have been on screen, and draws them."""
+
     def __init__(self, level: Level) -> None:
         self.level, self.seen, self._zoom = level, np.zeros(len(level.sectors), bool), 0.12
         self._sector_of = np.concatenate([level.sides["sector"].repeat(3), np.arange(len(level.sectors)).repeat(2)])

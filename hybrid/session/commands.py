@@ -29,6 +29,8 @@ Handler = Callable[[Session, str], list[str] | None]  # takes the command's text
 
 @dataclass(frozen=True)
 class Command:
+    """An entry of the table."""
+
     handler: Handler
     outdates_frame: bool  # so a front end that may be paused has to draw again
 

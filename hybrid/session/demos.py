@@ -25,18 +25,22 @@ FORMAT_VERSION = 2
 
 @dataclass
 class Run:
+    """A snapshot, and the actions that were played from it."""
+
     start: Snapshot
     actions: list[Action] = field(default_factory=list)
 
 
 class DemoRecorder:
+    """Collects runs as a session is played, and writes them to a demo file."""
+
     def __init__(self, game: Game, path: Path) -> None:
         self._game, self.path, self._runs = game, path, list[Run]()
         self._expected: tuple = ()
         self._versions: dict[Path, dict[str, bytes]] = defaultdict(dict)  # of each WAD, by SHA-256
 
     def before_tic(self) -> None:
-        if self._expected != self._standing():
+        if self._expected != self._fingerprint():
             self._runs.append(Run(self._game.snapshot()))
             for wad in self._game.wads.wads:
                 if not wad.is_packed:
@@ -44,7 +48,7 @@ class DemoRecorder:
 
     def after_tic(self, action: Action) -> None:
         self._runs[-1].actions.append(action)
-        self._expected = self._standing()
+        self._expected = self._fingerprint()
 
     def write(self) -> None:
         if not self._runs:
@@ -59,7 +63,7 @@ class DemoRecorder:
             for sha256, data in reloaded.items():
                 archive.writestr(f"wads/{sha256}", data)
 
-    def _standing(self) -> tuple:
+    def _fingerprint(self) -> tuple:
         return self._game.state, self._game.grounding, self._game.dream
 
 

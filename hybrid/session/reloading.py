@@ -12,6 +12,8 @@ Stamps = dict[Path, tuple[int, ...] | None]
 
 
 class Reloader:
+    """Polls a game's files for changes."""
+
     def __init__(self, game: Game) -> None:
         self._game = game
         self.also: list[Path] = []  # other files to watch, from the next `accept`

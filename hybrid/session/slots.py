@@ -23,6 +23,8 @@ _SLOT_NAME = re.compile(r"[a-z0-9-]{1,40}")
 
 
 class Slots:
+    """The save slots of one game."""
+
     def __init__(self, game: GameFiles) -> None:
         _adopt_unsorted_saves()
         self.folder = _folder_of(game)
@@ -52,7 +54,7 @@ def new_browser_slot() -> str:
 
 
 def all_saves(slot: str = "*") -> list[SaveSummary]:
-    """Every game's, newest first."""
+    """The saves of every game, newest first."""
     _adopt_unsorted_saves()
     return _summaries((data_folder() / "saves").glob(f"*/{slot}.save"))
 

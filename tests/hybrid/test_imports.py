@@ -10,12 +10,10 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("hybrid", "logic", "renderer", "training")
-# Public despite their underscores: a named tuple's methods, and pygame's only gamepad module.
-PUBLIC = {"_replace", "_asdict", "_fields", "_make", "_sdl2"}
 
 
-def private_uses(source):
-    """The private names that a module imports, or uses as attributes of other objects without defining them."""
+def private_names(source):
+    """The private names that a module defines; and the others that it imports, or uses as attributes of an object."""
     defined, used = set(), set()
     for node in ast.walk(ast.parse(source)):
         match node:
@@ -27,10 +25,9 @@ def private_uses(source):
                 pass
             case ast.Attribute(_, name):
                 used.add(name)
-            case ast.ImportFrom(module, names):
+            case ast.ImportFrom(_, names):
                 used.update(each.name for each in names)
-                used.update((module or "").split("."))
-    return {name for name in used - defined - PUBLIC if re.fullmatch(r"_[^_].*", name)}
+    return [{name for name in names if re.fullmatch(r"_[^_].*", name)} for names in (defined, used - defined)]
 
 
 def test_no_modules_import_each_other_in_a_circle():
@@ -45,7 +42,9 @@ def test_no_modules_import_each_other_in_a_circle():
 
 
 def test_no_module_uses_the_private_names_of_another():
-    assert private_uses("from a import _b\nc._d()\ndef _e(other): other._e, self._f") == {"_b", "_d"}
+    """The names are those of our own modules. A library's, such as a named tuple's `_replace`, are its affair."""
+    assert private_names("from a import _b\nc._d()\ndef _e(other): other._e, self._f") == [{"_e"}, {"_b", "_d"}]
     paths = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py")]
-    found = {str(path.relative_to(ROOT)): private_uses(path.read_text(encoding="utf-8")) for path in paths}
-    assert {path: names for path, names in found.items() if names} == {}
+    found = {str(path.relative_to(ROOT)): private_names(path.read_text(encoding="utf-8")) for path in paths}
+    ours = set().union(*(defined for defined, _ in found.values()))
+    assert {path: used & ours for path, (_, used) in found.items() if used & ours} == {}

@@ -64,7 +64,7 @@ def _time_round(editor: Editor) -> dict[str, float]:
 
 def _edits(editor: Editor) -> Iterator[tuple[str, Callable[[], object]]]:
     """Each is in view from the start, and together they leave the map as it was."""
-    workspace, view, pointer = editor.workspace, editor.desk.layout.view, editor.pointer
+    workspace, view, pointer = editor.workspace, editor.ui.layout.view, editor.pointer
     opened, art, player = workspace.draft, workspace.art, workspace.game.state.player
     (east, north), pixel = heading(player.angle), np.multiply(view.size, _FLOOR_PIXEL).astype(int) + view.topleft
     floor = pick_in_view(workspace, view, (pixel[0], pixel[1]))

@@ -51,7 +51,7 @@ def benchmark(maps: Sequence[str], tics: int, settings: dict[str, Any], edits: E
 def time_fights(
     maps: Sequence[str], tics: int, settings: dict[str, Any], edits: Edits = ()
 ) -> dict[str, dict[str, Any]]:
-    """Each has the ceiling as it was just before and after it, since a shared machine's speed varies."""
+    """Each fight comes with the ceiling just before and after it, since a shared machine's speed varies."""
     fights = {}
     for name in maps:
         with Game(name, **settings) as game:
@@ -129,7 +129,7 @@ def _time_fight(game: Game, tics: int) -> dict[str, Any]:
 
 
 def _multiplies_a_frame(game: Game) -> float:
-    """Those of the convolutions, counted in torch: the kernels that play do the same ones unseen."""
+    """The multiply-adds of a frame's convolutions. They are counted in torch, and the fast kernels do the same."""
     sampler, drawing = game.pipeline.sampler, game.drawing
     assert drawing
     pixels, vector = sampler.load([drawing.conditions])

@@ -33,7 +33,7 @@ def time_loading(minutes: float = 30, map_name: str = "MAP12") -> dict[str, dict
 
 
 def _play(game: Game, tics: int) -> None:
-    """The explorer, kept alive."""
+    """Lets the explorer play, and keeps it alive."""
     explorer = Explorer(0)
     for _ in trange(tics, desc="playing", leave=False, mininterval=5):
         game.engine.keep_alive()

@@ -26,7 +26,7 @@ from logic.world.action import Action
 from logic.world.looks import LOOKS
 from logic.world.materials import SUBSTANCES
 
-_BEAT = 105  # tics between one deed and the next
+_ACTIVITY_TICS = 105  # tics between one activity and the next
 _SETTLING = 1 / 6  # of the run: ten minutes of an hour
 _KEYS = ("camera", "automap", "side_by_side", "screenshot", "clip", "demo", "quick_save", "quick_load", "help")
 _PROMPTS = (
@@ -40,7 +40,7 @@ _PROMPTS = (
 
 
 def soak(minutes: float) -> dict[str, Any]:
-    """Memory is this process's and ViZDoom's, sampled at each deed."""
+    """Memory is this process's and ViZDoom's, sampled at each activity."""
     quiet = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
     with (
         tempfile.TemporaryDirectory() as home,
@@ -52,7 +52,7 @@ def soak(minutes: float) -> dict[str, Any]:
     ):
         player, start, samples = _Player(window), time.monotonic(), []
         while (now := (time.monotonic() - start) / 60) < minutes:
-            player.play(_BEAT)
+            player.play(_ACTIVITY_TICS)
             player.do_something()
             samples.append((now / minutes, _megabytes()))
     when, memory = np.array(samples).T
@@ -74,26 +74,37 @@ def soak(minutes: float) -> dict[str, Any]:
 
 
 class _Player:
+    """Plays as the explorer, and now and then uses another feature of the window."""
+
     def __init__(self, window: Window) -> None:
         self._window, self._game, self._random, self._explorer = window, window.session.game, Random(0), Explorer(0)
         self.done = Counter[str]()
-        deeds = (self._new_map, self._edit, self._key, self._prompt, self._key, self._save, self._rewind, self._restyle)
-        self._deeds = itertools.cycle((*deeds, self._key, self._prompt, self._end, self._key, self._dream))
+        activities = (
+            self._new_map,
+            self._edit,
+            self._key,
+            self._prompt,
+            self._key,
+            self._save,
+            self._rewind,
+            self._restyle,
+        )
+        self._activities = itertools.cycle((*activities, self._key, self._prompt, self._end, self._key, self._dream))
 
     def play(self, tics: int) -> None:
         for _ in range(tics):
             if outcome := self._game.state.outcome:
                 self.done[outcome] += 1
                 self._window.session.go_on()
-            wished = self._window.next_action()
-            self._window.play(wished if wished and wished != Action() else self._explorer.act(self._game.state))
+            steered = self._window.next_action()
+            self._window.play(steered if steered and steered != Action() else self._explorer.act(self._game.state))
             self.done["tics"] += 1
 
     def do_something(self) -> None:
-        deed = next(self._deeds)
+        activity = next(self._activities)
         if not self._game.state.outcome:
-            deed()
-            self.done[deed.__name__.strip("_").replace("_", " ")] += 1
+            activity()
+            self.done[activity.__name__.strip("_").replace("_", " ")] += 1
 
     def _new_map(self) -> None:
         engine = ("native", "vizdoom")[self.done["new map"] % 2]
@@ -138,8 +149,8 @@ class _Player:
     def _dream(self) -> None:
         self._game.dream = 7 if self.done["dream"] % 8 == 0 else None
 
-    def _press(self, deed: str, *kinds: int) -> None:
-        code = getattr(pygame, f"KSCAN_{Settings().keys[deed][0].upper()}")
+    def _press(self, control: str, *kinds: int) -> None:
+        code = getattr(pygame, f"KSCAN_{Settings().keys[control][0].upper()}")
         for kind in kinds:
             pygame.event.post(pygame.Event(kind, scancode=code, key=0))
 

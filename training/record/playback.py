@@ -21,7 +21,7 @@ def write_video(episode: Episode, path: Path, overwrite: bool = False) -> None:
 
 
 def show(episode: Episode) -> None:
-    """Until the window is closed. It stays on the last frame."""
+    """Plays the frames until the window is closed, and stays on the last one."""
     screen = pygame.display.set_mode((3 * WIDTH, 3 * HEIGHT), pygame.RESIZABLE)
     clock, index, paused = pygame.time.Clock(), 0, False
     while True:

@@ -14,17 +14,17 @@ from pygame import Rect
 from pygame_gui.elements import UIButton
 
 from hybrid.frontends.editor import choices
-from hybrid.frontends.editor.desk import Desk
 from hybrid.frontends.editor.dialogs import Picker
 from hybrid.frontends.editor.draft import namespace_of
+from hybrid.frontends.editor.event_log import draw_event_log, draw_scrubber, just_fired
 from hybrid.frontends.editor.fields import Field, fields_of
-from hybrid.frontends.editor.filing import Filing
+from hybrid.frontends.editor.file_actions import FileActions
 from hybrid.frontends.editor.inspector import Inspector
-from hybrid.frontends.editor.journal import draw_journal, draw_scrubber, just_fired
-from hybrid.frontends.editor.look import GAP, PAPER, ROW, button, forget_fonts, lettering
 from hybrid.frontends.editor.plan import Plan
 from hybrid.frontends.editor.pointer import Pointer
 from hybrid.frontends.editor.selection import THE_PLAYER, delete, exists, nudge, type_names
+from hybrid.frontends.editor.theme import GAP, PAPER, ROW, button, forget_fonts, render_text
+from hybrid.frontends.editor.ui import EditorUi
 from hybrid.frontends.editor.view import draw_view
 from hybrid.frontends.editor.workspace import Workspace
 from hybrid.frontends.warm_up import warm_up
@@ -43,12 +43,14 @@ _MOUSE = (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pyga
 
 
 class Editor:
+    """The editor's window: it routes events to the map, the view and the inspector, and draws them."""
+
     def __init__(self, game: Game, target: Path | None = None) -> None:
         """`game` has the native engine. Saves go to `target`, or to a name that is asked for."""
-        self.workspace, self.desk = Workspace(game), Desk()
-        self.filing = Filing(self.workspace, self.desk, target)
-        self.plan = Plan(self.workspace, self.desk.layout.plan)
-        self.pointer = Pointer(self.workspace, self.plan, self.desk.layout, self._pause, self._turn)
+        self.workspace, self.ui = Workspace(game), EditorUi()
+        self.files = FileActions(self.workspace, self.ui, target)
+        self.plan = Plan(self.workspace, self.ui.layout.plan)
+        self.pointer = Pointer(self.workspace, self.plan, self.ui.layout, self._pause, self._turn)
         self.is_playing = self.is_closed = self._is_key_for_dialog = False
         self._controls, self._level = Controls(), self.workspace.draft.level
         self._turning = 0.0  # degrees that the mouse adds to the next tic
@@ -58,15 +60,15 @@ class Editor:
         warm_up(game.state)
 
     def run(self) -> None:
-        """Until the window is closed. If anything else ends it, unsaved changes go to a file of their own."""
+        """Runs until the window is closed. If anything else ends it, unsaved changes go to a file of their own."""
         clock = pygame.Clock()
         try:
             while not self.is_closed:
                 self.frame()
                 clock.tick(TICS_PER_SECOND)
         except BaseException:
-            if not self.filing.saver.is_saved:
-                print(f"The unsaved changes are in {self.filing.saver.rescue()}", file=sys.stderr)
+            if not self.files.saver.is_saved:
+                print(f"The unsaved changes are in {self.files.saver.rescue()}", file=sys.stderr)
             raise
 
     def frame(self) -> None:
@@ -80,16 +82,16 @@ class Editor:
         """Answers the user, and plays a tic if the game is running."""
         for event in pygame.event.get():
             with self._reporting():
-                self._answer(event)
+                self._handle_event(event)
         with self._reporting():
             self.pointer.follow()
-        if not self.desk.dialog:
+        if not self.ui.dialog:
             with self._reporting():
-                self.filing.watch()
+                self.files.watch()
         self._check_selection()
         action = self._controls.action()
         action, self._turning = replace(action, turn=(action.turn + self._turning + 180) % 360 - 180), 0.0
-        if self.is_playing and not self.desk.dialog:
+        if self.is_playing and not self.ui.dialog:
             with self._reporting():
                 self.is_playing = False  # unless the step works
                 self.workspace.step(action)
@@ -97,20 +99,20 @@ class Editor:
         self._check_selection()
 
     def present(self) -> None:
-        workspace, desk, selection = self.workspace, self.desk, self.pointer.selection
+        workspace, ui, selection = self.workspace, self.ui, self.pointer.selection
         with self._reporting():
             workspace.draw()
-        screen, layout, document = desk.screen, desk.layout, workspace.draft.document
+        screen, layout, document = ui.screen, ui.layout, workspace.draft.document
         screen.fill(PAPER)
         self.plan.draw(screen, selection, just_fired(workspace))
         draw_view(screen, layout.view, workspace, selection)
         draw_scrubber(screen, layout.scrubber, workspace)
-        draw_journal(screen, layout.journal, workspace)
+        draw_event_log(screen, layout.event_log, workspace)
         self.buttons["Play"].set_text("Pause" if self.is_playing else "Play")
-        desk.manager.update(1 / TICS_PER_SECOND)
-        desk.manager.draw_ui(screen)
-        desk.draw_status(self._hint())
-        name, mark = (self.filing.saver.target or document.wad.path).name, "" if self.filing.saver.is_saved else " *"
+        ui.manager.update(1 / TICS_PER_SECOND)
+        ui.manager.draw_ui(screen)
+        ui.draw_status(self._hint())
+        name, mark = (self.files.saver.target or document.wad.path).name, "" if self.files.saver.is_saved else " *"
         title = f"Hybrid Doom editor: {document.name} of {name}{mark}".encode(errors="replace").decode()
         if title != pygame.display.get_caption()[0]:
             pygame.display.set_caption(title)
@@ -122,22 +124,22 @@ class Editor:
         pygame.quit()
 
     def _make_widgets(self) -> None:
-        workspace, filing, desk = self.workspace, self.filing, self.desk
+        workspace, files, ui = self.workspace, self.files, self.ui
         groups: list[dict[str, Callable[[], object]]] = [
-            {"Save": filing.save, "Save as": filing.save_as, "Export dreams": filing.export},
+            {"Save": files.save, "Save as": files.save_as, "Export dreams": files.export},
             {"Undo": workspace.undo, "Redo": workspace.redo},
-            {"Place a thing": self._choose_thing, "Delete": self._delete, "Player": self._let_go},
+            {"Place a thing": self._choose_thing, "Delete": self._delete, "Player": self._deselect},
             {"Whole map": self.plan.show_all, "Tags": self._toggle_tags},
             {"Play": self._toggle_play, "Back": self._back, "Step": self._step, "Restart": workspace.restart},
         ]
         self.buttons: dict[str, UIButton] = {}
-        x, y = desk.layout.toolbar.topleft
+        x, y = ui.layout.toolbar.topleft
         for group in groups:
             for text, action in group.items():
-                rect = Rect(x, y, max(lettering(text).width + 2 * GAP, 54), ROW)
-                self.buttons[text], x = button(rect, text, desk.manager, None, action), rect.right + 2
+                rect = Rect(x, y, max(render_text(text).width + 2 * GAP, 54), ROW)
+                self.buttons[text], x = button(rect, text, ui.manager, None, action), rect.right + 2
             x += 2 * GAP
-        self.inspector = Inspector(desk.manager, desk.layout.inspector, workspace, self._choose)
+        self.inspector = Inspector(ui.manager, ui.layout.inspector, workspace, self._choose)
         self._inspect()
 
     def _inspect(self) -> None:
@@ -150,8 +152,8 @@ class Editor:
             self._level, self.pointer.selection = self.workspace.draft.level, THE_PLAYER
             self.inspector.stop_typing(keep=False)
 
-    def _answer(self, event: pygame.Event) -> None:
-        desk, dialog = self.desk, self.desk.dialog
+    def _handle_event(self, event: pygame.Event) -> None:
+        ui, dialog = self.ui, self.ui.dialog
         if event.type == pygame.KEYDOWN:
             self._is_key_for_dialog = bool(dialog)
         elif event.type == pygame.TEXTINPUT and dialog and not self._is_key_for_dialog:
@@ -159,18 +161,18 @@ class Editor:
         if event.type == pygame.QUIT:
             self._quit()
         elif event.type == pygame.VIDEORESIZE:
-            desk.fit()
-            self.plan.rect, self.pointer.layout = desk.layout.plan, desk.layout
+            ui.fit()
+            self.plan.rect, self.pointer.layout = ui.layout.plan, ui.layout
             self._make_widgets()
         elif event.type == pygame.KEYUP:
             self._controls.feed(event)
         elif event.type == pygame.MOUSEBUTTONDOWN and not dialog:
-            self.inspector.click_coming(event.pos)
-            if desk.layout.inspector.collidepoint(event.pos):
+            self.inspector.before_click(event.pos)
+            if ui.layout.inspector.collidepoint(event.pos):
                 self._inspect()  # its fields may be a few tics old
-        desk.manager.process_events(event)
+        ui.manager.process_events(event)
         if dialog:
-            self.pointer.let_go()
+            self.pointer.end_drag()
             if dialog.is_open:
                 dialog.feed(event)
             return
@@ -178,13 +180,13 @@ class Editor:
         if event.type in _MOUSE:
             self.pointer.feed(event)
         elif event.type == pygame.KEYDOWN and not self.inspector.is_typing:
-            self._obey(event)
+            self._handle_key(event)
         elif event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE:
             self.inspector.stop_typing(keep=False)
         self._check_selection()
 
-    def _obey(self, event: pygame.Event) -> None:
-        workspace, filing, is_shifted = self.workspace, self.filing, event.mod & pygame.KMOD_SHIFT
+    def _handle_key(self, event: pygame.Event) -> None:
+        workspace, files, is_shifted = self.workspace, self.files, event.mod & pygame.KMOD_SHIFT
         keys: dict[int, Callable[[], object]] = {
             pygame.K_p: self._toggle_play,
             pygame.K_PERIOD: self._step,
@@ -194,14 +196,14 @@ class Editor:
             pygame.K_BACKSPACE: self._delete,
             pygame.K_PAGEUP: partial(nudge, workspace, self.pointer.selection, 1),
             pygame.K_PAGEDOWN: partial(nudge, workspace, self.pointer.selection, -1),
-            pygame.K_ESCAPE: self._let_go,
+            pygame.K_ESCAPE: self._deselect,
             pygame.K_t: self._choose_thing,
             pygame.K_f: self.plan.show_all,
         }
         # In play Ctrl fires, and S backs away.
         if event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI) and not self.is_playing:
             keys = {
-                pygame.K_s: filing.save_as if is_shifted else filing.save,
+                pygame.K_s: files.save_as if is_shifted else files.save,
                 pygame.K_z: workspace.redo if is_shifted else workspace.undo,
                 pygame.K_y: workspace.redo,
                 pygame.K_q: self._quit,
@@ -218,11 +220,11 @@ class Editor:
             try:
                 yield
             except UserError as error:
-                self.desk.say(str(error), is_error=True)
+                self.ui.say(str(error), is_error=True)
         # A restart repeats those about the map.
-        if news := [text for each in caught if (text := str(each.message)) not in self._warned]:
-            self._warned.update(news)
-            self.desk.say(" ".join(news), is_error=True)
+        if unseen := [text for each in caught if (text := str(each.message)) not in self._warned]:
+            self._warned.update(unseen)
+            self.ui.say(" ".join(unseen), is_error=True)
 
     def _hint(self) -> str:
         if (placing := self.pointer.placing) is not None:
@@ -237,15 +239,15 @@ class Editor:
             offered = choices.materials(self.workspace, namespace_of(field.address), field.change)
         else:
             offered = choices.thing_types(self.workspace, field.change)
-        self.desk.open(Picker, "Materials" if field.address else "Things", offered)
+        self.ui.open(Picker, "Materials" if field.address else "Things", offered)
 
     def _choose_thing(self) -> None:
-        self.desk.open(Picker, "Things", choices.thing_types(self.workspace, partial(setattr, self.pointer, "placing")))
+        self.ui.open(Picker, "Things", choices.thing_types(self.workspace, partial(setattr, self.pointer, "placing")))
 
     def _delete(self) -> None:
         delete(self.workspace, self.pointer.selection)
 
-    def _let_go(self) -> None:
+    def _deselect(self) -> None:
         self.pointer.selection, self.pointer.placing = THE_PLAYER, None
 
     def _toggle_tags(self) -> None:
@@ -276,13 +278,13 @@ class Editor:
         self.workspace.seek(self.workspace.game.state.tic - 1)
 
     def _quit(self) -> None:
-        self.filing.before_losing("", partial(setattr, self, "is_closed", True))
+        self.files.confirm_discard("", partial(setattr, self, "is_closed", True))
 
     def _show_dreaming(self, materials: list[int]) -> Iterable[int]:
         for done, material in enumerate(materials):
-            self.desk.say(f"Dreaming: {done} of {len(materials)} tiles")
-            self.desk.draw_status("")
+            self.ui.say(f"Dreaming: {done} of {len(materials)} tiles")
+            self.ui.draw_status("")
             pygame.event.pump()
             pygame.display.flip()
             yield material
-        self.desk.say("")
+        self.ui.say("")

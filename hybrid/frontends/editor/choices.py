@@ -13,7 +13,7 @@ from logic.wad.pictures import Namespace
 
 
 def materials(workspace: Workspace, namespace: Namespace, take: Callable[[str], object]) -> list[Choice]:
-    """Those that the map uses come first."""
+    """The materials to choose from. Those that the map uses come first."""
     art, draft = workspace.art, workspace.draft
     used = {name for names in (draft.level.walls if namespace == "wall" else draft.level.flats) for name in names}
     table = "sides" if namespace == "wall" else "sectors"
@@ -32,7 +32,7 @@ def materials(workspace: Workspace, namespace: Namespace, take: Callable[[str], 
 
 
 def thing_types(workspace: Workspace, take: Callable[[int], object]) -> list[Choice]:
-    """Monsters, then items, then the rest."""
+    """The things to choose from: monsters, then items, then the rest."""
     kinds = {kind.number: kind for kind in workspace.world.rules.actors.values()}
 
     def order(entry: tuple[int, str]) -> tuple[bool, bool, str]:

@@ -9,7 +9,7 @@ from pygame import Rect
 from pygame_gui import UI_TEXT_ENTRY_CHANGED, UI_TEXT_ENTRY_FINISHED, UIManager
 from pygame_gui.elements import UIButton, UIImage, UITextEntryLine, UIWindow
 
-from hybrid.frontends.editor.look import DIM, GAP, INK, PANEL, PAPER, ROW, button, lettering
+from hybrid.frontends.editor.theme import DIM, GAP, INK, PANEL, PAPER, ROW, button, render_text
 
 _MARGIN, _FRAME = 2 * GAP, (4, 32)  # the frame is what a window's border and title take of its size
 _QUESTION_WIDTH, _BUTTON_WIDTH = 680, 130
@@ -17,6 +17,8 @@ _COLUMNS, _ROWS, _CELL, _PICTURE = 8, 4, (112, 104), 80
 
 
 class Dialog:
+    """A modal window. While one is open, it takes all input."""
+
     def __init__(self, manager: UIManager, title: str, size: tuple[int, int], answers: Mapping[str, Callable]) -> None:
         """Each answer is a button, which closes the dialog and then acts. Cancel, or Escape, only closes it."""
         rect = Rect(0, 0, size[0] + 2 * _MARGIN + _FRAME[0], size[1] + ROW + 3 * _MARGIN + _FRAME[1])
@@ -56,13 +58,17 @@ class Dialog:
 
 
 class Question(Dialog):
+    """A dialog with a text and a button for each answer."""
+
     def __init__(self, manager: UIManager, title: str, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
-        words = lettering(text, INK, 15, _QUESTION_WIDTH)
+        words = render_text(text, INK, 15, _QUESTION_WIDTH)
         super().__init__(manager, title, (_QUESTION_WIDTH, words.height), answers)
         self._image(_MARGIN, words)
 
 
 class NameQuestion(Dialog):
+    """A dialog that asks for a file name."""
+
     def __init__(self, manager: UIManager, title: str, name: str, answer: Callable[[str], object]) -> None:
         self._accept = lambda: answer(self._name.get_text())
         super().__init__(manager, title, (_QUESTION_WIDTH, ROW), {"OK": self._accept})
@@ -75,6 +81,8 @@ class NameQuestion(Dialog):
 
 
 class Choice(NamedTuple):
+    """One entry of a `Picker`."""
+
     label: str
     picture: Callable[[int], pygame.Surface | None]  # given its side in pixels; made only when its page is shown
     take: Callable[[], object]
@@ -122,13 +130,13 @@ class Picker(Dialog):
         for place, choice in enumerate(self._shown):
             sheet.set_clip(cell := _cell(place).inflate(-4, -4))
             sheet.fill(PAPER)
-            picture = choice.picture(_PICTURE) or lettering(choice.otherwise, DIM, 12)
+            picture = choice.picture(_PICTURE) or render_text(choice.otherwise, DIM, 12)
             sheet.blit(picture, picture.get_rect(center=(cell.centerx, cell.y + 2 + _PICTURE // 2)))
-            label = lettering(choice.label, INK, 12)
+            label = render_text(choice.label, INK, 12)
             sheet.blit(label, label.get_rect(midbottom=cell.midbottom))
         sheet.set_clip(None)
         if not self._shown:
-            sheet.blit(lettering("Nothing has that in its name.", DIM))
+            sheet.blit(render_text("Nothing has that in its name.", DIM))
         self._sheet.set_image(sheet)
         self._window.set_display_title(f"{self._title}: type to search. Page {self._page + 1} of {last + 1}")
         if not self._search.is_focused:

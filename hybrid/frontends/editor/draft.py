@@ -19,6 +19,8 @@ MaterialName = tuple[Namespace, str]  # an entry of `Art.names`
 
 @dataclass(frozen=True)
 class Draft:
+    """The map as it was opened, with the designer's changes and dream seeds on top."""
+
     document: Document = field(compare=False)
     level: Level = field(compare=False)  # as it was opened
     changes: Changes = field(default_factory=Changes)
@@ -58,7 +60,7 @@ class Draft:
         return changed
 
     def with_thing(self, place: int, thing: MapThing | None) -> Self:
-        """None deletes it."""
+        """Returns a draft with this thing at that place in the map's list. None deletes the thing."""
         if thing:
             _check_range("x", thing.x, MIN_VALUE, MAX_VALUE)
             _check_range("y", thing.y, MIN_VALUE, MAX_VALUE)

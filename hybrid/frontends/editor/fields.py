@@ -24,6 +24,8 @@ _STEPS_BY_PATH = {"world.friction": 0.03125, "world.gravity": 0.25, **{f"player.
 
 @dataclass(frozen=True)
 class Field:
+    """One row of the inspector: a label, a value and the function that changes it."""
+
     form: Literal["heading", "text", "number", "flag", "material", "type", "button"]
     label: str
     value: Any = None

@@ -11,8 +11,8 @@ from pygame_gui.elements import UIButton, UIImage, UIScrollingContainer, UITextE
 
 from hybrid.frontends.editor.draft import namespace_of
 from hybrid.frontends.editor.fields import Field, read_number
-from hybrid.frontends.editor.look import CHOSEN, DIM, GAP, INK, PANEL, ROW, button, lettering
 from hybrid.frontends.editor.previews import preview
+from hybrid.frontends.editor.theme import CHOSEN, DIM, GAP, INK, PANEL, ROW, button, render_text
 from hybrid.frontends.editor.workspace import Workspace
 
 _COLUMNS, _SCROLL_BAR, _STEPPER = 3, 22, 18
@@ -61,6 +61,8 @@ class _Page:
 
 
 class Inspector:
+    """The panel that shows and edits the fields of the selection."""
+
     def __init__(self, manager: UIManager, rect: Rect, workspace: Workspace, choose: Callable[[Field], None]) -> None:
         """`choose` opens the picker for a material or a type."""
         self._manager, self._rect, self._workspace, self._choose = manager, rect, workspace, choose
@@ -74,7 +76,7 @@ class Inspector:
         return self._typing is not None
 
     def widget(self, label: str) -> UIButton | UITextEntryLine:
-        """Of the first field with that label."""
+        """The widget of the first field with that label."""
         assert self._page
         return next(each for index, each in self._page.widgets.items() if self._fields[index].label == label)
 
@@ -105,7 +107,7 @@ class Inspector:
                     self._typing = self._fields[index], entry
                     entry.edit_position, entry.select_range = len(entry.text), [0, len(entry.text)]
 
-    def click_coming(self, pixel: tuple[int, int]) -> None:
+    def before_click(self, pixel: tuple[int, int]) -> None:
         """Clicking elsewhere enters what was typed."""
         if self._typing and not self._typing[1].rect.collidepoint(pixel):
             self.stop_typing()
@@ -137,11 +139,11 @@ class Inspector:
         for field, cell in zip(self._fields, page.cells, strict=True):
             place = page.value_place(cell)
             label = field.label.removesuffix(" flat") if field.address else field.label
-            sheet.blit(lettering(label, DIM, 12), (cell.x, cell.y + 4), (0, 0, place.x - cell.x, cell.h))
+            sheet.blit(render_text(label, DIM, 12), (cell.x, cell.y + 4), (0, 0, place.x - cell.x, cell.h))
             if field.form == "heading":
-                sheet.blit(lettering(field.value, CHOSEN, 13), (cell.x, cell.y + 3))
+                sheet.blit(render_text(field.value, CHOSEN, 13), (cell.x, cell.y + 3))
             elif field.form == "text":
-                sheet.blit(lettering(_spelled(field.value), INK), (place.x + GAP, cell.y + 2))
+                sheet.blit(render_text(_spelled(field.value), INK), (place.x + GAP, cell.y + 2))
             elif field.address:
                 material = workspace.art.surface(namespace_of(field.address), field.value)
                 if picture := preview(workspace, material, cell.h):

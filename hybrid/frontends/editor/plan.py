@@ -9,8 +9,8 @@ import pygame
 from numpy.typing import NDArray
 from pygame import Rect, Vector2
 
-from hybrid.frontends.editor.look import CHOSEN, DIM, FIRED, PAPER, TAG, lettering
 from hybrid.frontends.editor.selection import THE_PLAYER, Selection, actor_of, place_of, select_actor
+from hybrid.frontends.editor.theme import CHOSEN, DIM, FIRED, PAPER, TAG, render_text
 from hybrid.frontends.editor.workspace import Workspace
 from logic.engines.native.lines import sectors_of
 from logic.engines.native.terrain import Line, Sector
@@ -25,6 +25,8 @@ _GRID = 8
 
 
 class Marker(NamedTuple):
+    """The dot that stands for a thing or an actor on the map."""
+
     x: float
     y: float
     angle: float
@@ -35,6 +37,8 @@ class Marker(NamedTuple):
 
 
 class Plan:
+    """The map seen from above, which can be panned, zoomed and picked from."""
+
     def __init__(self, workspace: Workspace, rect: Rect) -> None:
         self._workspace, self.rect, self.shows_tags = workspace, rect, True
         self._drawn: tuple[object, pygame.Surface] | None = None
@@ -62,12 +66,12 @@ class Plan:
         return self.rect.centerx + (x - centre.x) * scale, self.rect.centery - (y - centre.y) * scale
 
     def snapped(self, pixel: Point) -> tuple[int, int]:
-        """On Doom's usual grid, unless that would be felt at this zoom."""
+        """Snaps a point to Doom's usual grid, unless the jump would be noticeable at this zoom."""
         grid, (x, y) = _GRID if self._scale < 1 else 1, self.to_map(pixel)
         return round(x / grid) * grid, round(y / grid) * grid
 
     def pick(self, pixel: Point) -> Selection | None:
-        """A thing before a line, and a line before a sector."""
+        """Returns what is at a pixel. A thing wins over a line, and a line over a sector."""
         point = self.to_map(pixel)
         near = [
             (distance, marker.selection.what != "thing", order, marker.selection)
@@ -113,7 +117,7 @@ class Plan:
                 pygame.draw.line(screen, colour, start, end)
         for sector in terrain.sectors if self.shows_tags else ():
             if sector.tag > 0 and sector.lines:
-                label = lettering(str(sector.tag), TAG, 12)
+                label = render_text(str(sector.tag), TAG, 12)
                 screen.blit(label, label.get_rect(center=self.to_screen(*self._label_place(sector))))
 
     def _label_place(self, sector: Sector) -> Point:

@@ -6,10 +6,10 @@ from functools import partial
 
 import pygame
 
-from hybrid.frontends.editor.journal import tic_at
-from hybrid.frontends.editor.look import Layout
+from hybrid.frontends.editor.event_log import tic_at
 from hybrid.frontends.editor.plan import Plan
 from hybrid.frontends.editor.selection import THE_PLAYER, Selection, move, nudge, place_thing
+from hybrid.frontends.editor.theme import Layout
 from hybrid.frontends.editor.view import pick_in_view
 from hybrid.frontends.editor.workspace import Workspace
 
@@ -19,6 +19,8 @@ _DEGREES_A_PIXEL = 0.3
 
 
 class Pointer:
+    """Turns the mouse's clicks and drags into selections, edits and seeks."""
+
     def __init__(
         self, workspace: Workspace, plan: Plan, layout: Layout, pause: Callable[[], None], turn: Callable[[float], None]
     ) -> None:
@@ -27,9 +29,9 @@ class Pointer:
         self.selection = THE_PLAYER
         self.placing: int | None = None  # the type of thing that a click on the map places
         self.position: Pixel = (0, 0)
-        self.let_go()
+        self.end_drag()
 
-    def let_go(self) -> None:
+    def end_drag(self) -> None:
         self._drag: Callable[[Pixel], None] | None = None
         self._click: Callable[[], None] | None = None  # if the button comes up where it went down
         self._pressed = self._followed = self.position
@@ -40,7 +42,7 @@ class Pointer:
             self.position = event.pos
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
             self.position = event.pos
-            self.let_go()
+            self.end_drag()
             self._press(event.button, event.pos)
         elif event.type == pygame.MOUSEBUTTONUP and event.button <= pygame.BUTTON_RIGHT:
             self.position = event.pos
@@ -49,7 +51,7 @@ class Pointer:
                 if self._click and not self._is_dragging:
                     self._click()
             finally:
-                self.let_go()
+                self.end_drag()
         elif event.type == pygame.MOUSEWHEEL and self.layout.plan.collidepoint(self.position):
             self._plan.zoom(event.y, self.position)
         elif event.type == pygame.MOUSEWHEEL and self.layout.view.collidepoint(self.position):

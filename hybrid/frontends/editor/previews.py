@@ -15,7 +15,7 @@ def material_of_type(workspace: Workspace, number: int) -> int:
 
 
 def preview(workspace: Workspace, material: int, side: int) -> pygame.Surface | None:
-    """None for what the model has neither learned nor dreamed."""
+    """A small picture of a material, or None if the model has neither learned nor dreamed it."""
     appearance = workspace.game.stream.appearance
     if material == NO_MATERIAL or not appearance.known[material]:
         return None

@@ -1,4 +1,4 @@
-"""Where a session is saved, and what must be asked first."""
+"""Where the workspace is saved, and what must be asked first."""
 
 import itertools
 import os
@@ -24,6 +24,8 @@ def _is_writable(path: Path) -> bool:
 
 
 class Saver:
+    """Writes the draft to WADs, and knows whether it has been saved."""
+
     def __init__(self, workspace: Workspace, target: Path | None = None) -> None:
         self._workspace, self.target = workspace, target
         self.start_over()
@@ -34,7 +36,7 @@ class Saver:
         return self._workspace.draft == self._saved and not is_gone
 
     def start_over(self) -> None:
-        """The session has opened a map. No file holds any of its work yet."""
+        """Call it when the workspace has opened a map, so that no file counts as holding its work."""
         self._saved = self._workspace.draft
         self._written: dict[Path, bytes] = {}
 

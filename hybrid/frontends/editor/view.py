@@ -1,4 +1,4 @@
-"""The model's frame. The guide that it was drawn from says what is under each pixel."""
+"""The model's frame. The G-buffer that it was drawn from says what is under each pixel."""
 
 import numpy as np
 import pygame
@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from pygame import Rect
 
 from hybrid.frontends.editor.draft import FLAT_FIELDS
-from hybrid.frontends.editor.look import CHOSEN
 from hybrid.frontends.editor.selection import THE_PLAYER, Selection, actor_of, select_actor
+from hybrid.frontends.editor.theme import CHOSEN
 from hybrid.frontends.editor.workspace import Workspace
 from hybrid.frontends.window.panels import surface_of
 from logic.wad.mapfile.changes import SIDE_FIELDS, Address

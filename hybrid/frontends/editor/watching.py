@@ -10,22 +10,24 @@ from logic.wad.stack import WadStack
 
 
 class Watcher:
+    """Notices when another program saves the WADs or the rules, and reloads them into the workspace."""
+
     def __init__(self, workspace: Workspace, saver: Saver) -> None:
         self._workspace, self._saver, self._reloader = workspace, saver, Reloader(workspace.game)
 
     def accept(self) -> None:
-        """Call it after saving, which is no news."""
+        """Call it after saving, so that the editor's own save does not count as a change."""
         target = self._saver.target
         self._reloader.also = [target] if target and self._saver.last_written(target) else []
         self._reloader.accept()
 
-    def has_news(self) -> bool:
+    def has_changes(self) -> bool:
         if is_changed := self._reloader.changed():
             self._reloader.accept()
         return is_changed
 
     def changed_wads(self) -> list[Path]:
-        """Those that hold something other than what was loaded from them, or was saved to them here."""
+        """The WADs that hold something other than what was loaded from them, or was saved to them here."""
         loaded = {wad.path: wad.data for wad in self._workspace.game.wads.wads if not wad.is_packed}
         paths = dict.fromkeys([*loaded, *filter(Path.exists, self._reloader.also)])
         return [path for path in paths if _differs(path, self._saver.last_written(path) or loaded[path])]
@@ -33,7 +35,7 @@ class Watcher:
     def reload_rules(self) -> None:
         """The draft still fits the map, so it stays, and so does undo."""
         self._workspace.game.reload(self._workspace.game.wads)
-        self._workspace.adopt_world()
+        self._workspace.reapply_draft()
 
     def reopen(self, changed: list[Path]) -> None:
         """Goes on from what was last saved here, unless it is the map's original file that has changed."""
@@ -48,7 +50,7 @@ class Watcher:
         self._workspace.open()
         saver.start_over()
         if self._reloader.also and not follows:
-            saver.target = None  # it holds work that this session no longer has
+            saver.target = None  # it holds work that this workspace no longer has
         self.accept()
 
 

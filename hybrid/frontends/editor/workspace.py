@@ -40,9 +40,9 @@ class Workspace:
         self.draft = self._opened = Draft(Document(self.game.wads, self.game.state.map), self.game.state.level)
         self._redo_stack: list[Draft | Moment] = []
         self._undo_stack: list[Draft | Moment] = []
-        self.adopt_world()
+        self.reapply_draft()
 
-    def adopt_world(self) -> None:
+    def reapply_draft(self) -> None:
         """The game has started the map afresh from its file. The draft is carried into it, and time begins again."""
         self.timeline.label = self._opened
         self._gesture: Hashable = None
@@ -95,7 +95,7 @@ class Workspace:
 
     def restart(self) -> None:
         run_command(self._session, "restart")
-        self.adopt_world()
+        self.reapply_draft()
 
     def draw(self) -> None:
         """Has the model draw the world, unless its latest frame shows that already."""

@@ -12,9 +12,9 @@ from typing import Any
 
 from aiohttp import WSCloseCode, web
 
+from hybrid.frontends.server.client import Client
 from hybrid.frontends.server.connection import Connection
-from hybrid.frontends.server.protocol import LARGEST_MESSAGE
-from hybrid.frontends.server.seat import Seat
+from hybrid.frontends.server.protocol import MAX_MESSAGE_BYTES
 from hybrid.frontends.warm_up import warm_up
 from hybrid.game.game import Game
 from logic.audio.sounds import read_samples
@@ -35,7 +35,7 @@ class Server:
     """Each player gets a fork of the game that `start` makes. All games are run by one thread, which shares a model."""
 
     def __init__(self, start: Callable[[], Game], players: int = 4, origins: tuple[str, ...] = ()) -> None:
-        self.token, self._most, self._origins = (
+        self.token, self._max_players, self._origins = (
             secrets.token_urlsafe(24),
             players,
             {each.lower().rstrip("/") for each in origins},
@@ -44,7 +44,7 @@ class Server:
         self.sockets: set[web.WebSocketResponse] = set()
 
     async def serve(self, host: str, port: int, announce: Callable[[str], object], stop: asyncio.Event) -> None:
-        app = web.Application(client_max_size=LARGEST_MESSAGE)
+        app = web.Application(client_max_size=MAX_MESSAGE_BYTES)
         routes = {"/": self._page, "/play": self._play, "/sounds/{lump}": self._sound, "/{file}": self._file}
         app.add_routes([web.get(path, handler) for path, handler in routes.items()])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
@@ -98,26 +98,26 @@ class Server:
 
     async def _play(self, request: web.Request) -> web.WebSocketResponse:
         self._admit(request)
-        socket = web.WebSocketResponse(max_msg_size=LARGEST_MESSAGE, heartbeat=_HEARTBEAT, compress=False, timeout=2)
+        socket = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, heartbeat=_HEARTBEAT, compress=False, timeout=2)
         await socket.prepare(request)
-        if len(self.sockets) >= self._most:
+        if len(self.sockets) >= self._max_players:
             await socket.close(code=WSCloseCode.TRY_AGAIN_LATER, message=b"Every seat is taken.")
             return socket
         self.sockets.add(socket)
         try:
-            seat = await self._work(lambda: Seat(self._game.fork()))
+            client = await self._work(lambda: Client(self._game.fork()))
             try:
                 with suppress(ConnectionError):
-                    await Connection(socket, seat, self._work).run()
+                    await Connection(socket, client, self._work).run()
             finally:
-                await self._work(seat.close)
+                await self._work(client.close)
         finally:
             self.sockets.discard(socket)
         return socket
 
 
 def serve(server: Server, host: str, port: int, announce: Callable[[str], object]) -> None:
-    """Until Ctrl-C."""
+    """Runs the server until Ctrl-C."""
     with suppress(KeyboardInterrupt):
         asyncio.run(server.serve(host, port, announce, asyncio.Event()))
 

@@ -1,4 +1,4 @@
-"""One WebSocket: its inputs go to a seat at 35 ticks a second, and frames go back as fast as the page shows them."""
+"""One WebSocket: inputs go to a `Client` 35 times a second, and frames go back as fast as the page shows them."""
 
 import asyncio
 import time
@@ -7,8 +7,8 @@ from typing import Any
 
 from aiohttp import WSCloseCode, WSMsgType, web
 
-from hybrid.frontends.server.protocol import Allowance, Command, Input, read_message
-from hybrid.frontends.server.seat import Seat
+from hybrid.frontends.server.client import Client
+from hybrid.frontends.server.protocol import Command, Input, RateLimiter, read_message
 from logic.io.errors import UserError
 from logic.world.action import TICS_PER_SECOND
 
@@ -20,8 +20,10 @@ Worker = Callable[..., Awaitable[Any]]  # runs a call on the games' thread
 
 
 class Connection:
-    def __init__(self, socket: web.WebSocketResponse, seat: Seat, work: Worker) -> None:
-        self._socket, self._seat, self._work = socket, seat, work
+    """Merges a page's inputs into one a tic, and holds frames back when the page falls behind."""
+
+    def __init__(self, socket: web.WebSocketResponse, client: Client, work: Worker) -> None:
+        self._socket, self._client, self._work = socket, client, work
         self._held = self._since = Input(type="input", number=0)  # the latest input; and all since the last tick
         self._commands: list[Command] = []
         self._fresh: set[str] = set()  # what has been pressed since the last tick
@@ -29,7 +31,7 @@ class Connection:
 
     async def run(self) -> None:
         """Until the page goes, or breaks a rule."""
-        await self._socket.send_json(self._seat.greeting())
+        await self._socket.send_json(self._client.greeting())
         tasks = [asyncio.create_task(each) for each in (self._listen(), self._play())]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -42,13 +44,13 @@ class Connection:
                 task.cancel()
 
     async def _listen(self) -> None:
-        allowance = Allowance()
+        limiter = RateLimiter()
         async for received in self._socket:
             if received.type == WSMsgType.ERROR:
                 return
             if received.type != WSMsgType.TEXT:
                 raise UserError("A message must be text.")
-            allowance.spend(message := read_message(received.data))
+            limiter.spend(message := read_message(received.data))
             if isinstance(message, Input):
                 # A press shorter than a tic still counts.
                 kept = {
@@ -73,7 +75,7 @@ class Connection:
             await asyncio.sleep(due - time.monotonic())
             given, commands, self._commands, self._fresh = self._since, self._commands, [], set()
             self._since = self._held.model_copy(update={"turn": 0, "weapon": 0})
-            tick = await self._work(self._seat.tick, given, commands, self._unshown < MAX_UNSHOWN)
+            tick = await self._work(self._client.tick, given, commands, self._unshown < MAX_UNSHOWN)
             if tick.picture:
                 self._unshown += 1
                 await self._socket.send_bytes(given.number.to_bytes(4, "little") + tick.picture)

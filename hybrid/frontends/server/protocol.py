@@ -10,8 +10,8 @@ from logic.io.errors import UserError
 from logic.io.records import Record, parse
 from logic.language.names import LONGEST_TEXT
 
-LARGEST_MESSAGE = 4096  # bytes
-_A_SECOND, _AT_ONCE = 200, 400  # inputs and receipts
+MAX_MESSAGE_BYTES = 4096  # bytes
+_TOKENS_PER_SECOND, _BURST_TOKENS = 200, 400  # inputs and receipts
 _COMMAND_COST = 20  # as many as that; a command may take the game a second
 
 
@@ -31,35 +31,39 @@ class Input(Record):
     weapon: Annotated[int, Field(ge=0, le=7)] = 0
 
 
-class Receipt(Record):
+class FrameAck(Record):
+    """Says that the page has shown a frame."""
+
     type: Literal["shown"]
 
 
 class Command(Record):
+    """Names a command of hybrid/session/commands.py, or pauses. A page can run only those that are listed here."""
+
     type: Literal[
         "prompt", "map", "skill", "engine", "grounding", "camera", "dream", "automap", "pause", "save", "load", "next"
     ]
     text: Annotated[str, Field(max_length=LONGEST_TEXT)] = ""
 
 
-def read_message(text: str) -> Input | Receipt | Command:
+def read_message(text: str) -> Input | FrameAck | Command:
     try:
         given = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise UserError("A message is not JSON.") from error
     kind = given.get("type") if isinstance(given, dict) else None
-    return parse(Input if kind == "input" else Receipt if kind == "shown" else Command, given, "A message")  # type: ignore[return-value]
+    return parse(Input if kind == "input" else FrameAck if kind == "shown" else Command, given, "A message")  # type: ignore[return-value]
 
 
-class Allowance:
-    """A bucket of tokens."""
+class RateLimiter:
+    """A token bucket that limits how quickly a page may send messages."""
 
     def __init__(self) -> None:
-        self._left, self._when = float(_AT_ONCE), time.monotonic()
+        self._left, self._when = float(_BURST_TOKENS), time.monotonic()
 
-    def spend(self, message: Input | Receipt | Command) -> None:
+    def spend(self, message: Input | FrameAck | Command) -> None:
         now = time.monotonic()
-        self._left, self._when = min(self._left + (now - self._when) * _A_SECOND, _AT_ONCE), now
+        self._left, self._when = min(self._left + (now - self._when) * _TOKENS_PER_SECOND, _BURST_TOKENS), now
         self._left -= _COMMAND_COST if isinstance(message, Command) else 1
         if self._left < 0:
             raise UserError("Messages came too quickly.")

@@ -17,9 +17,11 @@ CLIP_SECONDS, _ENLARGED = 10, 3
 
 
 class Captures:
+    """Keeps the latest frames, and writes screenshots and clips to the data folder."""
+
     def __init__(self) -> None:
         self.frames: deque[Frame] = deque(maxlen=CLIP_SECONDS * TICS_PER_SECOND)  # one for each tic
-        self.news: deque[str] = deque()
+        self.notices: deque[str] = deque()
         self._writer: threading.Thread | None = None
 
     def screenshot(self, frame: Frame) -> Path:
@@ -48,6 +50,6 @@ class Captures:
             with video_file(path) as film:
                 for frame in frames:
                     film(frame)
-            self.news.append(f"Wrote {path}")
+            self.notices.append(f"Wrote {path}")
         except (UserError, OSError) as error:
-            self.news.append(f"The clip could not be written: {error}")
+            self.notices.append(f"The clip could not be written: {error}")

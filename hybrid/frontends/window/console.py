@@ -12,6 +12,8 @@ _KEPT = 40  # lines
 
 
 class Console:
+    """Edits the prompt line, and recalls earlier ones."""
+
     def __init__(self) -> None:
         self.is_open, self.line = False, ""
         self.answers = deque([*CONSOLE_HELP, "Drop a picture or a clip on the window to restyle the level."], _KEPT)
@@ -47,8 +49,8 @@ class Console:
         bottom = int(0.3 * surface.height)
         screen.shade(pygame.Rect(0, 0, surface.width, bottom + 8))
         for letters in (
-            screen.lettering(f"> {self.line}_", 1.1, CHOSEN),
-            *map(screen.lettering, list(self.answers)[:-12:-1]),
+            screen.render_text(f"> {self.line}_", 1.1, CHOSEN),
+            *map(screen.render_text, list(self.answers)[:-12:-1]),
         ):
             bottom -= letters.height + 3
             surface.blit(letters, (16, bottom))

@@ -60,7 +60,7 @@ class Controls:
         return not self._held.isdisjoint(self.settings.keys[control])
 
     def release(self) -> None:
-        """So that the click which closes a menu fires no shot."""
+        """Forgets all held inputs, so that the click which closes a menu fires no shot."""
         self._held, self._tapped, self._mouse = set(), set(), 0.0
 
     def action(self, player: Player | None = None) -> Action:

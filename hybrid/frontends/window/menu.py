@@ -17,6 +17,8 @@ _MAX_SHOWN = 11  # items
 
 @dataclass(frozen=True)
 class Item:
+    """One line of a menu, which can be chosen or can have its value turned."""
+
     name: str
     choose: Callable[[], object] | None = None
     value: str = ""
@@ -24,6 +26,8 @@ class Item:
 
 
 class Menu:
+    """A list of items, of which one is selected."""
+
     def __init__(self, title: str, items: Callable[[], list[Item]], footnote: str = "", divider: float = 0.5) -> None:
         """`items` is asked each time, since their values change. Values begin at `divider`, a share of the width."""
         self.title, self.items, self._footnote, self.place = title, items, footnote, 0
@@ -32,7 +36,7 @@ class Menu:
         self._pointer: tuple[int, int] | None = None
 
     def point(self, position: tuple[int, int], is_click: bool) -> None:
-        """Freeing the mouse reports a move that no hand made, so the first place only counts with a click."""
+        """Selects the item under the mouse. Freeing the mouse reports a false move, so the first needs a click."""
         if is_click or self._pointer not in (None, position):
             self.place = next((place for place, rect in self._shown.items() if rect.collidepoint(position)), self.place)
         self._pointer = position

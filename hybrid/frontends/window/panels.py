@@ -18,8 +18,8 @@ _MAP_SCALE = 0.14  # pixels a map unit
 _CLASS_COLOURS = np.array(
     [(200, 200, 215), (90, 170, 100), (200, 160, 90), (80, 130, 230), (255, 80, 80), (220, 110, 240), (90, 90, 90)]
 )
-_GUIDE_COLOURS = (_CLASS_COLOURS[:, None] * np.linspace(1, 0.25, SHADES)[:, None]).astype(np.uint8).reshape(-1, 3)
-_GUIDE_COLOURS = np.concatenate([_GUIDE_COLOURS, _GUIDE_COLOURS - _GUIDE_COLOURS // 5])
+_GBUFFER_COLOURS = (_CLASS_COLOURS[:, None] * np.linspace(1, 0.25, SHADES)[:, None]).astype(np.uint8).reshape(-1, 3)
+_GBUFFER_COLOURS = np.concatenate([_GBUFFER_COLOURS, _GBUFFER_COLOURS - _GBUFFER_COLOURS // 5])
 
 
 @cache
@@ -36,7 +36,7 @@ def side_by_side(game: Game) -> pygame.Surface:
     assert game.drawing
     panels = {
         "1  State": _draw_map(game.state),
-        "2  Guide: class, light, u and v": surface_of(_paint_gbuffer(game.drawing.gbuffer)),
+        "2  G-buffer: class, light, u and v": surface_of(_paint_gbuffer(game.drawing.gbuffer)),
         "3  Appearance, before the denoiser": surface_of(appearance_image(game.drawing.conditions.pixels)),
         f"4  Our frame, at {game.grounding}": surface_of(game.drawing.frame),
         **_comparison(game),
@@ -62,7 +62,7 @@ def _comparison(game: Game) -> dict[str, pygame.Surface]:
 def _paint_gbuffer(gbuffer: GBuffer) -> NDArray[np.uint8]:
     pixels = gbuffer.pixels
     chequer = (pixels["u"] ^ pixels["v"]) >> 4 & 1
-    return _GUIDE_COLOURS.take((chequer * len(_CLASS_COLOURS) + pixels["kind"]) * SHADES + pixels["shade"], axis=0)
+    return _GBUFFER_COLOURS.take((chequer * len(_CLASS_COLOURS) + pixels["kind"]) * SHADES + pixels["shade"], axis=0)
 
 
 def _draw_map(state: WorldState) -> pygame.Surface:

@@ -14,6 +14,8 @@ def _printable(text: str) -> str:
 
 
 class Screen:
+    """The window's surface, with helpers that place the frame and text on it at any size."""
+
     def __init__(self) -> None:
         pygame.display.init()
         self._is_full, self._window_size = False, (3 * WIDTH, 3 * HEIGHT)
@@ -37,7 +39,7 @@ class Screen:
     def shade(self, area: pygame.Rect | None = None) -> None:
         self.surface.fill((70, 70, 80), area, pygame.BLEND_RGB_MULT)
 
-    def lettering(self, text: str, size: float = 1, colour: tuple[int, ...] = INK) -> pygame.Surface:
+    def render_text(self, text: str, size: float = 1, colour: tuple[int, ...] = INK) -> pygame.Surface:
         """`size` is in lines, of which the screen is 28 high. It wraps at the screen's edge."""
         width = max(self.surface.width - 32, 64)
         return self._font(size).render(_printable(text[:_LONGEST]) or " ", True, colour, None, width)
@@ -54,7 +56,7 @@ class Screen:
     ) -> pygame.Rect:
         """The name ends, and the value begins, at `divider`: a share of the screen's width."""
         middle, top = int(self.surface.width * divider), down * self.surface.height
-        left, right = self.lettering(name, size, colour), self._line(value, size, colour, middle + 24)
+        left, right = self.render_text(name, size, colour), self._line(value, size, colour, middle + 24)
         place = self.surface.blit(left, left.get_rect(topright=(middle - 12, top)))
         return place.union(self.surface.blit(right, (middle + 12, top)))
 
@@ -63,13 +65,13 @@ class Screen:
         shown, own = text[-_LONGEST:], self._font(size)
         while shown and own.size(_printable(shown))[0] > self.surface.width - margin:
             shown = shown[1:]
-        return self.lettering(text if shown == text else f"...{shown[3:]}", size, colour)
+        return self.render_text(text if shown == text else f"...{shown[3:]}", size, colour)
 
     def _font(self, size: float) -> pygame.Font:
         return font(max(round(size * self.surface.height / 28), 12))
 
     def note(self, text: str) -> None:
-        letters = self.lettering(text)
+        letters = self.render_text(text)
         self.shade(letters.get_rect(topleft=(12, 8)).inflate(16, 10))
         self.surface.blit(letters, (12, 8))
 

@@ -89,6 +89,8 @@ def _inputs(given: Any) -> Any:
 
 
 class Settings(Record):
+    """The contents of settings.toml."""
+
     format_version: int = FORMAT_VERSION
     fullscreen: bool = False
     mouse_sensitivity: Annotated[float, Field(ge=0.1, le=10)] = 1.0
@@ -117,7 +119,7 @@ class Settings(Record):
         return parse(Settings, self.model_dump() | changes, "The settings")
 
     def binding(self, control: str, name: str) -> "Settings":
-        """A key or a mouse button replaces the deed's others, and a pad's button those of the pad."""
+        """A key or a mouse button replaces the control's others, and a pad's button those of the pad."""
         keys = {each: [own for own in names if own != name] for each, names in self.keys.items()}
         keys[control] = [name, *(own for own in keys[control] if own.startswith("pad ") != name.startswith("pad "))]
         return self.changing(keys=keys)

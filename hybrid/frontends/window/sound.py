@@ -4,19 +4,24 @@ import sys
 
 import pygame
 
-from hybrid.frontends.window.jukebox import Jukebox
+from hybrid.frontends.window.effects import EffectsPlayer
+from hybrid.frontends.window.music import MusicPlayer
 from hybrid.frontends.window.settings import Settings
-from hybrid.frontends.window.speaker import Speaker
 from logic.audio.music import TALLY, TITLE, tunes_for
 from logic.wad.stack import WadStack
 from logic.world.state import WorldState
 
 
 class Sound:
+    """Plays a game's effects and music, or nothing where there is no audio device."""
+
     def __init__(self, wads: WadStack, settings: Settings) -> None:
         self._wads = wads
         try:
-            self._players: tuple[Speaker, Jukebox] | None = Speaker(wads), Jukebox(settings.sound_font)
+            self._players: tuple[EffectsPlayer, MusicPlayer] | None = (
+                EffectsPlayer(wads),
+                MusicPlayer(settings.sound_font),
+            )
         except pygame.error as error:
             self._players = None
             print(f"Playing without sound: {error}", file=sys.stderr)
@@ -25,8 +30,8 @@ class Sound:
         if not self._players:
             return
         if wads is not self._wads:
-            self._wads, self._players = wads, (Speaker(wads), self._players[1])
-        speaker, jukebox = self._players
-        speaker.play(state, settings.sound_volume)
+            self._wads, self._players = wads, (EffectsPlayer(wads), self._players[1])
+        effects, music = self._players
+        effects.play(state, settings.sound_volume)
         tunes = TITLE if is_title else TALLY if state.outcome == "exited" else tunes_for(state.map)
-        jukebox.play(wads, tunes, settings.music_volume)
+        music.play(wads, tunes, settings.music_volume)

@@ -34,7 +34,7 @@ from logic.io.errors import UserError
 from logic.world.action import TICS_PER_SECOND, Action
 
 Piece = TypeVar("Piece")
-_NOTICE_SECONDS, _SECONDS_A_LETTER, _OUTCOME_SECONDS, _MAX_NOTICES = 2.5, 0.02, 1.0, 4
+_NOTICE_SECONDS, _SECONDS_PER_CHARACTER, _OUTCOME_SECONDS, _MAX_NOTICES = 2.5, 0.02, 1.0, 4
 _MAX_SKIPPED = 5  # tics in a row that are not drawn
 _PROGRESS_EVERY = 0.1  # seconds
 
@@ -95,7 +95,7 @@ class Window:
         """Waits for the next tic, and through any menu or rewinding. None once the window has been closed."""
         while self._wait():
             action = self._controls.action(self._game.state.player)
-            if not self._is_held_up():
+            if not self._show_if_paused():
                 return self.session.steer(action)
         return None
 
@@ -112,7 +112,7 @@ class Window:
         return True
 
     def show(self) -> None:
-        """The game's latest frame, and its sounds."""
+        """Shows the game's latest frame, and plays its sounds."""
         frame = self.session.frame()
         self.captures.frames.extend([frame] * (self._skipped + 1))
         self._picture, self._skipped = side_by_side(self._game) if self.shows_stages else surface_of(frame), 0
@@ -121,13 +121,13 @@ class Window:
         if self._game.state.outcome and not self._is_steered:
             time.sleep(_OUTCOME_SECONDS)
 
-    def linger(self) -> None:
-        """At a death or an exit: until the player goes on, or has rewound or loaded."""
+    def wait_at_ending(self) -> None:
+        """After a death or an exit, waits until the player goes on, rewinds or loads."""
         if not self._game.state.outcome:
             return
         since = time.monotonic()
         while self._is_steered and self._game.state.outcome and self._wait():
-            if not self._is_held_up():
+            if not self._show_if_paused():
                 if self._may_go_on and time.monotonic() > since + _OUTCOME_SECONDS / 2:  # not by a last shot
                     break
                 self._present()
@@ -173,13 +173,13 @@ class Window:
         pygame.quit()
 
     def _wait(self) -> bool:
-        """For the next tic, answering all that has happened. Returns whether the window is still open."""
+        """Waits for the next tic, and handles all events. Returns whether the window is still open."""
         # Only a few tics are made up for, so that a stall is not followed by a sprint.
         self._due = max(self._due + 1 / TICS_PER_SECOND, time.monotonic() - _MAX_SKIPPED / TICS_PER_SECOND)
         time.sleep(max(self._due - time.monotonic(), 0))
         while event := pygame.event.poll():
             try:
-                self._answer(event)
+                self._handle_event(event)
             except (UserError, OSError) as error:
                 self._say(str(error))
         self._reload()
@@ -190,8 +190,8 @@ class Window:
             pygame.mouse.set_relative_mode(grabs)
         return not self.closed
 
-    def _is_held_up(self) -> bool:
-        """By a menu, the console or rewinding, whichever it then shows."""
+    def _show_if_paused(self) -> bool:
+        """If a menu, the console or rewinding has stopped play, shows that and returns True."""
         was_rewinding, is_paused = self._is_rewinding, (self._menus.is_open or self.console.is_open)
         self._is_rewinding = self._is_steered and not is_paused and self._controls.holds("rewind")
         if self._is_rewinding:
@@ -205,7 +205,7 @@ class Window:
         self._present()
         return True
 
-    def _answer(self, event: pygame.Event) -> None:
+    def _handle_event(self, event: pygame.Event) -> None:
         name = self._controls.feed(event)
         if event.type == pygame.QUIT:
             self.closed = True
@@ -265,8 +265,8 @@ class Window:
         self._sound.play(self._game.wads, self._game.state, self.settings, self._is_title)
         for line in self.session.take_notices():
             self._say(line)
-        while self.captures.news:
-            self._say(self.captures.news.popleft())
+        while self.captures.notices:
+            self._say(self.captures.notices.popleft())
 
     def _reload(self) -> None:
         """The window is paused while its user works in another program, so it is drawn again here."""
@@ -279,7 +279,7 @@ class Window:
 
     def _say(self, notice: str, seconds: float = 0) -> None:
         self._notices.append(
-            (notice, time.monotonic() + (seconds or _NOTICE_SECONDS + _SECONDS_A_LETTER * len(notice)))
+            (notice, time.monotonic() + (seconds or _NOTICE_SECONDS + _SECONDS_PER_CHARACTER * len(notice)))
         )
 
     def _show_progress(self, title: str, pieces: Sequence[Piece]) -> Iterable[Piece]:

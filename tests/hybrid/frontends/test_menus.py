@@ -15,7 +15,7 @@ from PIL import Image
 from hybrid import Action, UserError
 from hybrid.frontends.playing import _steered
 from hybrid.frontends.window.controls import Controls
-from hybrid.frontends.window.jukebox import Jukebox
+from hybrid.frontends.window.music import MusicPlayer
 from hybrid.frontends.window.settings import change_settings, read_settings, settings_path
 from hybrid.frontends.window.window import Window
 from logic.audio.music import read_tune, tunes_for
@@ -157,7 +157,7 @@ def test_a_pk3_brings_its_own_music(tmp_path):
 def test_a_maps_tune_plays(wads):
     pygame.mixer.init()
     try:
-        Jukebox().play(wads, tunes_for("MAP01"), 0.5)
+        MusicPlayer().play(wads, tunes_for("MAP01"), 0.5)
         assert pygame.mixer.music.get_busy()
     finally:
         pygame.mixer.quit()

@@ -14,7 +14,7 @@ from PIL import ImageGrab
 
 from hybrid import Game
 from hybrid.frontends.window.controls import Controls
-from hybrid.frontends.window.speaker import Speaker, load_sound
+from hybrid.frontends.window.effects import EffectsPlayer, load_sound
 from hybrid.session.demos import read_demo
 from logic.world.action import Action
 from tests.rooms import room_text, write_rooms
@@ -108,11 +108,11 @@ def test_a_tap_within_one_tic_counts_once():
 
 
 def test_a_shot_plays_the_wads_sound_at_its_own_length(wads, start):
-    engine, speaker = start(room=room_text()), Speaker(wads)
+    engine, effects = start(room=room_text()), EffectsPlayer(wads)
     try:
         while engine.state.player.ammo["bullets"] == 50:
             assert not pygame.mixer.get_busy()
-            speaker.play(engine.step(Action(attack=True)))
+            effects.play(engine.step(Action(attack=True)))
         lump = wads.lumps["DSPISTOL"]
         seconds = (len(lump) - 8) / int.from_bytes(lump[2:4], "little")
         assert pygame.mixer.Channel(0).get_sound().get_length() == pytest.approx(seconds, abs=0.01)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from hybrid import Action, Game, UserError
+from hybrid.frontends.server.client import Seat
 from hybrid.frontends.server.protocol import Command, Input
-from hybrid.frontends.server.seat import Seat
 from hybrid.game.saves import GameFiles, read_save
 from hybrid.session.session import Session
 from hybrid.session.slots import AUTOSAVES, Slots, all_saves

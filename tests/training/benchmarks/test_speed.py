@@ -51,9 +51,22 @@ def test_the_survey_has_every_part(monkeypatch):
     monkeypatch.setattr(baselines, "_SECONDS", 1e-9)
     monkeypatch.setattr(scaling, "_WARM_UPS", 0)
     monkeypatch.setattr(survey.benchmark, "_time_launch", lambda _: 0)
+    stepped, step = set(), Game.step
+
+    def noting_step(game, action):
+        stepped.add((game.state.map, len(game.state.actors), game.stream.export()[0]["steps"]))
+        return step(game, action)
+
+    monkeypatch.setattr(Game, "step", noting_step)
     report = survey.survey(["MAP01"], 10, {"device": "cpu"})
     assert [*report["scaling_ms"]["steps"]] == ["1", "2", "4", "8"] and report["key_to_frame_tics"]["worst"] > 0
     assert int([*report["scaling_ms"]["actors"]][-1]) > 1600
+    # Each row must have timed the game that its label names.
+    scaled, (maps, actors, steps) = report["scaling_ms"], map(set, zip(*stepped, strict=True))
+    assert {label[-6:-1] for label in scaled["lines in the map"]} <= maps and len(maps) >= 4
+    assert set(map(int, scaled["actors"])) <= actors and steps == {1, 2, 4, 8}
+    timed = (*scaled.values(), report["baseline_seconds"], report["vizdoom_alone_ms"])
+    assert all(figure > 0 for figures in timed for figure in figures.values())
     assert all(part in survey.as_text(report) for part in ("native", "ViZDoom alone", "DIAMOND", "batch, moderngl"))
 
 

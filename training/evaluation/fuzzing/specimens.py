@@ -65,6 +65,8 @@ _WALK = [Action(1, turn=2.5, attack=True)] * 4
 
 @dataclass(frozen=True)
 class Specimen:
+    """A kind of file to fuzz: how to write a sound one, and how to use it."""
+
     name: str  # of the file; with a folder, the files in that folder are damaged by turns
     write: Callable[[Path], object]
     open: Callable[[Path], object]

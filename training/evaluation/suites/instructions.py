@@ -53,6 +53,8 @@ Test = Callable[[WorldState], bool]
 
 @dataclass(frozen=True)
 class Task:
+    """An instruction, and the tests of the state that say whether it was followed."""
+
     sort: str
     text: str
     tests: tuple[Test, ...]  # which must come true in this order
@@ -78,7 +80,7 @@ def run(config: EvalConfig, map_name: str) -> Scores:
 
 
 def carry_out(task: Task, engine: Engine, art: Art) -> bool:
-    """It must also stop of its own accord, with the last test still true."""
+    """True if the agent passes the task's tests in order, and then stops by itself with the last still true."""
     left = list(task.tests)
     with suppress(UserError):
         for action in follow(task.text, art, engine.rules, lambda: engine.state):

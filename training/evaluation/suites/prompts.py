@@ -49,7 +49,7 @@ def open_scene(config: EvalConfig) -> Game:
 
 
 def judge(game: Game, case: dict[str, Any]) -> tuple[bool, bool]:
-    """Whether it was done right, and whether the state stayed as it was."""
+    """Returns whether the prompt was carried out correctly, and whether the world stayed as it was."""
     before, world = game.state, game.engine.export()
     values = {
         path: _value(game, path) for check in case["expect"] if (path := check.get("rises") or check.get("falls"))

@@ -10,7 +10,7 @@ import pytest
 from PIL import ImageGrab
 
 from hybrid.frontends.editor.app import Editor
-from hybrid.frontends.editor.journal import describe, just_fired
+from hybrid.frontends.editor.event_log import describe, just_fired
 from hybrid.frontends.editor.selection import Selection
 from logic.wad.level import read_level
 from logic.wad.stack import WadStack
@@ -56,11 +56,11 @@ class User:
         self.enter(text)
 
     def answer(self, text):
-        self.until(lambda: self.editor.desk.dialog)
-        self.click(self.editor.desk.dialog.buttons[text])
+        self.until(lambda: self.editor.ui.dialog)
+        self.click(self.editor.ui.dialog.buttons[text])
 
     def sees(self):
-        view = self.editor.desk.layout.view.move(pygame.display.get_window_position())
+        view = self.editor.ui.layout.view.move(pygame.display.get_window_position())
         return np.asarray(ImageGrab.grab((*view.topleft, *view.bottomright), xdisplay=os.environ["DISPLAY"]), float)
 
 
@@ -89,10 +89,10 @@ def test_a_map_is_edited_and_saved_with_mouse_and_keys(sit_down, tmp_path):
     user.do("key", "Delete")
     assert [(each.kind, each.x, each.y) for each in game.state.actors] == [("shotgun", 160, 128), ("doomimp", 96, -32)]
 
-    view, bright = editor.desk.layout.view, user.sees()[:380].mean()
+    view, bright = editor.ui.layout.view, user.sees()[:380].mean()
     user.click((view.x + 60, view.y + 380))
     user.fill("light", "abc")
-    assert editor.desk.notice == "light should be a number, not 'abc'."
+    assert editor.ui.notice == "light should be a number, not 'abc'."
     user.fill("light", "96")
     user.point(view.center, "click", 4)
     assert user.sees()[:380].mean() < 0.7 * bright and game.state.sectors[0].floor == 8
@@ -135,14 +135,14 @@ def test_play_is_paused_stepped_scrubbed_and_shows_what_fires(sit_down, tmp_path
     told = [describe(event) for _, event in editor.workspace.timeline.events(game.state.tic, 99)]
     assert "trigger <b>bell</b> & 100%" in told and any(each.startswith("activate") for each in told)
     assert {(type(part).__name__, part.index) for part in just_fired(editor.workspace)} == {("Line", 2), ("Sector", 0)}
-    bar = editor.desk.layout.scrubber
+    bar = editor.ui.layout.scrubber
     user.drag(bar.center, bar.midleft)
     assert game.state.tic == 0 and not game.state.outcome and not editor.is_playing
     user.do("windowsize", user.window, 1000, 620)
-    user.until(lambda: editor.desk.layout.view.right <= 1000)
+    user.until(lambda: editor.ui.layout.view.right <= 1000)
     user.click(editor.buttons["Play"])
     assert 0 < game.state.tic == editor.workspace.timeline.last
-    view, angle = editor.desk.layout.view, game.state.player.angle
+    view, angle = editor.ui.layout.view, game.state.player.angle
     user.drag(view.center, (view.centerx - 100, view.centery))
     assert (game.state.player.angle - angle) % 360 == pytest.approx(30, abs=0.1)
 
@@ -160,9 +160,9 @@ def test_what_another_program_saves_is_taken_in_without_losing_changes(sit_down,
     draft = editor.workspace.draft
 
     rules.write_text("[[triggers")
-    user.until(lambda: "last good version" in editor.desk.notice)
+    user.until(lambda: "last good version" in editor.ui.notice)
     rules.write_text(RULES.format("gong"))
-    user.until(lambda: editor.desk.notice == "Reloaded rules.toml")
+    user.until(lambda: editor.ui.notice == "Reloaded rules.toml")
     assert "gong" in editor.workspace.world.rules.triggers[0].name and editor.workspace.draft is draft and game.rerolls
 
     write_rooms(tmp_path / "room.wad", room_text(size=512))

@@ -1,4 +1,4 @@
-"""`Desk`: the screen, its widgets' manager, the dialog that is open, and the status line."""
+"""`EditorUi`: the screen, its widgets' manager, the dialog that is open, and the status line."""
 
 import time
 from collections.abc import Callable
@@ -8,12 +8,14 @@ import pygame
 from pygame_gui import UIManager
 
 from hybrid.frontends.editor.dialogs import Dialog
-from hybrid.frontends.editor.look import DIM, ERROR, FIRST_SIZE, GAP, INK, MIN_SIZE, PAPER, THEME, Layout, lettering
+from hybrid.frontends.editor.theme import DIM, ERROR, FIRST_SIZE, GAP, INK, MIN_SIZE, PAPER, THEME, Layout, render_text
 
 _NOTICE_SECONDS, _ERROR_SECONDS = 5.0, 12.0
 
 
-class Desk:
+class EditorUi:
+    """What all of the editor's parts draw on, open dialogs in and report to."""
+
     def __init__(self) -> None:
         pygame.display.init()
         pygame.font.init()
@@ -35,7 +37,7 @@ class Desk:
         self._dialog = kind(self.manager, *arguments)
 
     def fit(self) -> None:
-        """To a window of a new size. Every widget is gone after it."""
+        """Lays the screen out for a new window size, and removes every widget."""
         self.layout, self._dialog = Layout.of(self.screen.size), None
         self.manager.set_focus_set(None)
         self.manager.set_window_resolution(self.screen.size)
@@ -47,8 +49,10 @@ class Desk:
 
     def draw_status(self, hint: str) -> None:
         """A long notice grows upwards, over whatever is there."""
-        rect, is_news = self.layout.status, bool(self.notice) and time.monotonic() < self._until
-        words = lettering(self.notice, self._colour, 14, rect.w - 2 * GAP) if is_news else lettering(hint, DIM, 13)
+        rect, shows_notice = self.layout.status, bool(self.notice) and time.monotonic() < self._until
+        words = (
+            render_text(self.notice, self._colour, 14, rect.w - 2 * GAP) if shows_notice else render_text(hint, DIM, 13)
+        )
         top = min(rect.y, rect.bottom - words.height - GAP)
         self.screen.fill(PAPER, (0, top, rect.w, rect.bottom - top))
         self.screen.blit(words, (GAP, top + 3))

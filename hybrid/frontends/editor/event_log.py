@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import pygame
 from pygame import Rect
 
-from hybrid.frontends.editor.look import CHOSEN, DIM, FIRED, GAP, INK, PANEL, PAPER, lettering
+from hybrid.frontends.editor.theme import CHOSEN, DIM, FIRED, GAP, INK, PANEL, PAPER, render_text
 from hybrid.frontends.editor.workspace import Workspace
 from logic.engines.native.terrain import Line, Sector
 from logic.world.action import TICS_PER_SECOND
 from logic.world.state import Event
 
 _FIRINGS = ("activate", "trigger")
-_CHATTER = ("fire", "hurt", "enter", "use")  # many a second in a fight, which would push the rest out of sight
-_LOOKED_AT = 400  # events
+_FREQUENT_EVENTS = ("fire", "hurt", "enter", "use")  # many a second in a fight, which would push the rest out of sight
+_MAX_EVENTS = 400  # events
 _LINE_HEIGHT, _CLOCK_WIDTH = 18, 130  # pixels
 
 
@@ -23,23 +23,23 @@ def describe(event: Event) -> str:
     return " ".join(f"{event.type} {subject} {'(' + ', '.join(details) + ')' if details else ''}".split())
 
 
-def draw_journal(screen: pygame.Surface, rect: Rect, workspace: Workspace) -> None:
+def draw_event_log(screen: pygame.Surface, rect: Rect, workspace: Workspace) -> None:
     screen.fill(PANEL, rect)
-    events = workspace.timeline.events(workspace.game.state.tic, _LOOKED_AT)
-    shown = [each for each in events if each[1].type not in _CHATTER][-(rect.h // _LINE_HEIGHT) :]
+    events = workspace.timeline.events(workspace.game.state.tic, _MAX_EVENTS)
+    shown = [each for each in events if each[1].type not in _FREQUENT_EVENTS][-(rect.h // _LINE_HEIGHT) :]
     screen.set_clip(rect)
     for row, (tic, event) in enumerate(shown):
         y = rect.y + row * _LINE_HEIGHT + 2
-        screen.blit(lettering(f"tic {tic}", DIM, 13), (rect.x + GAP, y))
-        screen.blit(lettering(describe(event), FIRED if event.type in _FIRINGS else INK, 13), (rect.x + 80, y))
+        screen.blit(render_text(f"tic {tic}", DIM, 13), (rect.x + GAP, y))
+        screen.blit(render_text(describe(event), FIRED if event.type in _FIRINGS else INK, 13), (rect.x + 80, y))
     screen.set_clip(None)
 
 
 def just_fired(workspace: Workspace) -> Iterator[Line | Sector]:
-    """In the last second: lines that worked, their sectors, and the places that the rules' triggers watch."""
+    """The lines that were activated in the last second, their sectors, and the places that fired triggers watch."""
     world, now = workspace.world, workspace.game.state.tic
     named = {each.name or f"triggers[{number}]": each for number, each in enumerate(world.rules.triggers, 1)}
-    for tic, event in workspace.timeline.events(now, _LOOKED_AT):
+    for tic, event in workspace.timeline.events(now, _MAX_EVENTS):
         if event.type not in _FIRINGS or now - tic >= TICS_PER_SECOND:
             continue
         trigger = named.get(str(event.text)) if event.type == "trigger" else None
@@ -66,8 +66,8 @@ def draw_scrubber(screen: pygame.Surface, rect: Rect, workspace: Workspace) -> N
 
     screen.fill(PAPER, rect)
     screen.fill("#363b45", track)
-    for tic, event in workspace.timeline.events(last, 10 * _LOOKED_AT):
+    for tic, event in workspace.timeline.events(last, 10 * _MAX_EVENTS):
         if event.type in _FIRINGS:
             screen.fill(FIRED, (x_of(tic), track.y, 1, track.h))
     screen.fill(CHOSEN, (x_of(now) - 2, rect.y + 2, 5, rect.h - 4))
-    screen.blit(lettering(f"tic {now} of {last}", INK, 13), (track.right + 2 * GAP, rect.y + 4))
+    screen.blit(render_text(f"tic {now} of {last}", INK, 13), (track.right + 2 * GAP, rect.y + 4))

@@ -12,8 +12,8 @@ from logic.io.extras import how_to_install
 from logic.wad.stack import WadStack
 
 
-class Jukebox:
-    """The mixer must have been started."""
+class MusicPlayer:
+    """Plays a level's music. The mixer must have been started."""
 
     def __init__(self, sound_font: str = "") -> None:
         self._playing: tuple = ()

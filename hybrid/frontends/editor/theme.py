@@ -24,15 +24,17 @@ THEME = {
     "text_entry_line": {"colours": {"dark_bg": PAPER}, "misc": _FLAT | {"padding": "4,0"}},
     "window": {"misc": {"enable_close_button": "0"}},
 }
-_LONGEST_TEXT = 400
-_UNDER_THE_VIEW, _JOURNAL = 250, 130  # pixels
+_MAX_TEXT_LENGTH = 400
+_UNDER_THE_VIEW, _EVENT_LOG = 250, 130  # pixels
 
 
 @dataclass(frozen=True)
 class Layout:
+    """Where each part of the editor lies in the window."""
+
     toolbar: Rect
     plan: Rect
-    journal: Rect
+    event_log: Rect
     view: Rect
     scrubber: Rect
     inspector: Rect
@@ -47,8 +49,8 @@ class Layout:
         scrubber = Rect(middle, view.bottom, width - middle, ROW)
         return cls(
             toolbar=Rect(GAP, GAP, width, ROW),
-            plan=Rect(0, top, middle - GAP, bottom - top - _JOURNAL),
-            journal=Rect(0, bottom - _JOURNAL, middle - GAP, _JOURNAL),
+            plan=Rect(0, top, middle - GAP, bottom - top - _EVENT_LOG),
+            event_log=Rect(0, bottom - _EVENT_LOG, middle - GAP, _EVENT_LOG),
             view=view,
             scrubber=scrubber,
             inspector=Rect(middle, scrubber.bottom, width - middle, bottom - scrubber.bottom),
@@ -67,12 +69,12 @@ def _font(size: int) -> pygame.Font:
 
 
 @lru_cache(1024)
-def lettering(text: str, colour: str = INK, size: int = 14, width: int = 0) -> pygame.Surface:
-    """It wraps at `width`, if that is given."""
-    printable = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text[:_LONGEST_TEXT])
+def render_text(text: str, colour: str = INK, size: int = 14, width: int = 0) -> pygame.Surface:
+    """Renders text, wrapped at `width` if that is given."""
+    printable = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text[:_MAX_TEXT_LENGTH])
     return _font(size).render(printable, True, colour, None, width)
 
 
 def forget_fonts() -> None:
-    """They do not outlive `pygame.quit`."""
+    """Clears the font cache, since fonts do not outlive `pygame.quit`."""
     _font.cache_clear()

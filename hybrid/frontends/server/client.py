@@ -21,11 +21,15 @@ _QUALITY = 92
 
 @dataclass(frozen=True)
 class Tick:
+    """What one tick sends to the page."""
+
     picture: bytes  # a JPEG, or nothing if no frame was drawn
     report: dict[str, Any]  # for the page; it may be empty
 
 
-class Seat:
+class Client:
+    """The session of one browser tab, with its own game and save slot."""
+
     def __init__(self, game: Game) -> None:
         self._game, self._session, self._listener = game, Session(game), Listener(game.wads)
         self._is_paused, self._is_stale, self._ticks = True, True, 0

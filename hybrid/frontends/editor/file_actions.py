@@ -1,36 +1,38 @@
-"""`Filing`: the questions that go with saving, exporting, reloading and leaving."""
+"""`FileActions`: the questions that go with saving, exporting, reloading and leaving."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from hybrid.frontends.editor.desk import Desk
 from hybrid.frontends.editor.dialogs import NameQuestion, Question
 from hybrid.frontends.editor.saving import Saver
+from hybrid.frontends.editor.ui import EditorUi
 from hybrid.frontends.editor.watching import Watcher
 from hybrid.frontends.editor.workspace import Workspace
 from logic.io.errors import UserError
 
-Then = Callable[[], object]
+Callback = Callable[[], object]
 
 
 def _nothing() -> None:
-    """What follows a plain save."""
+    """The callback of a save that nothing follows."""
 
 
-class Filing:
-    def __init__(self, workspace: Workspace, desk: Desk, target: Path | None) -> None:
-        self._workspace, self._desk = workspace, desk
+class FileActions:
+    """Saves, exports and reloads, and asks first whenever work or a file could be lost."""
+
+    def __init__(self, workspace: Workspace, ui: EditorUi, target: Path | None) -> None:
+        self._workspace, self._ui = workspace, ui
         self.saver = Saver(workspace, target)
         self._watcher = Watcher(workspace, self.saver)
 
-    def save(self, then: Then = _nothing) -> None:
+    def save(self, then: Callback = _nothing) -> None:
         if self.saver.target:
             self._write(self.saver.target, partial(self._save_to, then))
         else:
             self.save_as(then)
 
-    def save_as(self, then: Then = _nothing) -> None:
+    def save_as(self, then: Callback = _nothing) -> None:
         self._ask_name("Save as", self.saver.target or self.saver.suggest("edited"), partial(self._save_to, then))
 
     def export(self) -> None:
@@ -38,53 +40,53 @@ class Filing:
             raise UserError("No dream is pinned. Select a surface that has no texture, and pin it.")
         self._ask_name("Export the pinned dreams as", self.saver.suggest("dreams"), self._export_to)
 
-    def before_losing(self, why: str, then: Then) -> None:
-        """Goes on at once if nothing would be lost."""
+    def confirm_discard(self, why: str, then: Callback) -> None:
+        """Calls `then`, after asking what to do with any unsaved changes."""
         if self.saver.is_saved:
             then()
             return
         text = f"{why}{self._workspace.draft.document.name} has changes that are not saved."
         answers = {"Save": partial(self.save, then), "Lose them": then}
-        self._desk.open(Question, "Unsaved changes", text, answers)
+        self._ui.open(Question, "Unsaved changes", text, answers)
 
     def watch(self) -> None:
-        if not self._watcher.has_news():
+        if not self._watcher.has_changes():
             return
         if changed := self._watcher.changed_wads():
             names = ", ".join(path.name for path in changed)
             why = f"Another program has saved {names}. It can be reloaded, but "
-            self.before_losing(why, partial(self._reload, partial(self._watcher.reopen, changed), names))
+            self.confirm_discard(why, partial(self._reload, partial(self._watcher.reopen, changed), names))
         elif (rules := self._workspace.game.rules) and rules.path:
             self._reload(self._watcher.reload_rules, rules.path.name)
 
-    def _reload(self, reload: Then, names: str) -> None:
+    def _reload(self, reload: Callback, names: str) -> None:
         try:
             reload()
         except UserError as error:
             raise UserError(f"{error} The last good version is still running.") from error
-        self._desk.say(f"Reloaded {names}")
+        self._ui.say(f"Reloaded {names}")
 
     def _ask_name(self, title: str, suggested: Path, write: Callable[[Path], None]) -> None:
         def answer(name: str) -> None:
             # A bare name goes in the folder that was shown.
             self._write(suggested.parent / _expanded(name.strip()), write)
 
-        self._desk.open(NameQuestion, title, str(suggested.absolute()), answer)
+        self._ui.open(NameQuestion, title, str(suggested.absolute()), answer)
 
     def _write(self, path: Path, write: Callable[[Path], None]) -> None:
         if self.saver.would_replace(path):
             text = f"{path} exists, and holds something that was not saved here."
-            self._desk.open(Question, "Replace it?", text, {"Replace": partial(write, path)})
+            self._ui.open(Question, "Replace it?", text, {"Replace": partial(write, path)})
         else:
             write(path)
 
-    def _save_to(self, then: Then, path: Path) -> None:
-        self._desk.say(self.saver.save(path))
+    def _save_to(self, then: Callback, path: Path) -> None:
+        self._ui.say(self.saver.save(path))
         self._watcher.accept()
         then()
 
     def _export_to(self, path: Path) -> None:
-        self._desk.say(self.saver.export(path))
+        self._ui.say(self.saver.export(path))
 
 
 def _expanded(name: str) -> Path:

@@ -13,8 +13,8 @@ _RATE, _CHANNELS = 44_100, 16
 _LOUDNESS = 128  # half of full scale, so that a few sounds at once do not clip
 
 
-class Speaker:
-    """Raises `pygame.error` where there is no audio device."""
+class EffectsPlayer:
+    """Plays sound effects. It raises `pygame.error` where there is no audio device."""
 
     def __init__(self, wads: WadStack) -> None:
         pygame.mixer.init(_RATE, -16, 2, buffer=512, allowedchanges=0)
