@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logic.engines.vizdoom.definitions import Definitions, Kind
+from logic.engines.vizdoom.definitions import Kind, definitions_of
 from logic.wad.stack import WadStack, bundled_file
 from logic.world.state import SLOT_AMMO, WorldState
 
@@ -39,7 +39,7 @@ class Listener:
     """Compares each state with the one before to find the sounds that begin."""
 
     def __init__(self, wads: WadStack) -> None:
-        self._definitions, self._lumps = Definitions(wads), _read_sound_names(wads)
+        self._definitions, self._lumps = definitions_of(wads), _read_sound_names(wads)
         definitions = self._definitions
         self._by_sprite = {
             bytes(definitions.sprites[step][:4]): kind

@@ -8,7 +8,7 @@ import importlib.util
 import re
 import struct
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -118,6 +118,9 @@ class Wad:
                 yield name, data
 
 
+_read_bundled = cache(Wad)  # an installed IWAD never changes, so games share one copy
+
+
 class WadStack:
     """An IWAD and the add-ons loaded over it. Later lumps win."""
 
@@ -125,7 +128,8 @@ class WadStack:
         given: list[Any] = [] if wad is None else list(wad) if isinstance(wad, list | tuple) else [wad]
         if wrong := [each for each in (*given, iwad or "") if not isinstance(each, str | Path)]:
             raise UserError(f"A WAD is given by its path, not as {wrong[0]!r:.60}.")
-        self.iwad = Wad(_find_iwad(iwad))
+        path = _find_iwad(iwad)
+        self.iwad = _read_bundled(path) if path.parent == bundled_file("freedoom2.wad").parent else Wad(path)
         opened = [self.iwad, *(Wad(Path(each).expanduser()) for each in given)]
         self.files, self.checksums = [each.path for each in opened], [each.sha256 for each in opened]
         self.wads = [each for file in opened for each in (file, *file.inner)]

@@ -3,6 +3,7 @@
 import re
 import zipfile
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -46,14 +47,13 @@ class Kind:
 class Definitions:
     """The DECORATE classes of a game's WADs, by name."""
 
-    def __init__(self, wads: WadStack) -> None:
+    def __init__(self, decorate_lumps: tuple[bytes, ...]) -> None:
         self.steps = [Step("", FOREVER, False, "")]
         self.kinds: dict[str, Kind] = {}
         with zipfile.ZipFile(bundled_file("vizdoom.pk3")) as archive:
             included = re.findall(r'#include\s+"(actors/(?:doom|shared)/.*)"', archive.read("decorate.txt").decode())
             sources = [archive.read(name) for name in included]
-        sources += [data for wad in wads.wads for name, data in wad.lumps if name == "DECORATE"]
-        for source in sources:
+        for source in (*sources, *decorate_lumps):
             parts = _ACTOR.split(re.sub(r"//[^\n]*|/\*.*?\*/", "", source.decode("latin-1"), flags=re.DOTALL))
             for name, parent, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
                 self._define(name.lower(), (parent or "").lower(), body)
@@ -124,3 +124,10 @@ class Definitions:
             kind.labels |= dict.fromkeys(labels, target)
             if step != HIDDEN:
                 self.steps[step].next = target
+
+
+_parse = lru_cache(4)(Definitions)  # every restart, load and rewind starts an engine
+
+
+def definitions_of(wads: WadStack) -> Definitions:
+    return _parse(tuple(data for wad in wads.wads for name, data in wad.lumps if name == "DECORATE"))

@@ -22,7 +22,7 @@ from logic.engines.scores import Standing, Tally, tally_level
 from logic.engines.vizdoom import exits, switches
 from logic.engines.vizdoom.actors import ESTIMATE, ActorTracker
 from logic.engines.vizdoom.bob import BobHistory
-from logic.engines.vizdoom.definitions import Definitions
+from logic.engines.vizdoom.definitions import definitions_of
 from logic.engines.vizdoom.inventory import Inventory, carrying_commands
 from logic.engines.vizdoom.lights import Lights
 from logic.engines.vizdoom.log import InputLog, refuse_harmful
@@ -75,7 +75,7 @@ class VizdoomEngine:
     ) -> None:
         _check_fits(level)
         self.level, self.skill, self.seed, self.setup = level, skill, seed, list(setup)
-        self.definitions = Definitions(wads)
+        self.definitions = definitions_of(wads)
         self.actors = ActorTracker(self.definitions, art)
         self.weapon = WeaponTracker(self.definitions, art)
         self.inventory = Inventory()

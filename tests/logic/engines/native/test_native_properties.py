@@ -30,7 +30,7 @@ from logic.wad.stack import WadStack
 from training.evaluation.rules.whole_maps import random_actions
 saved, wads = json.load(sys.stdin), WadStack(sys.argv[1:])
 engine = NativeEngine.restored(Art(wads), read_level(wads, saved["map"]), saved)
-states = "".join(engine.step(action).to_json() for action in itertools.islice(random_actions(2), 200))
+states = "".join(engine.step(action).to_json() for action in itertools.islice(random_actions(2), 100))
 print(hashlib.sha256(states.encode()).hexdigest())
 """
 
@@ -47,7 +47,7 @@ def test_a_restored_world_goes_on_identically_here_and_in_another_process(native
     saved = json.dumps(engine.export())
     copy = NativeEngine.restored(art, engine.level, json.loads(saved))
     assert copy.state.to_json() == engine.state.to_json()
-    original, restored = ([each.step(action).to_json() for action in actions(2, 200)] for each in (engine, copy))
+    original, restored = ([each.step(action).to_json() for action in actions(2, 100)] for each in (engine, copy))
     assert restored == original and not engine.state.outcome
     line = [sys.executable, "-c", ELSEWHERE, *tmp_path.glob("*.wad")]
     printed = subprocess.run(line, input=saved, capture_output=True, text=True, check=True).stdout

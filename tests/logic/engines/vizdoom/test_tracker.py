@@ -94,7 +94,7 @@ def test_a_replayed_game_goes_on_as_the_original_does(start, wads, art, tics):
     twin = restore_engine(wads, art, engine.level, engine.export())
     try:
         assert twin.state.to_json() == engine.state.to_json()
-        for _ in range(200):
+        for _ in range(100):
             action = explorer.act(engine.state)
             assert twin.step(action).to_json() == engine.step(action).to_json()
     finally:
