@@ -1,14 +1,19 @@
 # PYTHON=python3.12 chooses the interpreter. Without it, a sound .venv is kept, and a new one is made with python3.
 BIN := .venv/bin
 RUNS ?= runs
+# The test environments are installed without bytecode, so Python must keep what it compiles as it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: play test test-plans check model always
+.PHONY: play test test-install test-plans check model always
 
 play: .venv/.play
 	$(BIN)/hybrid-doom play $(ARGS)
 
 test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-install: .venv/.dev
+	.ci/install
 
 test-plans: .venv-plans/.plans
 	.venv-plans/bin/pytest tests/plans
@@ -42,10 +47,10 @@ $(RUNS)/mixed/.agent: | .venv/.dev
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt .venv/pyvenv.cfg
-	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install --no-compile -c constraints.txt -e '.[dev]'
 	touch $@ .venv/.play
 
 # controlnet-aux needs torchvision, which does not load beside the pinned CPU build of torch.
 .venv-plans/.plans: pyproject.toml .venv-plans/pyvenv.cfg
-	.venv-plans/bin/pip install -e '.[plans]' pytest
+	.venv-plans/bin/pip install --no-compile -e '.[plans]' pytest
 	touch $@
