@@ -72,6 +72,12 @@ class EvalConfig:
 def _open(
     renderer: type[Pipeline], model: Path | None, device: str, steps: int, wad: Path | None, iwad: str | Path | None
 ) -> tuple[WadStack, Pipeline]:
-    wads = WadStack(wad, iwad)
+    wads, art = _read_art(wad, iwad)
     # ViZDoom's own water and fire stand still, and its frames are the truth here.
-    return wads, renderer(Model.load(model, device), Art(wads), steps, animate=False)
+    return wads, renderer(Model.load(model, device), art, steps, animate=False)
+
+
+@lru_cache(1)
+def _read_art(wad: Path | None, iwad: str | Path | None) -> tuple[WadStack, Art]:
+    wads = WadStack(wad, iwad)
+    return wads, Art(wads)

@@ -1,7 +1,7 @@
 """One game, drawn under several settings at once."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,6 +23,7 @@ from training.record.console_events import keep_alive_commands
 Drawings = dict[str, Drawing]  # by the name of their setting
 _ACTIONS = Path(__file__).with_name("actions")
 _TICS_TO_STOP, _TICS_TO_STAND = 70, 12  # for a run's momentum to die; for the eye to rise and a pickup's flash to fade
+_read_level, _read_actions = lru_cache(1)(read_level), lru_cache(1)(read_actions)  # suites open a map many times
 
 
 class Stage:
@@ -32,7 +33,7 @@ class Stage:
         self, config: EvalConfig, map_name: str, settings: Sequence[Setting] = (), setup: Sequence[str] = ()
     ) -> None:
         self.wads, self.pipeline = config.open()
-        self.engine = VizdoomEngine(self.wads, self.pipeline.art, read_level(self.wads, map_name), setup=setup)
+        self.engine = VizdoomEngine(self.wads, self.pipeline.art, _read_level(self.wads, map_name), setup=setup)
         self.streams = {setting.name: self.open_stream(setting) for setting in settings or config.settings}
         self.last_truth, self.last_state = self.truth, self.state
 
@@ -86,7 +87,7 @@ class Stage:
 
     def script(self, tics: int) -> Iterator[tuple[Action, list[str]]]:
         """The map's committed actions, with the commands that keep the player alive and armed."""
-        for action in read_actions(_ACTIONS / f"{self.state.map}.jsonl")[:tics]:
+        for action in _read_actions(_ACTIONS / f"{self.state.map}.jsonl")[:tics]:
             yield action, keep_alive_commands(self.state)
 
     def jump(self, pose: Pose) -> None:

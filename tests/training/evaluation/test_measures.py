@@ -4,7 +4,9 @@ import re
 import numpy as np
 import pytest
 import torch
+from typer.testing import CliRunner
 
+from hybrid.cli import app
 from logic.world.action import Action
 from training import vgg
 from training.evaluation import metrics
@@ -74,11 +76,15 @@ def test_the_reader_reads_vizdooms_bar_and_no_blur_of_it(wads, start):
     assert reader.read(mosaic(engine.reference_frame()))["health"] != "87"
 
 
-def test_eval_writes_json_and_a_page_that_needs_no_other_file(command):
+def test_eval_writes_json_and_a_page_that_needs_no_other_file(tmp_path):
     line = ["eval", "Quality", "--map", "map09", "--setting", "history, materials", "--share", 0.01, "--no-features"]
-    report = json.loads(command(*line, "--out", "r", "--json").stdout)
-    page = (command.folder / "r/report.html").read_text()
-    assert report == json.loads((command.folder / "r/report.json").read_text())
+    report = json.loads(
+        CliRunner()
+        .invoke(app, [*map(str, line), "--out", str(tmp_path / "r"), "--json"], catch_exceptions=False)
+        .stdout
+    )
+    page = (tmp_path / "r/report.html").read_text()
+    assert report == json.loads((tmp_path / "r/report.json").read_text())
     assert list(report["tables"]["quality: closed loop"])[:2] == ["history", "materials"]
     assert set(re.findall(r'(?:src|href)="([^;"]*)', page)) == {"data:image/png", "data:image/webp"}
     assert "figures are rough" in page and list(report) == ["about", "tables"]

@@ -94,10 +94,9 @@ def test_no_training_history_spans_a_cut(warped, monkeypatch):
         return example(self, stream, episode, index)
 
     monkeypatch.setattr(ExampleMaker, "_example", spy)
-    config = SimpleNamespace(config=SimpleNamespace(context=16))
-    sampler = SimpleNamespace(denoiser=config, sample=lambda *_: [warped.frame(0)])
+    sampler = SimpleNamespace(sample=lambda *_: [warped.frame(0)])
     experiment = Experiment().changed(levels={"history": 1}, long_runs=0.5)
-    list(islice(ExampleMaker(footage, embedding, sampler, random, experiment), 20))
+    list(islice(ExampleMaker(footage, sampler, random, experiment), 20))
     assert len(steps) > 20 and all(before + 1 == now and now not in (12, 13) for before, now in steps)
 
 
@@ -111,7 +110,7 @@ def test_play_starts_from_the_end_of_a_clip_that_is_longer_than_the_limit(tmp_pa
         film.send(frame)
     film.close()
     for seconds in (2, 120):
-        monkeypatch.setattr(prompts, "MOST_SECONDS", seconds)
+        monkeypatch.setattr(prompts, "MAX_SECONDS", seconds)
         ending = [frame.mean() for frame, _ in prompts.last_frames(tmp_path / "long.mp4", 2)]
         assert ending == pytest.approx([180, 200], abs=4)
 
