@@ -1,4 +1,4 @@
-"""Runs the command line in a process of its own, forked from one that has already imported all that is slow to import."""
+"""Runs the command line in a process of its own, forked from one that has already done the slow imports."""
 
 import multiprocessing
 import os

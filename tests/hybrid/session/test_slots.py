@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from hybrid import Action, Game, UserError
-from hybrid.frontends.server.client import Seat
+from hybrid.frontends.server.client import Client
 from hybrid.frontends.server.protocol import Command, Input
 from hybrid.game.saves import GameFiles, read_save
 from hybrid.session.session import Session
@@ -100,17 +100,17 @@ def test_the_slots_that_all_games_once_shared_move_to_their_own_game(own_home):
 
 
 def test_each_browser_tab_has_its_own_slot_and_a_new_tab_can_open_any(game, own_home):
-    def command(seat, type, text=""):
-        return seat.tick(Input(type="input", number=0), [Command(type=type, text=text)], False).report
+    def command(client, type, text=""):
+        return client.tick(Input(type="input", number=0), [Command(type=type, text=text)], False).report
 
     other = game.fork()
-    seats = Seat(game), Seat(other)
-    for seat, own, health in zip(seats, (game, other), (11, 22), strict=True):
+    clients = Client(game), Client(other)
+    for client, own, health in zip(clients, (game, other), (11, 22), strict=True):
         own.edit({"set": "player.health", "to": health})
-        command(seat, "save")
-    command(seats[0], "load")
+        command(client, "save")
+    command(clients[0], "load")
     assert game.state.player.health == 11
-    (newest, _), _ = Seat(game).greeting()["saves"]
-    command(seats[0], "load", newest)
+    (newest, _), _ = Client(game).greeting()["saves"]
+    command(clients[0], "load", newest)
     assert game.state.player.health == 22
-    assert "There is no save slot" in command(seats[0], "load", "../quick")["answer"][0]
+    assert "There is no save slot" in command(clients[0], "load", "../quick")["answer"][0]

@@ -22,12 +22,13 @@ class Clock:
 
 
 @pytest.mark.parametrize(("frame_seconds", "frames"), [(0.01, 35), (0.1, 10)])
-def test_a_slow_machine_skips_frames_and_the_game_keeps_its_speed(monkeypatch, frame_seconds, frames):
+def test_a_slow_machine_skips_frames_and_the_game_keeps_its_speed(game, monkeypatch, frame_seconds, frames):
     monkeypatch.setattr(window, "time", clock := Clock())
-    with Game(engine="native") as game, closing(window.Window(game)) as screen:
+    start = game.state.tic
+    with closing(window.Window(game)) as screen:
         monkeypatch.setattr(screen, "_present", lambda: clock.sleep(frame_seconds))
         shown = sum(screen.play(screen.next_action()) for _ in range(35))
-        assert game.state.tic == 35 and shown == pytest.approx(frames, abs=1)
+        assert game.state.tic == start + 35 and shown == pytest.approx(frames, abs=1)
         assert 1 <= clock.now <= 1 + frame_seconds + 1.01 / 35  # the last frame may start a tic late
 
 
@@ -70,6 +71,8 @@ def test_the_survey_has_every_part(monkeypatch):
     assert all(part in survey.as_text(report) for part in ("native", "ViZDoom alone", "DIAMOND", "batch, moderngl"))
 
 
-def test_the_agreement_suite_meets_its_targets():
+def test_the_two_rasterisers_draw_the_same_materials_and_equally_good_frames():
     report, _ = evaluate(EvalConfig(share=0.01, device="cpu"), ["agreement"], workers=1)
-    assert [check["met"] for check in report["targets"]] == [True, True]
+    numba, moderngl = (report["tables"]["agreement"][name] for name in ("numba", "moderngl"))
+    assert moderngl["% the same material"]["mean"] >= 98
+    assert moderngl["psnr"]["mean"] == pytest.approx(numba["psnr"]["mean"], abs=0.5)
