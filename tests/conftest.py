@@ -1,4 +1,5 @@
 import os
+import platform
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -33,6 +34,9 @@ def home(tmp_path_factory):
         patch.setenv("SDL_AUDIODRIVER", "dummy")
         patch.setenv("SDL_VIDEODRIVER", "dummy")
         patch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+        # As on a second launch. Timing the rasterisers takes seconds, and has a test of its own.
+        (cache := folder / "cache" / "hybrid-doom").mkdir(parents=True)
+        (cache / f"rasterizer-{platform.node()}.txt").write_text("numba")
         yield folder
 
 

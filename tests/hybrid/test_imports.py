@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import namedtuple
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -46,5 +47,5 @@ def test_no_module_uses_the_private_names_of_another():
     assert private_names("from a import _b\nc._d()\ndef _e(other): other._e, self._f") == [{"_e"}, {"_b", "_d"}]
     paths = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py")]
     found = {str(path.relative_to(ROOT)): private_names(path.read_text(encoding="utf-8")) for path in paths}
-    ours = set().union(*(defined for defined, _ in found.values()))
+    ours = set().union(*(defined for defined, _ in found.values())) - set(dir(namedtuple("Any", ())))
     assert {path: used & ours for path, (_, used) in found.items() if used & ours} == {}

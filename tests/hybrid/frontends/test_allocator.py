@@ -6,10 +6,10 @@ import pytest
 # In a process of its own, since the setting cannot be taken back.
 FREEING = """
 import psutil
-from hybrid.frontends.allocator import give_back_large_blocks
+from hybrid.frontends.allocator import release_large_blocks
 
 bytearray(30 << 20)  # from now on, glibc would put smaller blocks in the heap
-give_back_large_blocks()
+release_large_blocks()
 *tables, last = [bytearray(b"x") * (20 << 20) for _ in range(5)]
 before = psutil.Process().memory_info().rss
 del tables
