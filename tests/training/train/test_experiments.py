@@ -125,12 +125,12 @@ def test_a_mistake_in_an_experiment_is_named(tmp_path, text, cause):
 def test_a_run_broken_off_within_a_round_ends_with_the_weights_of_an_unbroken_one(fit, out, monkeypatch):
     # Every example then holds a frame that the model drew, and so depends on the weights that drew it.
     monkeypatch.setattr("training.train.examples._OWN_FRAMES", (2,))
-    fit = partial(fit, levels={"history": 1}, long_runs=0.0, rate=0.02, overwrite=True)
+    fit = partial(fit, levels={"history": 1}, long_runs=0.0, overwrite=True)
     unbroken, checkpoint = weights(fit()), out / "checkpoints/denoiser.checkpoint"
     checkpoint.unlink()
     interrupt(fit, after=5)
     saved = checkpoint.read_bytes()
-    with pytest.raises(UserError, match="trained with rate = 0.02, not 0.1"):
+    with pytest.raises(UserError, match="trained with rate = 0.002, not 0.1"):
         fit(rate=0.1, overwrite=False)
     assert torch.equal(weights(fit()), unbroken)
 
