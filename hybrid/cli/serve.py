@@ -46,24 +46,8 @@ def serve(
     from hybrid.game.game import Game
 
     def start() -> Game:
-        return Game(
-            map,
-            wad,
-            iwad,
-            engine,
-            rules,
-            skill,
-            seed,
-            model,
-            grounding,
-            steps,
-            True,
-            True,
-            dream,
-            device,
-            1.0,
-            rasterizer,
-        )
+        settings = map, wad, iwad, engine, rules, skill, seed, model, grounding, steps
+        return Game(*settings, dream=dream, device=device, rasterizer=rasterizer)
 
     if host not in ("127.0.0.1", "localhost", "::1"):
         warnings.warn("Other machines can reach this, and nothing is encrypted. An ssh tunnel is safer.", stacklevel=1)
