@@ -65,8 +65,8 @@ def evaluate(
         print(json.dumps(scored, indent=1) if as_json else raters.as_text(scored))
         return
 
-    from hybrid.game.engines import choose_rules
-    from logic.engines.native.engine import NATIVE
+    from logic.engines.engine import NATIVE
+    from logic.engines.registry import choose_rules
     from renderer.models.guidance import Guidance as Scales
     from training.evaluation import folder, raters, report, runner
     from training.evaluation.settings import EvalConfig
