@@ -33,7 +33,7 @@ def test_a_recorded_actor_in_a_sector_that_is_not_there_is_never_drawn(tmp_path)
     SPECIMENS["recording"].write(path := tmp_path / "episode.h5")
     with h5py.File(path, "r+") as file:
         file["actors"][0, "sector"] = 10**6
-    with pytest.raises(UserError, match="episode.h5: .*a sector that there is not"):
+    with pytest.raises(UserError, match="episode.h5: .*a sector that does not exist"):
         Episode(path).state(0)
 
 
