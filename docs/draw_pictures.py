@@ -6,8 +6,8 @@ from hybrid import Action, Game
 from logic.bots.explorer import Explorer
 from renderer.conditions.grounding import Grounding
 from training.evaluation.clips import TRUTH, sheet
+from training.evaluation.rollout import Rollout, frames_of
 from training.evaluation.settings import DEFAULT, EvalConfig, Setting
-from training.evaluation.stage import Stage, frames_of
 
 DOCS = Path(__file__).parent
 DREAM = 7
@@ -39,7 +39,7 @@ def draw_walk() -> None:
 
 def draw_levels() -> None:
     settings = [*(Setting(level) for level in list(Grounding)[:3]), Setting(Grounding.GEOMETRY, memory=True), DEFAULT]
-    with Stage(EvalConfig(), "MAP02", settings) as stage:
+    with Rollout(EvalConfig(), "MAP02", settings) as stage:
         drawings = [stage.step(*tic) for tic in stage.script(35)][-1]
         pictures = frames_of(drawings) | {TRUTH: stage.truth} | stage.baselines(drawings)
     sheet(pictures, columns=5).save(DOCS / "levels.webp", quality=90)

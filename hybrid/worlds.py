@@ -43,8 +43,8 @@ def generate(
         planner = partial(lay_out_plan, rooms)
     if art is not None:
         from hybrid.prompts.art_direction import direct_art
+        from renderer.devices import choose_device
         from renderer.looks.stylist import Stylist
-        from renderer.models.folder import choose_device
 
         decor = direct_art(Stylist(None, choose_device("cpu")), read_pictures(art))
     data = generate_wad(sentence, seed, levels, planner, decor)

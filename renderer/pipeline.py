@@ -1,12 +1,10 @@
 """From states to frames, for one stream or a batch of them."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from logic.wad.art import Art
 from logic.wad.stack import WadStack
@@ -18,41 +16,32 @@ from renderer.appearance.dreams import Dreams
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.appearance.look_up import Appearance
 from renderer.appearance.memory import SurfaceMemory
-from renderer.backends.torch.drawer import DeviceDrawer, Tic
-from renderer.conditions.builder import Conditions
+from renderer.backends.backend import Backend
+from renderer.backends.torch.backend import TorchBackend
 from renderer.conditions.grounding import Grounding
-from renderer.conditions.history import Frame
+from renderer.conditions.history import Tic
 from renderer.gbuffer.gl.rasterizer import GlRasterizer
 from renderer.gbuffer.pixels import GBuffer
 from renderer.gbuffer.rasterizer import Rasterizer
 from renderer.looks.stylist import Stylist, has_style
-from renderer.models.blend.sampler import Sampler
 from renderer.models.folder import Model
-from renderer.models.guidance import GuidanceLike
+from renderer.models.frame_model import FrameModel
+from renderer.models.sampling import Sampling
 from renderer.repair.counters import CounterRepair
 from renderer.stopwatch import Stopwatch
-from renderer.stream import Stream
+from renderer.stream import CPU, Drawing, Stream, draw_frames
 from renderer.threads import follow_torch
 
 
-@dataclass(frozen=True)
-class Drawing:
-    """A frame, and what it was drawn from."""
-
-    frame: Frame
-    gbuffer: GBuffer
-    conditions: Conditions
-
-
 class Pipeline:
+    """What all the streams of one model and one set of art share: the rasteriser, the frame models and the looks."""
+
     def __init__(
         self,
         model: Model,
         art: Art,
-        steps: int = 1,
         animate: bool = True,
         learned: TexelEmbedding | None = None,
-        guidance: GuidanceLike = 1.0,
         rasterizer: Rasterizer | None = None,
     ) -> None:
         """`learned` is the model's embedding with any add-ons. `animate` is for the default rasteriser, numba's."""
@@ -62,26 +51,37 @@ class Pipeline:
         self._opengl = self.rasterizer if isinstance(self.rasterizer, GlRasterizer) else None
         follow_torch()
         self.appearance = Appearance(art, learned or model.embedding)
+        self.frame_models = model.frame_models(art)
         self.dreams = Dreams(model, art, self.appearance, self.rasterizer)
-        self.sampler = Sampler(model.denoiser, steps, guidance)
-        self.stylist = Stylist(model.folder, self.sampler.device)
-        self.stopwatch = Stopwatch()
-        self.on_device = DeviceDrawer(self.rasterizer, self.appearance) if self.sampler.device.type == "cuda" else None
+        self.stylist, self.stopwatch = Stylist(model.folder, model.device), Stopwatch()
+        self.backends: list[Backend] = [CPU]
+        if model.device.type == "cuda":
+            self.backends.insert(0, TorchBackend(art, self.appearance, model.device))
+        self._counters: dict[FrameModel, CounterRepair | None] = {}
 
-    def open_stream(self, grounding: Grounding, seed: int = 0, repair: bool = True, memory: bool = True) -> Stream:
-        surfaces, counters = SurfaceMemory(self.art) if memory else None, self._counters if repair else None
-        random, context = np.random.default_rng(seed), self.model.denoiser.config.context
-        return Stream(self.appearance, self.usable(grounding), random, surfaces, counters, repair, context=context)
+    def open_stream(
+        self,
+        grounding: Grounding,
+        seed: int = 0,
+        repair: bool = True,
+        memory: bool = True,
+        sampling: Sampling | None = None,
+        own_model: FrameModel | None = None,
+    ) -> Stream:
+        """`own_model` is a researcher's, which then draws at every level that it has a use for."""
+        models = self.frame_models
+        if own_model:
+            models = {level: own_model for level in Grounding if level <= own_model.spec.level}
+            grounding = min(grounding, own_model.spec.level)
+        surfaces, counters = SurfaceMemory(self.art) if memory else None, self._counters_for if repair else None
+        return Stream(models, usable_level(models, grounding), self.appearance, seed, surfaces, counters, sampling)
 
-    def usable(self, grounding: Grounding) -> Grounding:
-        if grounding > Grounding.HISTORY and self.model.denoiser.config.history_only:
-            warnings.warn("This model was trained on history alone, so it draws at that level.", stacklevel=1)
-            return Grounding.HISTORY
-        return grounding
-
-    def restore_stream(self, saved: dict[str, Any], state: WorldState) -> Stream:
-        """The stream that was exported when its last frame showed `state`."""
-        stream = self.open_stream(Grounding.named(saved["grounding"]), 0, saved["repair"], saved["memory"])
+    def restore_stream(
+        self, saved: dict[str, Any], state: WorldState, sampling: Sampling, own_model: FrameModel | None = None
+    ) -> Stream:
+        """Returns the stream that was exported when its last frame showed `state`."""
+        grounding = Grounding.named(saved["grounding"])
+        stream = self.open_stream(grounding, 0, saved["repair"], saved["memory"], sampling, own_model)
         stream.restore(saved, with_body(state), self.gbuffer(state))
         return stream
 
@@ -103,50 +103,72 @@ class Pipeline:
         return Rasterizer.draw(self.rasterizer, with_body(state), view)
 
     def draw(self, streams: Sequence[Stream], states: Sequence[WorldState], actions: Sequence[Action]) -> list[Drawing]:
-        """The next frame of each stream. Streams that are given the same state share its guide."""
-        with self.stopwatch("guide"):
+        """Draws the next frame of each stream. Streams that are given the same state share its G-buffer."""
+        with self.stopwatch("G-buffer"):
             seen = {state: with_body(state) for state in states}
             usual = [state for state in seen if state.decor.camera == FIRST_PERSON]
             gbuffers = dict(zip(usual, self.rasterizer.draw_many(usual), strict=True)) if usual else {}
             gbuffers |= {state: self.gbuffer(state) for state in seen if state not in gbuffers}
-        tics = [(seen[state], action, gbuffers[state]) for state, action in zip(states, actions, strict=True)]
-        drawings = self._denoise(streams, tics)
+        tics = [Tic(seen[state], action, gbuffers[state]) for state, action in zip(states, actions, strict=True)]
+        drawings = self._draw_by_model(streams, tics)
         if not any(map(has_style, seen)):
             self.stopwatch.seconds.pop("look", None)
             return drawings
         with self.stopwatch("look"):
-            return [
-                replace(each, frame=self.stylist.style(each.frame, gbuffer, state, View.of(state), stream.appearance))
-                for each, stream, (state, _, gbuffer) in zip(drawings, streams, tics, strict=True)
-            ]
+            return list(map(self._styled, drawings, streams, tics))
 
-    def _denoise(self, streams: Sequence[Stream], tics: Sequence[Tic]) -> list[Drawing]:
-        if self.on_device and self.on_device.can_draw(self.sampler, streams):
-            with self.stopwatch("model"):
-                drawn = self.on_device.draw(self.sampler, streams, tics)
-            return [Drawing(frame, gbuffer, given) for (frame, given), (*_, gbuffer) in zip(drawn, tics, strict=True)]
-        with self.stopwatch("conditions"):
-            conditions = [stream.prepare(*tic) for stream, tic in zip(streams, tics, strict=True)]
-        with self.stopwatch("model"):
-            frames = self.sampler.sample(conditions, [stream.random for stream in streams])
-        with self.stopwatch("repair and memory"):
-            for stream, frame, tic, given in zip(streams, frames, tics, conditions, strict=True):
-                stream.finish(frame, *tic, given)
-        return [
-            Drawing(frame, gbuffer, given) for frame, (*_, gbuffer), given in zip(frames, tics, conditions, strict=True)
-        ]
+    def _draw_by_model(self, streams: Sequence[Stream], tics: Sequence[Tic]) -> list[Drawing]:
+        batches: dict[tuple[FrameModel, Sampling], list[int]] = defaultdict(list)
+        drawings: dict[int, Drawing] = {}
+        for index, (stream, tic) in enumerate(zip(streams, tics, strict=True)):
+            stream.check_history(tic.state)
+            if stream.model.needs_first_frame and not stream.history.past:
+                drawings[index] = self._draw_first_frame(stream, tic)
+            else:
+                batches[stream.model, stream.sampling].append(index)
+        for batch in batches.values():
+            drawn = draw_frames([streams[i] for i in batch], [tics[i] for i in batch], self.backends, self.stopwatch)
+            drawings |= dict(zip(batch, drawn, strict=True))
+        return [drawings[index] for index in range(len(streams))]
+
+    def _draw_first_frame(self, stream: Stream, tic: Tic) -> Drawing:
+        """A model that cannot draw from nothing starts from one frame of ours, and is then on its own."""
+        ours = self.open_stream(max(self.frame_models), stream.seed, stream.recovers, memory=False)
+        ours.appearance = stream.appearance
+        (drawing,) = draw_frames([ours], [tic], self.backends, self.stopwatch)
+        stream.history.push(drawing.frame, tic)
+        return drawing
+
+    def _styled(self, drawing: Drawing, stream: Stream, tic: Tic) -> Drawing:
+        appearance = stream.appearance if stream.sees_texels else None
+        frame = self.stylist.style(drawing.frame, tic.gbuffer, tic.state, View.of(tic.state), appearance)
+        return replace(drawing, frame=frame)
 
     def _tilting(self) -> GlRasterizer:
         self._opengl = self._opengl or GlRasterizer(self.art)
         return self._opengl
 
-    @cached_property
-    def _counters(self) -> CounterRepair | None:
-        if CounterRepair.can_draw(self.art, self.appearance):
-            return CounterRepair(self.art, self.appearance)
+    def _counters_for(self, model: FrameModel) -> CounterRepair | None:
+        if model not in self._counters:
+            self._counters[model] = self._open_counters(model)
+        return self._counters[model]
+
+    def _open_counters(self, model: FrameModel) -> CounterRepair | None:
+        own = model.own_pictures()
+        if CounterRepair.can_draw(self.art, pictures := own or self.appearance):
+            return CounterRepair(self.art, pictures)
         # A game with a status bar of its own still gets readable counters, in the glyphs that were learned.
         art = Art(WadStack())
-        if CounterRepair.can_draw(art, appearance := Appearance(art, self.model.embedding)):
-            return CounterRepair(art, appearance)
+        twins = [each.own_pictures() for each in self.model.frame_models(art).values() if each.name == model.name]
+        if CounterRepair.can_draw(art, pictures := next(filter(None, twins), Appearance(art, self.model.embedding))):
+            return CounterRepair(art, pictures)
         warnings.warn("This model has not learned the status bar's glyphs, so counters are not repaired.", stacklevel=2)
         return None
+
+
+def usable_level(models: Mapping[Grounding, FrameModel], grounding: Grounding) -> Grounding:
+    """The level that was asked for if a model draws it, and otherwise the highest that one does."""
+    if grounding not in models:
+        grounding = max(models)
+        warnings.warn(f"This model draws no level above {grounding.label}, so it draws at that level.", stacklevel=1)
+    return grounding

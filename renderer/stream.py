@@ -1,150 +1,201 @@
-"""One sequence of frames: its settings, history, surface memory and repair."""
+"""`Stream`, one sequence of frames, and `draw_frames`, the algorithm of a frame. All of its policy is here."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from logic.world.action import Action
-from logic.world.camera import HEIGHT, WIDTH
 from logic.world.decor import ISOMETRIC
 from logic.world.state import WorldState
-from renderer.appearance.look_up import Appearance
+from renderer.appearance.look_up import LINEAR_RELIGHT, Appearance
 from renderer.appearance.memory import SurfaceMemory
-from renderer.conditions.builder import Conditions, build_conditions
-from renderer.conditions.channels import CHANNELS
+from renderer.backends.backend import Backend, DriftCheck, MemoryWrite
+from renderer.backends.numba.backend import NumbaBackend
 from renderer.conditions.grounding import Grounding
-from renderer.conditions.history import CONTEXT, Frame, History
-from renderer.conditions.vector import is_plain
+from renderer.conditions.history import Frame, Tic
+from renderer.conditions.request import Request
+from renderer.conditions.spec import Conditions
+from renderer.conditions.vector_fields import is_plain
 from renderer.gbuffer.pixels import GBuffer
+from renderer.models.frame_model import FrameModel
+from renderer.models.sampling import Sampling
 from renderer.repair import recovery
 from renderer.repair.counters import CounterRepair
+from renderer.stopwatch import Stopwatch
+
+CPU = NumbaBackend()
 
 
-@dataclass
-class Tally:
-    repairs: int = 0  # counters redrawn
-    restarts: int = 0  # times that history started again from the state
-    strikes: int = 0  # checks in a row that the picture has failed
+@dataclass(frozen=True)
+class Drawing:
+    """A frame, and what it was drawn from."""
+
+    frame: Frame
+    gbuffer: GBuffer
+    conditions: Conditions
+    path: str = ""  # the backend and the code that drew it
 
 
-@dataclass
 class Stream:
-    appearance: Appearance
-    grounding: Grounding
-    random: np.random.Generator
-    memory: SurfaceMemory | None = None
-    counters: CounterRepair | None = None
-    recovers: bool = False
-    history: History | None = None
-    tally: Tally = field(default_factory=Tally)
-    context: int = CONTEXT
+    """Holds one viewer's settings, history and surface memory, and decides what is done with each of its frames.
 
-    def prepare(self, state: WorldState, action: Action, gbuffer: GBuffer) -> Conditions:
-        level = self.begin(state)
-        return build_conditions(level, state, action, gbuffer, self.history, self.appearance, self.memory, self.context)
+    `counters` gives the counter repair for a model. Without it, nothing is repaired and history never restarts.
+    """
 
-    def begin(self, state: WorldState) -> Grounding:
-        """Drops a history that does not lead to `state`, and returns the level that its frame is drawn at."""
-        if self.history and self.history.state.level is not state.level:
-            self.forget()
-        camera = state.decor.camera
-        # History is carried forward in perspective, which an isometric view has not.
-        if self.history and (camera == ISOMETRIC or self.history.state.decor.camera != camera):
-            self.history = None
-        lost = self.history and (
-            self.tally.strikes >= recovery.STRIKES or recovery.has_jumped(self.history.state, state)
-        )
-        if self.recovers and lost:
-            self.history, self.tally.strikes = None, 0
-            self.tally.restarts += 1
-        # The lower levels cannot draw from nothing, so a first frame is drawn from all that the state gives.
-        return self.grounding if self.history else Grounding.MATERIALS
-
-    def finish(self, frame: Frame, state: WorldState, action: Action, gbuffer: GBuffer, conditions: Conditions) -> None:
-        """Repairs a sampled frame in place, and makes it the latest in history."""
-        if self.counters:
-            self.tally.repairs += self.counters.repair(frame, state)
-        if self.is_checked(state):
-            self.judge(recovery.disagrees(frame, self._expected(gbuffer, conditions)))
-        self._keep(frame, state, action, gbuffer, conditions, real=False)
-
-    def show(self, frame: Frame, state: WorldState, action: Action, gbuffer: GBuffer) -> None:
-        """Takes a recorded frame in place of a sampled one. Training and evaluation do; play never does."""
-        self._keep(frame, state, action, gbuffer, None, real=True)
-
-    def is_checked(self, state: WorldState) -> bool:
-        return self.recovers and state.tic % recovery.CHECK_EVERY == 0 and recovery.can_be_checked(state)
-
-    def judge(self, failed: bool) -> None:
-        self.tally.strikes = self.tally.strikes + 1 if failed else 0
-
-    def remembers(self, state: WorldState) -> bool:
-        # A flash would be remembered as paint.
-        return self.memory is not None and self.grounding >= Grounding.GEOMETRY and is_plain(state.player)
+    def __init__(
+        self,
+        models: Mapping[Grounding, FrameModel],
+        grounding: Grounding,
+        appearance: Appearance,
+        seed: int = 0,
+        memory: SurfaceMemory | None = None,
+        counters: Callable[[FrameModel], CounterRepair | None] | None = None,
+        sampling: Sampling | None = None,
+    ) -> None:
+        self.models, self._grounding, self.appearance = models, grounding, appearance
+        self.memory, self._counters, self.sampling = memory, counters, sampling or Sampling()
+        self.seed, self.random, self.history = seed, np.random.default_rng(seed), self.model.open_history()
+        self.recovers = counters is not None
+        self.repairs = self.restarts = 0  # counters redrawn; times that history started again from the state
+        self.failed_checks = 0  # drift checks in a row
 
     @property
-    def trusts_conditions(self) -> bool:
-        """Whether they hold an appearance to check a frame against."""
-        return self.grounding == Grounding.MATERIALS or (self.grounding == Grounding.GEOMETRY and bool(self.memory))
+    def model(self) -> FrameModel:
+        return self.models[self._grounding]
 
-    def push(self, frame: Frame, state: WorldState, action: Action, gbuffer: GBuffer, real: bool = False) -> None:
-        past = self.history
-        earlier = ((past.before_last, past.action), *past.earlier)[: max(self.context - CONTEXT, 0)] if past else ()
-        self.history = History(frame, past.last if past else frame, state, action, gbuffer, real, earlier=earlier)
+    @property
+    def grounding(self) -> Grounding:
+        return self._grounding
+
+    @grounding.setter
+    def grounding(self, level: Grounding) -> None:
+        """One model gets no help from another: it inherits neither history nor memory."""
+        before, self._grounding = self.model, level
+        if self.model is not before:
+            self.history = self.model.open_history()
+            self.forget()
+
+    @property
+    def sees_texels(self) -> bool:
+        """True if the model is ever given the texel table. Any other never has it read on its behalf either."""
+        return self.model.spec.level == Grounding.MATERIALS
+
+    @property
+    def counters(self) -> CounterRepair | None:
+        return self._counters(self.model) if self._counters else None
+
+    def request(self, tic: Tic) -> Request:
+        """Drops a history that does not lead to this tic, and says what its frame is to be made from."""
+        self.check_history(tic.state)
+        # A first frame has no history to be drawn from, so it gets all that the model has a use for.
+        spec = self.model.spec
+        level = self.grounding if self.history.past else max(self.grounding, spec.level)
+        memory = self.memory if level >= Grounding.GEOMETRY else None
+        relight = self.appearance.relight if self.sees_texels else LINEAR_RELIGHT
+        settings = self.random, self.seed, self.sampling
+        return Request(spec, level, tic, self.history, self.appearance, memory, relight, *settings)
+
+    def check_history(self, state: WorldState) -> None:
+        if not (past := self.history.past):
+            return
+        camera, can_restart = state.decor.camera, not self.model.needs_first_frame
+        is_lost = self.failed_checks >= recovery.MAX_FAILED_CHECKS or recovery.has_jumped(past.state, state)
+        if past.state.level is not state.level:
+            self.forget()
+        elif past.state.decor.camera != camera or (camera == ISOMETRIC and can_restart):
+            self.history.clear()  # history is reprojected in perspective, which an isometric view has not
+        elif is_lost and self.recovers and can_restart:
+            self.history.clear()
+            self.failed_checks, self.restarts = 0, self.restarts + 1
+
+    def drift_check(self, state: WorldState) -> DriftCheck:
+        is_due = self.recovers and state.tic % recovery.CHECK_EVERY == 0 and recovery.can_be_checked(state)
+        if not (is_due and self.sees_texels):
+            return DriftCheck.NONE
+        has_appearance = self.grounding == Grounding.MATERIALS or (self.grounding == Grounding.GEOMETRY and self.memory)
+        return DriftCheck.CONDITIONS if has_appearance else DriftCheck.TEXELS
+
+    def memory_write(self, state: WorldState) -> MemoryWrite:
+        """For a frame of the model's own. One that draws from its weights alone would only remember its mistakes."""
+        if not (self.sees_texels and self._can_remember(state)):
+            return MemoryWrite.NONE
+        is_first = self.grounding == Grounding.GEOMETRY and not self.history.past  # and so was drawn at `materials`
+        return MemoryWrite.ALL if is_first else MemoryWrite.UNKNOWN
+
+    def show(self, frame: Frame, tic: Tic) -> None:
+        """Takes a recorded frame in place of a sampled one. Training and evaluation do; play never does."""
+        if self.memory and self._can_remember(tic.state):
+            self.memory.remember(frame, tic.gbuffer)
+        self.history.push(frame, tic, real=True)
 
     def forget(self) -> None:
-        self.history, self.tally.strikes = None, 0
+        self.history.clear()
+        self.failed_checks = 0
         if self.memory:
             self.memory.clear()
 
     def export(self) -> dict[str, Any]:
-        """All that the next frames depend on but the state and the appearance: arrays, and values for JSON."""
-        saved = {
+        """Returns all that the next frames depend on but the state, the appearance and the sampling."""
+        memory = self.memory.export() if self.memory else {}
+        return {
+            "frame_model": self.model.name,
             "grounding": self.grounding.label,
             "repair": self.recovers,
             "memory": self.memory is not None,
+            "seed": self.seed,
             "random": self.random.bit_generator.state,
-            "tally": asdict(self.tally),
+            "tally": {"repairs": self.repairs, "restarts": self.restarts, "strikes": self.failed_checks},
+            **self.history.export(),
+            **{f"memory/{name}": array for name, array in memory.items()},
         }
-        if past := self.history:
-            frames = np.stack([past.last, past.before_last, *(frame for frame, _ in past.earlier)])
-            saved |= {"frames": frames, "action": asdict(past.action)}
-            if past.earlier:
-                saved["earlier_actions"] = [asdict(action) for _, action in past.earlier]
-        if self.memory:
-            saved |= {f"memory/{name}": array for name, array in self.memory.export().items()}
-        return saved
 
     def restore(self, saved: dict[str, Any], state: WorldState, gbuffer: GBuffer) -> None:
-        self.random.bit_generator.state, self.tally, self.history = saved["random"], Tally(**saved["tally"]), None
-        if "frames" in saved:
-            last, before_last, *frames = saved["frames"].reshape(-1, HEIGHT, WIDTH, 3).astype(np.uint8)
-            earlier = tuple(zip(frames, (Action(**each) for each in saved.get("earlier_actions", ())), strict=True))
-            self.history = History(last, before_last, state, Action(**saved["action"]), gbuffer, earlier=earlier)
-        if self.memory:
-            self.memory.restore({name[len("memory/") :]: saved[name] for name in saved if name.startswith("memory/")})
+        self.forget()
+        self.seed, self.random.bit_generator.state = int(saved["seed"]), saved["random"]
+        self.repairs, self.restarts = int(saved["tally"]["repairs"]), int(saved["tally"]["restarts"])
+        if saved["frame_model"] == self.model.name:
+            self.failed_checks = int(saved["tally"]["strikes"])
+            self.history.restore(saved, state, gbuffer)
+            if self.memory:
+                self.memory.restore({key.removeprefix("memory/"): saved[key] for key in saved if "memory/" in key})
 
-    def _expected(self, gbuffer: GBuffer, conditions: Conditions) -> np.ndarray:
-        if self.trusts_conditions:
-            return conditions.pixels
-        learned = np.zeros((HEIGHT, WIDTH, CHANNELS), np.uint8)
-        self.appearance.look_up(gbuffer, learned)
-        return learned
+    def _can_remember(self, state: WorldState) -> bool:
+        # A flash would be remembered as paint.
+        return self.memory is not None and self.grounding >= Grounding.GEOMETRY and is_plain(state.player)
 
-    def _keep(
-        self,
-        frame: Frame,
-        state: WorldState,
-        action: Action,
-        gbuffer: GBuffer,
-        conditions: Conditions | None,
-        real: bool,
-    ) -> None:
-        if self.memory and self.remembers(state):
-            is_first = self.grounding == Grounding.GEOMETRY and not self.history  # and so was drawn at `materials`
-            if is_first or conditions is None:
-                self.memory.remember(frame, gbuffer)
-            elif conditions.has_unknown_surfaces:
-                self.memory.remember(frame, gbuffer, conditions.pixels)
-        self.push(frame, state, action, gbuffer, real)
+
+def draw_frames(
+    streams: Sequence[Stream], tics: Sequence[Tic], backends: Sequence[Backend] = (CPU,), timer: Stopwatch | None = None
+) -> list[Drawing]:
+    """Draws the next frame of streams that share a model and its sampling, on the first backend that can."""
+    model, timer, states = streams[0].model, timer or Stopwatch(), [tic.state for tic in tics]
+    with timer("conditions"):
+        requests = list(map(Stream.request, streams, tics))
+        backend, batch = next((each, found) for each in backends if (found := each.open_batch(model, requests)))
+        conditions = batch.build_conditions()
+    with timer("model"):
+        batch.predict()
+    with timer("repair and memory"):
+        repairs = batch.repair_counters([stream.counters for stream in streams])
+        checks = list(map(Stream.drift_check, streams, states))
+        failures = batch.check_drift(checks)
+        batch.remember(list(map(Stream.memory_write, streams, states)))
+        frames = batch.frames()
+        for stream, tic, frame, repaired, check, failed in zip(
+            streams, tics, frames, repairs, checks, failures, strict=True
+        ):
+            stream.repairs += repaired
+            if check != DriftCheck.NONE:
+                stream.failed_checks = stream.failed_checks + 1 if failed else 0
+            stream.history.push(frame, tic)
+    path = backend.path(model)
+    return [Drawing(*each, path) for each in zip(frames, (tic.gbuffer for tic in tics), conditions, strict=True)]
+
+
+def predict_frame(stream: Stream, tic: Tic) -> Drawing:
+    """The model's next frame, which is not repaired and does not enter history."""
+    batch = CPU.open_batch(stream.model, [stream.request(tic)])
+    (conditions,) = batch.build_conditions()
+    batch.predict()
+    return Drawing(batch.frames()[0], tic.gbuffer, conditions)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from hybrid.cli.measure_flags import RATERS, SUITE_FLAGS, check_eval_flags
+from hybrid.cli.eval_flags import RATERS, SUITE_FLAGS, check_eval_flags
 from hybrid.cli.options import (
     AsJson,
     Device,

@@ -19,6 +19,7 @@ Rules = Annotated[Path | None, Option(help="A TOML file of changes to the rules.
 Skill = Annotated[int, Option(help="From 1, the easiest, to 5.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same run.")]
 ModelFolder = Annotated[Path | None, Option(help="A model's folder. The shipped one if not given.")]
+WorldModel = Annotated[str | None, Option(metavar="FILE.py:CLASS", help="Draw with your own model.")]
 Steps = Annotated[int, Option(help="Denoising steps a frame.")]
 Guidance = Annotated[str, Option(metavar="SCALE", help="Such as 1.5, or actions=2,state=1.2. 1 is none.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
@@ -51,6 +52,17 @@ def refuse_flags(context: Context, names: Iterable[str], reason: str) -> None:
         raise UserError(f"{flags[0]} {reason}.")
 
 
+def chosen_model(folder: Path | None, world_model: str | None) -> Path | type | None:
+    if not world_model:
+        return folder
+    if folder:
+        raise UserError("--model and --world-model both say what draws the picture. Give one of them.")
+
+    from renderer.models.world_model import find_class
+
+    return find_class(world_model)
+
+
 def check_share(share: float) -> None:
     if not 0 < share <= 1:
         raise UserError(f"--share must be above 0 and at most 1, not {share}.")
@@ -60,5 +72,7 @@ def wants_features(features: bool | None) -> bool:
     from training.evaluation.features import is_installed
 
     if features and not is_installed():
-        raise UserError('Feature distances need an extra. Install it with: pip install "hybrid-doom[features]"')
+        raise UserError(
+            'LPIPS and feature distances need an extra. Install it with: pip install "hybrid-doom[features]"'
+        )
     return is_installed() if features is None else features

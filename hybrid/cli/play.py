@@ -22,6 +22,8 @@ from hybrid.cli.options import (
     Skill,
     Steps,
     Wads,
+    WorldModel,
+    chosen_model,
     given_flags,
     refuse_flags,
 )
@@ -42,6 +44,7 @@ def play(
     skill: Skill = 3,
     seed: Seed = 0,
     model: ModelFolder = None,
+    world_model: WorldModel = None,
     grounding: Grounding = "materials",
     steps: Steps = 1,
     repair: Annotated[bool, Option(help="Redraw wrong counters, and restart a picture that is lost.")] = True,
@@ -92,15 +95,15 @@ def play(
 
     if video:
         check_video_name(video)
-    runs = read_demo(demo) if demo else []
+    runs, drawn_by = read_demo(demo) if demo else [], chosen_model(model, world_model)
     if source:
         starts = [run.start for run in runs] or [read_save(source)]
         with blaming(source):
             named = [path for each in starts for path in (*each.game.wads, each.game.rules, each.settings["model"])]
             check_output_files(outputs, force, named)
-        game = Game.from_snapshot(starts[0], source, wad, iwad, model, device, rasterizer)
+        game = Game.from_snapshot(starts[0], source, wad, iwad, drawn_by, device, rasterizer)
     else:
-        picture = model, grounding, steps, repair, memory, dream, device, guidance, rasterizer
+        picture = drawn_by, grounding, steps, repair, memory, dream, device, guidance, rasterizer
         game = Game(map, wad, iwad, engine, rules, skill, seed, *picture)
 
     def adjust() -> None:

@@ -19,6 +19,8 @@ from hybrid.cli.options import (
     Skill,
     Steps,
     Wads,
+    WorldModel,
+    chosen_model,
 )
 
 
@@ -31,6 +33,7 @@ def serve(
     skill: Skill = 3,
     seed: Seed = 0,
     model: ModelFolder = None,
+    world_model: WorldModel = None,
     grounding: Grounding = "materials",
     steps: Steps = 1,
     dream: Dream = None,
@@ -46,7 +49,7 @@ def serve(
     from hybrid.game.game import Game
 
     def start() -> Game:
-        settings = map, wad, iwad, engine, rules, skill, seed, model, grounding, steps
+        settings = map, wad, iwad, engine, rules, skill, seed, chosen_model(model, world_model), grounding, steps
         return Game(*settings, dream=dream, device=device, rasterizer=rasterizer)
 
     if host not in ("127.0.0.1", "localhost", "::1"):

@@ -15,7 +15,7 @@ from hybrid.worlds import generated_file
 from logic.bots.moves import HELD_TICS, MOVES, held
 from logic.bots.rewards import Scorekeeper, check_weights
 from logic.io.errors import UserError, suggest
-from logic.io.limits import LARGEST_SEED, whole_number
+from logic.io.limits import MAX_SEED, whole_number
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.camera import HEIGHT, WIDTH
 from renderer.conditions.history import Frame
@@ -53,7 +53,7 @@ class DoomEnv(gymnasium.Env):
         **settings: Any,
     ) -> None:
         self._tics_per_step = whole_number("tics_per_step", tics_per_step, 1, TICS_PER_SECOND)
-        self._max_tics, self._weights = whole_number("max_tics", max_tics, 1, LARGEST_SEED), check_weights(rewards)
+        self._max_tics, self._weights = whole_number("max_tics", max_tics, 1, MAX_SEED), check_weights(rewards)
         self.metadata = self.metadata | {"render_fps": TICS_PER_SECOND / tics_per_step}
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise UserError(f'render_mode is "rgb_array" or None, not {render_mode!r}.')
@@ -103,7 +103,7 @@ class DoomEnv(gymnasium.Env):
                 raise UserError(f"reset has no option {name!r}.{suggest(str(name), ['map'])}")
         super().reset(seed=seed)
         drawn = str(self.np_random.choice(self._maps)) if self._maps else None
-        self.game.restart((options or {}).get("map", drawn), int(self.np_random.integers(LARGEST_SEED)))
+        self.game.restart((options or {}).get("map", drawn), int(self.np_random.integers(MAX_SEED)))
         self._start_scoring()
 
     def play(self, move: Any) -> tuple[Action, float]:

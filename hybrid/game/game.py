@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from tqdm import tqdm
 
-from hybrid.game.render_stream import RenderStream
+from hybrid.game.render_stream import ModelLike, RenderStream
 from hybrid.game.saves import GameFiles, Snapshot, blaming, read_save, write_save
 from hybrid.prompts.footage import Source
 from hybrid.prompts.request import Scene
@@ -29,7 +29,8 @@ from logic.world.edits import Edit, read_edit
 from logic.world.state import WorldState
 from renderer.conditions.history import Frame
 from renderer.models.guidance import GuidanceLike
-from renderer.pipeline import Drawing, Pipeline
+from renderer.pipeline import Pipeline
+from renderer.stream import Drawing
 
 MAX_UNDO_STEPS = 20
 
@@ -55,7 +56,7 @@ class Game:
         rules: str | Path | RulesFile | None = None,
         skill: int = 3,
         seed: int = 0,
-        model: str | Path | None = None,
+        model: ModelLike = None,
         grounding: str = "materials",
         steps: int = 1,
         repair: bool = True,
@@ -275,7 +276,7 @@ class Game:
         path: str | Path,
         wad: AddOns = None,
         iwad: str | Path | None = None,
-        model: str | Path | None = None,
+        model: ModelLike = None,
         device: str = "auto",
         rasterizer: str = "auto",
     ) -> Self:
@@ -289,14 +290,15 @@ class Game:
         name: str | Path = "The snapshot",
         wad: AddOns = None,
         iwad: str | Path | None = None,
-        model: str | Path | None = None,
+        model: ModelLike = None,
         device: str = "auto",
         rasterizer: str = "auto",
     ) -> Self:
         """A new game that goes on from a snapshot. Error messages begin with `name`."""
         with blaming(name):
             settings = saved.settings
-            wad, iwad, model = wad or settings["wad"], iwad or settings["iwad"], model or settings["model"]
+            wad, iwad = wad or settings["wad"], iwad or settings["iwad"]
+            model = settings["model"] if model is None else model
             rules = saved_rules(saved.world)
             picture = {"model": model, "dream": settings["dream"], "device": device, "rasterizer": rasterizer}
             game = cls(saved.world["map"], wad, iwad, None, rules, **picture)

@@ -24,13 +24,19 @@ from logic.world.view import with_body
 from renderer.appearance.dreams import Progress, show_progress
 from renderer.appearance.look_up import Appearance
 from renderer.conditions.grounding import Grounding
-from renderer.conditions.history import Frame
+from renderer.conditions.history import Frame, Tic
+from renderer.devices import load_model
 from renderer.looks.stylist import Stylist
-from renderer.models.blend.sampler import Sampler
 from renderer.models.folder import Model
-from renderer.models.guidance import GuidanceLike
-from renderer.pipeline import Drawing, Pipeline
+from renderer.models.frame_model import FrameModel
+from renderer.models.guidance import Guidance, GuidanceLike
+from renderer.models.sampling import Sampling
+from renderer.models.world_model import WorldModel, as_frame_model
+from renderer.pipeline import Pipeline, usable_level
 from renderer.stopwatch import Stopwatch
+from renderer.stream import Drawing
+
+ModelLike = str | Path | FrameModel | WorldModel | type | None  # a folder, or a researcher's model or its class
 
 
 class RenderStream:
@@ -42,7 +48,7 @@ class RenderStream:
     def __init__(
         self,
         wads: WadStack,
-        model: str | Path | None,
+        model: ModelLike,
         grounding: str,
         steps: int,
         repair: bool,
@@ -54,13 +60,15 @@ class RenderStream:
     ) -> None:
         self.dream = None if dream is None else check_seed(dream, "dream")
         level_of_grounding = Grounding.named(grounding)
-        self.model_folder = str(Path(model).expanduser().absolute()) if model else None
-        steps = int(steps) if isinstance(steps, Integral) else steps
-        self.pipeline = _open_pipeline(Model.load(model, device), wads, steps, guidance, rasterizer)
+        sampling = Sampling(int(steps) if isinstance(steps, Integral) else steps, Guidance.of(guidance))
+        folder = model if isinstance(model, str | Path) else None
+        self._own_model = None if model is None or folder is not None else as_frame_model(model)
+        self.model_folder = str(Path(folder).expanduser().absolute()) if folder else None
+        self.pipeline = _open_pipeline(load_model(folder, device), wads, rasterizer)
         self.dream_progress: Progress = show_progress  # wraps the tiles that have to be dreamed
         self.drawing: Drawing | None = None  # the latest frame, with the G-buffer and conditions that it came from
         self.rerolls: dict[int, int] = {}  # by material, the seed that it is dreamed from in place of `dream`
-        self._stream = self.pipeline.open_stream(level_of_grounding, 0, repair, memory)
+        self._stream = self.pipeline.open_stream(level_of_grounding, 0, repair, memory, sampling, self._own_model)
         # What the appearance has tiles for: materials that edits brought in, and those made from words or pictures.
         self._changed_materials: frozenset[int] = frozenset()
         self._decor_materials: tuple = ()
@@ -84,11 +92,20 @@ class RenderStream:
 
     @property
     def repairs(self) -> int:
-        return self._stream.tally.repairs
+        return self._stream.repairs
 
     @property
     def restarts(self) -> int:
-        return self._stream.tally.restarts
+        return self._stream.restarts
+
+    @property
+    def model(self) -> FrameModel:
+        """The one that draws at the present level."""
+        return self._stream.model
+
+    @property
+    def sampling(self) -> Sampling:
+        return self._stream.sampling
 
     @property
     def grounding(self) -> str:
@@ -96,7 +113,7 @@ class RenderStream:
 
     @grounding.setter
     def grounding(self, name: str) -> None:
-        self._stream.grounding = self.pipeline.usable(Grounding.named(name))
+        self._stream.grounding = usable_level(self._stream.models, Grounding.named(name))
 
     @staticmethod
     def draw(streams: Sequence["RenderStream"], states: Sequence[WorldState], actions: Sequence[Action]) -> list[Frame]:
@@ -115,20 +132,24 @@ class RenderStream:
 
     def open_preview(self) -> Callable[[WorldState], Frame]:
         """Returns a function that draws any state of this level, and leaves this stream's history and memory alone."""
-        pipeline, stream = self.pipeline, self.pipeline.open_stream(Grounding.MATERIALS, memory=False)
+        own, pipeline = self._stream, self.pipeline
+        # Any state must be drawn from nothing, which a model that sees the texels can do only at `materials`.
+        draws_itself = not (own.sees_texels or own.model.needs_first_frame)
+        level, model = (own.grounding, self._own_model) if draws_itself else (max(pipeline.frame_models), None)
+        stream = pipeline.open_stream(level, own.seed, memory=False, own_model=model)
         stream.appearance = self.appearance
         return lambda state: pipeline.draw([stream], [state], [Action()])[0].frame
 
     def clear_history(self) -> None:
         """The next frame will be drawn from the state alone."""
-        self._stream.history = None
+        self._stream.history.clear()
 
     def start_from(self, source: Source, state: WorldState) -> None:
         """Replaces the history with a screenshot, or with the end of a clip or a recording."""
-        frames = last_frames(source, self._stream.context)
+        frames = last_frames(source, self._stream.history.context)
         self.clear_history()
         for frame, action in frames:
-            self._stream.push(frame, with_body(state), action, self.pipeline.gbuffer(state), real=True)
+            self._stream.history.push(frame, Tic(with_body(state), action, self.pipeline.gbuffer(state)), real=True)
 
     def set_dreams(self, state: WorldState, dream: int | None, rerolls: Mapping[int, int]) -> None:
         dream = None if dream is None else check_seed(dream, "dream")
@@ -157,8 +178,7 @@ class RenderStream:
         if [wad.besides_maps for wad in new.wads] == [wad.besides_maps for wad in old.wads]:
             return self
         other, pipeline = copy.copy(self), self.pipeline
-        guidance, rasterizer = pipeline.sampler.guidance, pipeline.rasterizer.name
-        other.pipeline = _open_pipeline(pipeline.model, new, self._steps, guidance, rasterizer)
+        other.pipeline = _open_pipeline(pipeline.model, new, pipeline.rasterizer.name)
         names, ids = self.art.names, other.art.ids
         other.rerolls = {ids[names[each]]: seed for each, seed in self.rerolls.items() if names[each] in ids}
         return other
@@ -166,7 +186,8 @@ class RenderStream:
     def started(self, state: WorldState, seed: int) -> Self:
         """A stream with the same settings, at the start of a level."""
         other, old = copy.copy(self), self._stream
-        other._stream = self.pipeline.open_stream(old.grounding, seed, old.recovers, old.memory is not None)
+        settings = old.recovers, old.memory is not None, old.sampling, self._own_model
+        other._stream = self.pipeline.open_stream(old.grounding, seed, *settings)
         other._begin_at(state)
         return other
 
@@ -175,8 +196,8 @@ class RenderStream:
         settings = {
             "model": self.model_folder,
             "model_identity": self.pipeline.model.identity,
-            "steps": self._steps,
-            "guidance": asdict(self.pipeline.sampler.guidance),
+            "steps": self.sampling.steps,
+            "guidance": asdict(self.sampling.guidance),
             "dream": self.dream,
             "rerolls": list(self.rerolls.items()),
         }
@@ -186,19 +207,13 @@ class RenderStream:
         """The stream that was exported when its last frame showed `state`. It shares this one's model."""
         if settings["model_identity"] != self.pipeline.model.identity:
             warnings.warn("This was saved with other weights: the world is exact, its pictures differ.", stacklevel=2)
-        sampler = Sampler(self.pipeline.model.denoiser, settings["steps"], settings.get("guidance", 1.0))
+        sampling = Sampling(settings["steps"], Guidance.of(settings.get("guidance", 1.0)))
         self.pipeline.prepare_for(state.decor)
         other = copy.copy(self)
-        other._stream = self.pipeline.restore_stream(picture, state)
-        other.pipeline = copy.copy(self.pipeline)
-        other.pipeline.sampler = sampler
+        other._stream = self.pipeline.restore_stream(picture, state, sampling, self._own_model)
         other.dream, other.rerolls = settings["dream"], dict(settings.get("rerolls", ()))
         other._begin_at(state)
         return other
-
-    @property
-    def _steps(self) -> int:
-        return len(self.pipeline.sampler.sigmas) - 1
 
     def _begin_at(self, state: WorldState) -> None:
         self.drawing, self._decor_materials = None, state.decor.materials
@@ -214,7 +229,7 @@ class RenderStream:
         self._changed_materials, self._decor_materials = changed, state.decor.materials
 
 
-def _open_pipeline(model: Model, wads: WadStack, steps: int, guidance: GuidanceLike, rasterizer: str) -> Pipeline:
+def _open_pipeline(model: Model, wads: WadStack, rasterizer: str) -> Pipeline:
     art = Art(wads)
     learned = all_learned(model.embedding, wads, art)
-    return Pipeline(model, art, steps, learned=learned, guidance=guidance, rasterizer=open_rasterizer(rasterizer, art))
+    return Pipeline(model, art, learned=learned, rasterizer=open_rasterizer(rasterizer, art))

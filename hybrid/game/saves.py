@@ -13,7 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from logic.io.errors import UserError
-from logic.io.files import ARRAY_FAULTS, WRONG_VALUES, ZIP_FAULTS, check_version, replacing
+from logic.io.files import ARRAY_FAULTS, WRONG_VALUES, ZIP_FAULTS, Unsaved, check_version, replacing
 from logic.io.limits import MAX_BYTES, check_size
 from logic.io.outputs import Paths, check_output_file
 from logic.rules.loader import RulesFile
@@ -125,7 +125,7 @@ def pack_save(file: IO[bytes], snapshot: Snapshot) -> None:
     header: dict[str, Any] = {"format_version": FORMAT_VERSION}
     arrays: dict[str, Any] = {}
     for part in (field.name for field in fields(Snapshot)):
-        values = getattr(snapshot, part)
+        values = {name: value for name, value in getattr(snapshot, part).items() if not isinstance(value, Unsaved)}
         header[part] = {name: value for name, value in values.items() if not isinstance(value, np.ndarray)}
         arrays |= {f"{part}/{name}": value for name, value in values.items() if name not in header[part]}
     np.savez_compressed(file, **arrays)
@@ -149,6 +149,9 @@ def _read_header(archive: zipfile.ZipFile, name: Path) -> Snapshot:
     header = json.loads(archive.read("save.json"))
     check_version(name, header["format_version"], FORMAT_VERSION)
     saved = Snapshot(*(dict(header[field.name]) for field in fields(Snapshot)))
+    # Version 0.1 had one frame model, whose noise needed no seed but its generator's state.
+    saved.picture.setdefault("frame_model", "denoiser")
+    saved.picture.setdefault("seed", 0)
     if (rules := saved.world.get("rules")) and rules["text"] and not Path(rules["name"]).is_absolute():
         # Version 0.1 kept the name as it was typed. A file of that name is the same one only if it says the same.
         for folder in (Path(), name.parent):

@@ -50,7 +50,7 @@ def _floor_with_room(world: World, x: float, y: float, radius: float, height: fl
     lines = world.terrain.lines_in_box(x, y, radius + 1)
     if any(not line.back or line.blocking for line in lines) or not (sector := world.terrain.sector_at(x, y)):
         return None
-    if any(thing.solid for thing in world.crowd.in_box(x, y, radius + 1)):
+    if any(thing.solid for thing in world.thing_index.in_box(x, y, radius + 1)):
         return None
     under = [sector, *(side for line in lines for side in (line.front, line.back) if side)]
     floor, ceiling = max(each.floor for each in under), min(each.ceiling for each in under)

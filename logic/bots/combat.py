@@ -14,7 +14,9 @@ def choose_enemy(world: World) -> Thing | None:
     player, weapon = world.player, in_hand(world)
     farthest = weapon.range if weapon.melee else _MAX_RANGE
     near = [
-        thing for thing in world.crowd.in_box(player.x, player.y, farthest) if thing.kind.monster and not thing.dead
+        thing
+        for thing in world.thing_index.in_box(player.x, player.y, farthest)
+        if thing.kind.monster and not thing.dead
     ]
     for thing in sorted(near, key=player.distance):
         is_threat = thing.target == PLAYER or player.distance(thing) < _MAX_SLEEPER_RANGE
@@ -25,21 +27,21 @@ def choose_enemy(world: World) -> Thing | None:
 
 def choose_slot(world: World) -> int:
     """The slot of the best weapon with no blast, or 0 if that weapon is in hand or being raised."""
-    marine = world.marine
-    weapons = [world.rules.weapons[name] for name in marine.weapons if is_loaded(world, name)]
+    status = world.status
+    weapons = [world.rules.weapons[name] for name in status.weapons if is_loaded(world, name)]
     safe = [weapon for weapon in weapons if not (weapon.missile and world.kind(weapon.missile).blast_radius)]
     best = max(safe, key=lambda weapon: weapon.rank, default=in_hand(world)).name
-    return 0 if best == marine.weapon or marine.next_weapon else WEAPON_SLOTS[best]
+    return 0 if best == status.weapon or status.next_weapon else WEAPON_SLOTS[best]
 
 
 def is_wanted(world: World, item: Thing) -> bool:
     """Whether the player could use all that the item gives."""
-    gift, marine = item.kind.gives, world.marine
+    gift, status = item.kind.gives, world.status
     if gift is None or gift.key:
         return False
     return bool(
-        (gift.weapon and gift.weapon not in marine.weapons)
+        (gift.weapon and gift.weapon not in status.weapons)
         or (gift.health and not gift.always and world.player.health + gift.health <= gift.most_health)
-        or (gift.armor_class and marine.armor < gift.most_armor / 2)
-        or any(marine.ammo[ammo] < world.max_ammo[ammo] / 2 for ammo in gift.ammo)
+        or (gift.armor_class and status.armor < gift.most_armor / 2)
+        or any(status.ammo[ammo] < world.max_ammo[ammo] / 2 for ammo in gift.ammo)
     )

@@ -70,7 +70,7 @@ class WorldEstimate:
             put_down(world, body, player.x, player.y)
             body.vx, body.vy, body.z = dx * keeps, dy * keeps, max(player.z, body.floor)
         self._place, body.angle, body.health = (player.x, player.y), player.angle, 100
-        world.marine.keys, world.marine.ammo["bullets"], world.outcome, world.events = list(player.keys), 50, None, []
+        world.status.keys, world.status.ammo["bullets"], world.outcome, world.events = list(player.keys), 50, None, []
         world.changed.clear()
         # A press that worked here may have missed in the game.
         world.spent_lines = {

@@ -94,7 +94,7 @@ class Navigator:
             elif trail.is_at_end and verb == "take":
                 velocity = facing = (leg.aim[0] - body.x) / 4, (leg.aim[1] - body.y) / 4
             turn, is_aimed = turn_towards(world, *facing)
-            use = is_aimed and is_there and verb == "use" and not world.marine.held_use
+            use = is_aimed and is_there and verb == "use" and not world.status.held_use
             if self._fighter.target and not is_there:
                 yield self._fighter.shooting(state, velocity)
             else:

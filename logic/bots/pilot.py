@@ -124,7 +124,7 @@ class _Pilot:
 
     def _detour(self, world: World, plan_state: PlanState, cell: int) -> Leg | None:
         """Returns a leg to the nearest wanted item that needs no door or lift."""
-        near = world.crowd.in_box(world.player.x, world.player.y, _DETOUR)
+        near = world.thing_index.in_box(world.player.x, world.player.y, _DETOUR)
         items = [item for item in near if is_wanted(world, item) and self._sought[item.id] < _ITEM_PATIENCE * _TRIES]
         if not items:
             return None
@@ -157,7 +157,7 @@ def _act(world: World, leg: Leg, trail: Trail, style: _FightStyle) -> Action:
         facing = leg.aim[0] - player.x, leg.aim[1] - player.y
     turn, is_aimed = turn_towards(world, *facing)
     attack = is_aimed and bool(enemy or (is_there and verb != "use"))
-    use = is_aimed and is_there and verb == "use" and not world.marine.held_use
+    use = is_aimed and is_there and verb == "use" and not world.status.held_use
     return Action(*thrust_for(world, velocity, turn), turn, attack, use, True, choose_slot(world))
 
 
@@ -168,4 +168,4 @@ def _dodge(bearing: float, style: _FightStyle) -> Vector:
 
 
 def _health_score(world: World) -> float:
-    return world.player.health + world.marine.armor / 2
+    return world.player.health + world.status.armor / 2

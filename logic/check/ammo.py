@@ -37,12 +37,12 @@ def weigh_ammo(world: World, lost_items: Collection[Thing]) -> Balance:
     monsters = [thing for thing in things if thing.kind.monster and not thing.dead]
     gifts = [(thing.kind.gives, 1.0) for thing in things if thing not in lost]
     gifts += [(world.kind(m.kind.drops).gives, world.rules.player.dropped_ammo) for m in monsters if m.kind.drops]
-    rounds = Counter(world.marine.ammo)
+    rounds = Counter(world.status.ammo)
     for gift, share in gifts:
         rounds.update(
             {ammo: int(count * share * world.skill.ammo) for ammo, count in gift.ammo.items()} if gift else {}
         )
-    weapons = {*world.marine.weapons, *(gift.weapon for gift, _ in gifts if gift and gift.weapon)}
+    weapons = {*world.status.weapons, *(gift.weapon for gift, _ in gifts if gift and gift.weapon)}
     stocks = {}
     for ammo in AMMO:
         yields = [(_per_round(world, world.rules.weapons[name]), name) for name in weapons if ammo_of(name) == ammo]

@@ -20,6 +20,10 @@ ARRAY_FAULTS = (tokenize.TokenError, SyntaxError)  # numpy parses an array's hea
 WRONG_VALUES = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, struct.error)
 
 
+class Unsaved(tuple):
+    """Values that a snapshot keeps in memory, and that a file leaves out."""
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a temporary name to write to, which becomes `path` only if the block finishes.

@@ -4,7 +4,7 @@ from numbers import Integral
 
 from logic.io.errors import UserError
 
-LARGEST_SEED = 2**32 - 1  # ViZDoom's
+MAX_SEED = 2**32 - 1  # ViZDoom's
 MAX_BYTES, MAX_LUMPS = 512 << 20, 200_000  # of a WAD or a PK3
 MAX_TEXTMAP_BYTES = 32 << 20
 MAX_LINES, MAX_SECTORS, MAX_THINGS = 100_000, 32_768, 32_768  # of a map, and things also of a running level
@@ -19,7 +19,7 @@ def check_size(where: object, what: str, count: int, most: int) -> None:
 
 
 def check_seed(seed: object, name: str = "seed") -> int:
-    return whole_number(name, seed, 0, LARGEST_SEED)
+    return whole_number(name, seed, 0, MAX_SEED)
 
 
 def check_skill(skill: object) -> int:

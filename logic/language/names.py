@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from logic.io.errors import UserError
 
-LONGEST_TEXT = 400
+MAX_TEXT_LENGTH = 400
 KEY_COLOURS = ("blue", "yellow", "red")
 # The first of each is what messages call it.
 _NAMES = {
@@ -90,8 +90,8 @@ def tidy(text: object, what: str) -> str:
     """In lower case, with one space between words, numbers in digits, and a comma for any stop."""
     if not isinstance(text, str) or not text.strip():
         raise UserError(f"{what} must be some words, not {text!r:.40}.")
-    if len(text) > LONGEST_TEXT:
-        raise UserError(f"{what} has at most {LONGEST_TEXT} characters, and this has {len(text):,}.")
+    if len(text) > MAX_TEXT_LENGTH:
+        raise UserError(f"{what} has at most {MAX_TEXT_LENGTH} characters, and this has {len(text):,}.")
     text = re.sub(
         r"(?<=\d),(?=\d{3})|['’]", "", text.lower().replace("&", " and ").replace(" + ", " and ").replace(" - ", ", ")
     )

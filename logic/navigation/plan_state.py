@@ -64,7 +64,7 @@ class PlanState:
 def plan_state_of(world: World) -> PlanState:
     heights = np.array([(sector.floor, sector.ceiling) for sector in world.terrain.sectors], float)
     slain = frozenset(thing.id for thing in world.things.values() if thing.dead)
-    still = PlanState(heights, {}, frozenset(world.marine.keys), frozenset(world.spent_lines), slain)
+    still = PlanState(heights, {}, frozenset(world.status.keys), frozenset(world.spent_lines), slain)
     return still.moving(moves_in(world))
 
 

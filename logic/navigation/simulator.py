@@ -137,7 +137,7 @@ class Simulator:
                 sector = self._world.terrain.sectors[index]
                 sector.floor, sector.ceiling = plan_state.heights[index].tolist()
             self._heights = plan_state.heights
-        self._world.marine.keys = list(plan_state.keys)
+        self._world.status.keys = list(plan_state.keys)
 
     def _rest(self) -> None:
         world = self._world

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from logic.io.records import Name, Record, parse
+from logic.io.strict import Name, StrictModel, parse
 from logic.rules import figures as f
 from logic.rules.machinery import Effect, LineSpecial
 
@@ -15,7 +15,7 @@ Choices = Annotated[list[Keys], Field(min_length=1)]
 _LEVEL_KEYS = {"height", "up", "down"}
 
 
-class Generalised(Record):
+class Generalised(StrictModel):
     """A range of numbers. From the lowest bit up, each field picks one of its choices, and later keys win."""
 
     first: Annotated[int, Field(ge=0)]
@@ -23,7 +23,7 @@ class Generalised(Record):
     keys: Keys = {}
 
 
-class Argument(Record):
+class Argument(StrictModel):
     """A number that gives `key` its value, or picks from `choices`."""
 
     key: Name = ""
@@ -34,7 +34,7 @@ class Argument(Record):
     choices: list[Name] = []
 
 
-class Action(Record):
+class Action(StrictModel):
     """A Hexen action: the keys of its effect, and what its arguments set."""
 
     name: Annotated[str, Field(max_length=80)]
@@ -42,7 +42,7 @@ class Action(Record):
     keys: Keys = {}
 
 
-class Encodings(Record):
+class Encodings(StrictModel):
     """The tables that turn Boom's and Hexen's special numbers into effects."""
 
     fields: dict[str, Choices]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, PlainValidator
 
 from logic.io.errors import suggest
-from logic.io.records import lowered
+from logic.io.strict import lowered
 from logic.world.state import AMMO, KEYS, POWERS, WEAPON_SLOTS
 
 MAX_COUNTED = 999  # the status bar has three digits

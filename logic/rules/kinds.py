@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from logic.io.records import Name, Record
+from logic.io.strict import Name, StrictModel
 from logic.rules import figures as f
 from logic.rules.animations import ANGLES, NAMES, ActionSpecs, Frame, read_animations
 from logic.rules.dice import Roll
@@ -43,7 +43,7 @@ def _tint(given: str) -> str:
     return given
 
 
-class Animated(Record):
+class Animated(StrictModel):
     """What actors and weapons share: a sprite, and animations whose frames run actions."""
 
     actions: ClassVar[ActionSpecs]
@@ -72,7 +72,7 @@ class Animated(Record):
         return self
 
 
-class Gift(Record):
+class Gift(StrictModel):
     """What an item gives to the player who picks it up."""
 
     health: f.Counter = 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from logic.io.errors import UserError, suggest
-from logic.io.records import lower_keys, lowered, parse
+from logic.io.strict import lower_keys, lowered, parse
 from logic.rules.kinds import KIND_KEYS
 from logic.rules.schema import Rules
 

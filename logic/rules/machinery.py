@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, PlainValidator, model_validator
 
 from logic.io.errors import suggest
-from logic.io.records import Name, Record
+from logic.io.strict import Name, StrictModel
 from logic.rules import figures as f
 from logic.rules.dice import Dice, Roll
 from logic.world.state import KEYS
@@ -39,7 +39,7 @@ def _height(given: Any) -> tuple[str, float]:
     return match[1], float(match[2] or 0)
 
 
-class Effect(Record):
+class Effect(StrictModel):
     """What a special sets off, such as a door's movement or a teleport."""
 
     type: Annotated[str, f.one_of(*_EFFECTS)]
@@ -71,7 +71,7 @@ class Effect(Record):
         return self
 
 
-class LineSpecial(Record):
+class LineSpecial(StrictModel):
     """What a line's special number means: its effect, and who can activate it and how."""
 
     does: Name
@@ -86,7 +86,7 @@ class LineSpecial(Record):
         return all(any(key.startswith(group) for key in keys) for group in _LOCKS[self.lock])
 
 
-class SectorSpecial(Record):
+class SectorSpecial(StrictModel):
     """What a sector's special number means: light, damage, a secret or a timed effect."""
 
     light: Name = ""
@@ -98,7 +98,7 @@ class SectorSpecial(Record):
     after: f.Tics = 0
 
 
-class LightPattern(Record):
+class LightPattern(StrictModel):
     """How a sector's light changes over time."""
 
     type: Annotated[str, f.one_of("blink", "strobe", "glow", "fire")]
@@ -109,7 +109,7 @@ class LightPattern(Record):
     step: f.Light = 0
 
 
-class BossDeath(Record):
+class BossDeath(StrictModel):
     """The effect that runs when the last boss of a kind dies."""
 
     does: Name

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from logic.io.records import Name, Record
+from logic.io.strict import Name, StrictModel
 from logic.rules import figures as f
 from logic.rules.dice import Roll
 from logic.rules.encodings import Encodings
@@ -30,7 +30,7 @@ EVENTS = {
 _MAX_TRIGGERS = 1000
 
 
-class Physics(Record):
+class Physics(StrictModel):
     """The `[world]` table: gravity, friction and knockback."""
 
     gravity: Annotated[float, Field(ge=0, le=64)]
@@ -53,7 +53,7 @@ class Physics(Record):
     gibs: Name
 
 
-class Teleports(Record):
+class Teleports(StrictModel):
     destination: Name
     fog: Name
     fog_ahead: f.Speed
@@ -61,7 +61,7 @@ class Teleports(Record):
     monsters_telefrag_on: list[Name]
 
 
-class PlayerRules(Record):
+class PlayerRules(StrictModel):
     health: Annotated[int, Field(ge=1, le=f.MAX_COUNTED)]
     armor: f.Counter
     weapons: Annotated[list[f.WeaponName], Field(min_length=1)]
@@ -85,7 +85,7 @@ class PlayerRules(Record):
     dropped_ammo: f.Factor
 
 
-class View(Record):
+class View(StrictModel):
     """The `[view]` table: eye height, view bob and weapon sway."""
 
     eye_height: f.Size
@@ -101,7 +101,7 @@ class View(Record):
     weapon_speed: f.Pace
 
 
-class Aiming(Record):
+class Aiming(StrictModel):
     """The `[aiming]` table: the limits of auto-aim, and the heights that shots start from."""
 
     range: f.Distance
@@ -112,7 +112,7 @@ class Aiming(Record):
     eye_share: f.Share
 
 
-class Tactics(Record):
+class Tactics(StrictModel):
     """The `[tactics]` table: how monsters notice, chase and attack."""
 
     melee_range: f.Distance
@@ -135,7 +135,7 @@ class Tactics(Record):
     respawn_chance: f.Share
 
 
-class Powers(Record):
+class Powers(StrictModel):
     """The `[powers]` table: how many tics each power-up lasts."""
 
     invulnerability: f.Period
@@ -144,7 +144,7 @@ class Powers(Record):
     lightamp: f.Period
 
 
-class Skill(Record):
+class Skill(StrictModel):
     """What one skill level changes."""
 
     damage: f.Factor
@@ -154,14 +154,14 @@ class Skill(Record):
     skipped_cubes: bool
 
 
-class Floors(Record):
+class Floors(StrictModel):
     """The `[floors]` table: how damaging floors hurt."""
 
     damage_every: f.Period
     flagged_damage: Annotated[list[f.Damage], Field(min_length=3, max_length=3)]
 
 
-class Trigger(Record):
+class Trigger(StrictModel):
     """Edits that are made when an event happens or a condition turns true."""
 
     name: Annotated[str, Field(max_length=80)] = ""
@@ -205,7 +205,7 @@ def _number(given: Any) -> float:
 Word = Annotated[str, PlainValidator(_word)]
 
 
-class Rules(Record):
+class Rules(StrictModel):
     """The default rules merged with a designer's file, and validated."""
 
     world: Physics

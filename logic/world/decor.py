@@ -11,7 +11,7 @@ from logic.world.materials import check_colour, read_material
 
 FIRST_PERSON, THIRD_PERSON, ISOMETRIC = CAMERAS = ("first", "third", "isometric")
 LEVEL_WIDE = ("walls", "floors", "ceilings")
-MAX_MATERIALS, MAX_LIGHTS, LONGEST_LOOK = 32, 64, 200
+MAX_MATERIALS, MAX_LIGHTS, MAX_LOOK_LENGTH = 32, 64, 200
 _ONE_SURFACE = re.compile(r"sides\.(\d{1,9})|sectors\.(\d{1,9})\.(?:floor|ceiling)", re.ASCII)
 _NOTHING = ("", "none")
 _USUAL_RADIUS = 256.0
@@ -67,8 +67,8 @@ class Decor:
             raise UserError(f"{edit.set} takes `to` and a text, and nothing else.")
         text = "" if edit.to.strip().lower() in _NOTHING else " ".join(edit.to.split())
         if edit.set == "look":
-            if len(text) > LONGEST_LOOK:
-                raise UserError(f"A look has at most {LONGEST_LOOK} characters.")
+            if len(text) > MAX_LOOK_LENGTH:
+                raise UserError(f"A look has at most {MAX_LOOK_LENGTH} characters.")
             return replace(self, look=text.lower())
         if edit.set == "camera":
             if (name := re.sub(r"[ _-]*person$", "", text.lower())) not in CAMERAS:

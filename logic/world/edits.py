@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from logic.io.records import AnyCase, Name, Record, lower_keys, parse
+from logic.io.strict import AnyCase, Name, StrictModel, lower_keys, parse
 
 FARTHEST = 1e9
 _VERBS = {"set": ("to", "by", "over"), "spawn": ("x", "y", "z", "angle"), "remove": (), "say": (), "end": ()}
@@ -33,7 +33,7 @@ def _actor(given: Any) -> int | str:
 Value = Annotated[Any, PlainValidator(_value)]
 
 
-class Variation(Record):
+class Variation(StrictModel):
     """How a new kind differs from the one that it is like. docs/reference/kinds.md explains the keys."""
 
     scale: Annotated[float, Field(ge=0.125, le=8)] | None = None
@@ -46,7 +46,7 @@ class Variation(Record):
     harmless: bool | None = None
 
 
-class Edit(Record):
+class Edit(StrictModel):
     """One change to the world. docs/reference/rules.md lists the forms that it can take."""
 
     set: Name | None = None  # a path, such as sectors.12.light

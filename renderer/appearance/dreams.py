@@ -26,7 +26,7 @@ from renderer.models.folder import Model
 
 Progress = Callable[[list[int]], Iterable[int]]  # hands the materials back, showing how far it has come
 _RECIPE = 2  # of the cache; raise it when the same weights would give other tiles
-_MOOD_DRAWS = {False: 2, True: 3}  # for walls, flats: the greyest wins, since a vivid floor reads as a hazard
+_DRAWS = {False: 2, True: 3}  # for walls, flats: the greyest wins, since a vivid floor reads as a hazard
 _MIN_CONTRAST = 0.03
 
 
@@ -90,9 +90,9 @@ class Dreams:
         dreamer = self._model.dreamer
         assert dreamer is not None
         random = np.random.default_rng([seed, self._identity(material)])
-        mood = self._mood(random, is_flat=self._art.names[material][0] == "flat")
+        statistics = self._draw_statistics(random, is_flat=self._art.names[material][0] == "flat")
         noise = torch.from_numpy(random.standard_normal((1, 3, TILE, TILE), np.float32))
-        tiles = dreamer.sample(mood.to(dreamer.device), noise.to(dreamer.device), int(random.integers(2**63)))
+        tiles = dreamer.sample(statistics.to(dreamer.device), noise.to(dreamer.device), int(random.integers(2**63)))
         picture = tiles[0].permute(1, 2, 0).cpu().numpy()
         return nearest_codes(picture * 255, self._model.embedding.colours[0])
 
@@ -109,12 +109,16 @@ class Dreams:
         used |= {art.switched(material) for material in used}
         return used | {frame for cycle, _ in art.animations if used.intersection(cycle) for frame in cycle}
 
-    def _mood(self, random: np.random.Generator, is_flat: bool) -> torch.Tensor:
+    def _draw_statistics(self, random: np.random.Generator, is_flat: bool) -> torch.Tensor:
         """The colour and contrast of some learned texture."""
-        moods = self._moods[random.integers(len(self._moods), size=_MOOD_DRAWS[is_flat])]
-        mood = moods[(moods[:, :3].amax(1) - moods[:, :3].amin(1)).argmin()]
-        mood[4] = is_flat
-        return mood[None]
+        statistics_of_tiles = self._learned_statistics[
+            random.integers(len(self._learned_statistics), size=_DRAWS[is_flat])
+        ]
+        statistics = statistics_of_tiles[
+            (statistics_of_tiles[:, :3].amax(1) - statistics_of_tiles[:, :3].amin(1)).argmin()
+        ]
+        statistics[4] = is_flat
+        return statistics[None]
 
     @cached_property
     def _with_figures(self) -> Appearance:
@@ -124,11 +128,13 @@ class Dreams:
         return learned.with_tiles(figures) if figures else learned
 
     @cached_property
-    def _moods(self) -> torch.Tensor:
+    def _learned_statistics(self) -> torch.Tensor:
         # They come from the model alone, so no WAD changes a dream. Sprites are seldom a whole number of tiles.
         embedding = self._model.embedding
         runs = [codes[: TILE**2] for codes in embedding.by_hash().values() if len(codes) % TILE**2 == 0]
         tiles = torch.from_numpy(embedding.colours[0][np.stack(runs)]).view(-1, TILE, TILE, 3).permute(0, 3, 1, 2)
-        moods = torch.cat([split_tiles(part / 255, torch.zeros(len(part)))[1] for part in tiles.split(64)])
-        patterned = moods[:, 3] >= min(10 * _MIN_CONTRAST, float(moods[:, 3].max()))
-        return moods[patterned]
+        statistics_of_tiles = torch.cat(
+            [split_tiles(part / 255, torch.zeros(len(part)))[1] for part in tiles.split(64)]
+        )
+        patterned = statistics_of_tiles[:, 3] >= min(10 * _MIN_CONTRAST, float(statistics_of_tiles[:, 3].max()))
+        return statistics_of_tiles[patterned]

@@ -11,10 +11,20 @@ from logic.wad.art import Art
 from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from logic.world.state import Style
 from renderer.appearance.embedding import TexelEmbedding
-from renderer.conditions.channels import BAR, BAR_KNOWN, BEHIND, KNOWN, LIT, ON, UNLIT
-from renderer.gbuffer.pixels import GBuffer, PixelClass, texel_of
+from renderer.conditions.pixel_fields import STANDARD
+from renderer.conditions.spec import ON
+from renderer.gbuffer.pixels import SHADES, GBuffer, PixelClass, texel_of
 
+LIT, UNLIT, BEHIND, BAR, KNOWN, BAR_KNOWN = STANDARD.starts("lit", "unlit", "behind", "bar", "known", "bar_known")
 _MAX_GAIN = 6.0  # a near-black pixel says little of how it would look in the light
+
+
+def relight_table(brightness: NDArray[np.float32]) -> NDArray[np.float32]:
+    """From each shade's brightness to a table whose [a, b] is how much brighter shade b is than shade a."""
+    return np.minimum(brightness / brightness[:, None], np.float32(_MAX_GAIN))
+
+
+LINEAR_RELIGHT = relight_table(np.arange(SHADES, 0, -1, dtype=np.float32) + np.float32(0.5))
 
 
 class Texels(NamedTuple):
@@ -36,8 +46,7 @@ class Appearance:
         self.shapes = art.shapes.copy()
         self.shapes["start"] = [starts.get(identity, 0) for identity in hashes]
         self.codes, self.colours = np.array(embedding.codes), embedding.colours
-        brightness = self.colours.mean((1, 2), dtype=np.float32) + 1
-        self.relight = np.minimum(brightness / brightness[:, None], np.float32(_MAX_GAIN))  # [from shade, to shade]
+        self.relight = relight_table(self.colours.mean((1, 2), dtype=np.float32) + 1)
 
     def look_up(self, gbuffer: GBuffer, out: NDArray[np.uint8]) -> bool:
         """Fills the appearance channels of `out`, and returns whether any wall, flat or sky is unknown."""

@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 
 from logic.wad.art import Art
 from logic.world.camera import VIEW_HEIGHT, WIDTH
-from renderer.conditions.channels import KNOWN, LIT, ON, REMEMBERED, UNLIT
 from renderer.conditions.history import Frame
+from renderer.conditions.pixel_fields import STANDARD
+from renderer.conditions.spec import ON
 from renderer.gbuffer.pixels import GBuffer, PixelClass, wrap
 
+LIT, UNLIT, KNOWN, REMEMBERED = STANDARD.starts("lit", "unlit", "known", "remembered")
 TILES = 1 << 17  # of 8x8 cells, 4 bytes each: 32 MiB. The tile that was needed longest ago gives way.
 SIDE_BITS, SIDE = 3, 8
 WAYS = 8  # places that a tile may take
@@ -35,23 +37,25 @@ class SurfaceMemory:
         self._keys = np.zeros(tiles, np.uint64)
         self._needed = np.zeros(tiles, np.int64)  # the frame that last read or wrote each tile
         self._cells = np.zeros((tiles, SIDE * SIDE, 4), np.uint8)
-        self._frame, self.tiles = 1, tiles
+        self._frame, self.tiles, self.is_empty = 1, tiles, True
         self.borrower: Callable[[], list[np.ndarray]] | None = None
 
     def remember(self, frame: Frame, gbuffer: GBuffer, conditions: NDArray[np.uint8] | None = None) -> None:
         """Writes what `frame` shows, except where `conditions` held an appearance: there it can show nothing new."""
         self.take_back()
-        self._frame += 1
+        self._frame, self.is_empty = self._frame + 1, False
         _remember(self._keys, self._needed, self._cells, self._frame, frame, gbuffer.pixels, self._shapes, conditions)
 
     def recall(self, gbuffer: GBuffer, out: NDArray[np.uint8], relight: NDArray[np.float32]) -> None:
         """Fills the appearance channels of `out` where they are unknown."""
         self.take_back()
-        _recall(self._keys, self._needed, self._cells, self._frame, gbuffer.pixels, self._shapes, out, relight)
+        if not self.is_empty:
+            _recall(self._keys, self._needed, self._cells, self._frame, gbuffer.pixels, self._shapes, out, relight)
 
     def clear(self) -> None:
         self.take_back()
         self._keys[:] = self._needed[:] = 0
+        self.is_empty = True
 
     def lend(self, borrower: Callable[[], list[np.ndarray]]) -> list[np.ndarray]:
         """Its tables, for a device to go on with. `borrower` gives them back when they are next needed here."""
@@ -63,6 +67,7 @@ class SurfaceMemory:
         if self.borrower:
             keys, self._needed[:], self._cells[:], frame = self.borrower()
             self._keys[:], self._frame, self.borrower = keys.view(np.uint64), int(frame[0]), None
+            self.is_empty = not self._keys.any()
 
     def export(self) -> dict[str, NDArray[np.generic]]:
         self.take_back()
@@ -79,6 +84,7 @@ class SurfaceMemory:
         used = saved["places"].astype(np.int64)
         self._keys[used], self._needed[used], self._cells[used] = saved["keys"], saved["needed"], saved["cells"]
         self._frame = int(saved["frame"][0])
+        self.is_empty = not len(used)
 
 
 @njit(cache=True, inline="always")

@@ -28,17 +28,24 @@ def steered_tile(model: Model, text: str, is_flat: bool) -> NDArray[np.uint8]:
         raise UserError("This model has no dreamer, so it cannot make materials. Train one with --dream-steps.")
     material, random = read_material(text), np.random.default_rng(zlib.crc32(text.encode()))
     picture = _example(model.embedding, material) if material.picture is None else material.picture
-    pattern, mood = split_tiles(
+    pattern, statistics = split_tiles(
         torch.tensor(_wrapping(picture)).permute(2, 0, 1)[None] / 255, torch.tensor([float(is_flat)])
     )
     if material.colour:
-        mood[0, :3] = 4 * (torch.tensor(material.colour) * _DYE + 20) / 255
-        pattern = pattern.mean(1, keepdim=True) * mood[0, :3, None, None] / mood[0, :3].square().mean().sqrt()
-    mood[0, :3] *= material.brightness
-    mood[0, 3].clamp_(*(10 * each for each in _CONTRAST))
+        statistics[0, :3] = 4 * (torch.tensor(material.colour) * _DYE + 20) / 255
+        pattern = (
+            pattern.mean(1, keepdim=True) * statistics[0, :3, None, None] / statistics[0, :3].square().mean().sqrt()
+        )
+    statistics[0, :3] *= material.brightness
+    statistics[0, 3].clamp_(*(10 * each for each in _CONTRAST))
     noise = torch.from_numpy(random.standard_normal((1, 3, TILE, TILE), np.float32))
-    mood, noise, pattern = (each.to(dreamer.device) for each in (mood, noise, pattern))
-    tile = dreamer.sample(mood, noise, int(random.integers(2**63)), pattern, _FREEDOM)[0].permute(1, 2, 0).cpu().numpy()
+    statistics, noise, pattern = (each.to(dreamer.device) for each in (statistics, noise, pattern))
+    tile = (
+        dreamer.sample(statistics, noise, int(random.integers(2**63)), pattern, _FREEDOM)[0]
+        .permute(1, 2, 0)
+        .cpu()
+        .numpy()
+    )
     return nearest_codes(tile * 255 + random.normal(0, _DITHER / 3, tile.shape), model.embedding.colours[0])
 
 

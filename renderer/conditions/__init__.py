@@ -1,1 +1,1 @@
-"""What the denoiser is told: an image of many channels, and a vector."""
+"""What a frame model is told: named fields for each pixel, and for the whole frame."""

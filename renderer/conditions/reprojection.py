@@ -20,17 +20,19 @@ from logic.world.camera import (
     to_view,
 )
 from logic.world.state import WorldState
-from renderer.conditions.channels import CARRIED, ON, TRACKED
-from renderer.conditions.history import Frame, History
+from renderer.conditions.history import Frame, Past
+from renderer.conditions.pixel_fields import STANDARD
+from renderer.conditions.spec import ON
 from renderer.gbuffer.pixels import GBuffer, PixelClass
 
+REPROJECTED, TRACKED = STANDARD.starts("reprojected", "tracked")
 NEAREST = 1.0
 _BITS = 6  # of a place within a pixel
 PARTS, _FIELD = 1 << _BITS, 8 + 2 * _BITS
 _f = np.float32
 
 
-class Past(NamedTuple):
+class Motion(NamedTuple):
     """The last frame, and how things have moved since."""
 
     frame: Frame
@@ -41,21 +43,20 @@ class Past(NamedTuple):
     relight: NDArray[np.float32]  # [a, b] is how much brighter shade b is than shade a
 
     @staticmethod
-    def of(past: History, state: WorldState, relight: NDArray[np.float32]) -> "Past":
+    def of(past: Past, state: WorldState, relight: NDArray[np.float32]) -> "Motion":
         pose, old_pose = state.player.pose, past.state.player.pose
         shift = float(math.floor(old_pose.x) - math.floor(pose.x)), float((old_pose.y - pose.y) * PIXEL_ASPECT)
-        return Past(
+        return Motion(
             np.ascontiguousarray(past.last), past.gbuffer.pixels, _steps_back(past.state, state), *shift, relight
         )
 
 
-def reproject(
-    out: NDArray[np.uint8], past: History, state: WorldState, gbuffer: GBuffer, relight: NDArray[np.float32]
-) -> None:
-    """Fills the carried channels of `out` alone. Pixels that were hidden are left as they are."""
-    before = Past.of(past, state, relight)
+def reproject(past: Past, state: WorldState, gbuffer: GBuffer, relight: NDArray[np.float32]) -> tuple[Frame, NDArray]:
+    """Returns the last frame at the new pose, and where that shows the same point of the same thing."""
+    motion, out = Motion.of(past, state, relight), np.zeros((HEIGHT, WIDTH, STANDARD.channels), np.uint8)
     for y in range(HEIGHT):
-        reproject_row(out[y], gbuffer.pixels[y], y, before, past.gbuffer.camera, gbuffer.camera)
+        reproject_row(out[y], gbuffer.pixels[y], y, motion, past.gbuffer.camera, gbuffer.camera)
+    return out[..., STANDARD["reprojected"]], out[..., TRACKED] > 0
 
 
 def _steps_back(before: WorldState, now: WorldState) -> NDArray[np.float64]:
@@ -72,7 +73,7 @@ def _steps_back(before: WorldState, now: WorldState) -> NDArray[np.float64]:
 
 @njit(cache=True)
 def reproject_row(
-    out: NDArray[np.uint8], row: NDArray[np.void], y: int, past: Past, old_camera: Camera, camera: Camera
+    out: NDArray[np.uint8], row: NDArray[np.void], y: int, past: Motion, old_camera: Camera, camera: Camera
 ) -> None:
     if y >= VIEW_HEIGHT:
         out[:, TRACKED] = ON
@@ -152,7 +153,7 @@ def _carry_row(
         mean, gain = upper * (PARTS - down) + lower * down, int(relight[was["shade"], pixel["shade"]] * _f(1 << 16))
         for channel in range(3):
             lit = (mean >> _FIELD * channel & (1 << _FIELD) - 1) * gain
-            out[x, CARRIED + channel] = min((lit >> 15 + 2 * _BITS) + 1 >> 1, 255)
+            out[x, REPROJECTED + channel] = min((lit >> 15 + 2 * _BITS) + 1 >> 1, 255)
         out[x, TRACKED] = ON
 
 

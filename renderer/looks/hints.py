@@ -15,7 +15,7 @@ from logic.world.lights import RADIUS, RED, X, Y, Z, lights_of
 from logic.world.materials import hue_of
 from logic.world.state import WorldState
 from logic.world.view import View
-from renderer.appearance.look_up import Appearance, Texels
+from renderer.appearance.look_up import LINEAR_RELIGHT, Appearance, Texels
 from renderer.buffers import Buffers
 from renderer.conditions.history import Frame
 from renderer.gbuffer.pixels import GBuffer, PixelClass, texel_of
@@ -43,7 +43,7 @@ _SLACK = 6.0  # by which a pixel may lie behind a wall and still be lit: pixels 
 _HINTS = Buffers((VIEW_HEIGHT, WIDTH, HINTS), np.uint8)
 
 
-class _Stage(NamedTuple):
+class _Scene(NamedTuple):
     pitch: float  # radians
     parallel: float
     clock: int
@@ -56,28 +56,28 @@ class _Stage(NamedTuple):
 
 
 def build_hints(
-    frame: Frame, gbuffer: GBuffer, state: WorldState, view: View, appearance: Appearance
+    frame: Frame, gbuffer: GBuffer, state: WorldState, view: View, appearance: Appearance | None
 ) -> NDArray[np.uint8]:
-    """(208, 320, HINTS)."""
+    """Returns (208, 320, HINTS). Without an `appearance`, lamps light the colours that the frame itself shows."""
     actors, (open_sectors, open_surfaces) = state.actors.columns, _under_sky(state.level)
     tints = np.zeros((len(actors), 3), np.uint8)
     for kind, colour in state.tints.items():
         tints[actors["kind"] == kind.encode()] = np.multiply(hue_of(colour), 255)
     lights = nearest_lights(lights_of(state), view.camera, bool(view.parallel))
-    stage = _Stage(
+    scene = _Scene(
         *(math.radians(view.pitch), float(view.parallel), state.clock),
         *(open_surfaces, open_sectors[actors["sector"]], bool(open_sectors[state.player.sector])),
         *(tints, lights, cast_shadows(lights, state.level.lines, state.sectors.columns)),
     )
     hints = _HINTS.take()
     follow_torch()
-    _fill(hints, frame, gbuffer.pixels, view.camera, stage, appearance.texels, _noise())
+    _fill(hints, frame, gbuffer.pixels, view.camera, scene, appearance.texels if appearance else None, _noise())
     return hints
 
 
 @lru_cache(4)
 def _under_sky(level: Level) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """By sector, and by the guide's surface."""
+    """By sector, and by the G-buffer's surface."""
     sectors = np.array([ceiling == SKY_FLAT for _, ceiling in level.flats])
     return sectors, np.concatenate([sectors[level.sides["sector"]].repeat(3), sectors.repeat(2)])
 
@@ -101,14 +101,14 @@ def _fill(
     frame: Frame,
     pixels: NDArray[np.void],
     camera: Camera,
-    stage: _Stage,
-    texels: Texels,
+    scene: _Scene,
+    texels: Texels | None,
     noise: NDArray[np.uint8],
 ) -> None:
     for y in prange(VIEW_HEIGHT):
-        _describe_row(out[y], frame[y], pixels[y], signed(y), camera, stage, noise)
-        if len(stage.lights):
-            _light_row(out[y], pixels[y], signed(y), camera, stage, texels)
+        _describe_row(out[y], frame[y], pixels[y], signed(y), camera, scene, noise)
+        if len(scene.lights):
+            _light_row(out[y], pixels[y], signed(y), camera, scene, texels)
     _mirror(out, frame)
 
 
@@ -119,23 +119,23 @@ def _describe_row(
     row: NDArray[np.void],
     y: int,
     camera: Camera,
-    stage: _Stage,
+    scene: _Scene,
     noise: NDArray[np.uint8],
 ) -> None:
     out.fill(0)
-    clock, turned, wrap = stage.clock, int(camera.angle * FOCAL_X), _NOISE - 1
+    clock, turned, wrap = scene.clock, int(camera.angle * FOCAL_X), _NOISE - 1
     flicker = int(128 + 70 * math.sin(clock * 0.31) + 50 * math.sin(clock * 0.83))
     sway = int(6 * math.sin(clock * 0.05 + y * 0.04))
     for x in range(WIDTH):
         pixel, hint = row[x], out[x]
         kind = pixel["kind"]
-        is_open = kind == PixelClass.SKY or (kind == PixelClass.WEAPON and stage.is_outdoors)
+        is_open = kind == PixelClass.SKY or (kind == PixelClass.WEAPON and scene.is_outdoors)
         if kind == PixelClass.ACTOR:
-            is_open = stage.open_actors[pixel["surface"]]
+            is_open = scene.open_actors[pixel["surface"]]
             for channel in range(3):
-                hint[TINT + channel] = stage.tints[pixel["surface"], channel]
+                hint[TINT + channel] = scene.tints[pixel["surface"], channel]
         elif kind < PixelClass.SKY:
-            is_open = stage.open_surfaces[pixel["surface"]]
+            is_open = scene.open_surfaces[pixel["surface"]]
             hint[WAVES] = noise[2, pixel["v"] + clock // 2 & wrap, pixel["u"] + clock // 3 & wrap]
         for channel in range(3):
             hint[COLOUR + channel] = colours[x, channel]
@@ -143,21 +143,21 @@ def _describe_row(
         hint[FACING] = int(2 * max(facing, 0)) if kind < PixelClass.SKY else 128
         hint[NEARNESS], hint[SHADE] = int(255 * HALF_NEAR / (HALF_NEAR + pixel["depth"])), 255 - 8 * pixel["shade"]
         hint[IS_SKY], hint[IS_FLOOR] = 255 * (kind == PixelClass.SKY), 255 * (kind == PixelClass.FLOOR)
-        hint[IS_OPEN], hint[THROUGH_OPEN] = 255 * is_open, 255 * (is_open or stage.is_outdoors)
+        hint[IS_OPEN], hint[THROUGH_OPEN] = 255 * is_open, 255 * (is_open or scene.is_outdoors)
         hint[STREAKS] = noise[0, y - 15 * clock & wrap, x - turned + 3 * clock & wrap]
         hint[SPECKS], hint[FLICKER] = noise[1, y - clock & wrap, x - turned + sway & wrap], flicker
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _light_row(
-    out: NDArray[np.uint8], row: NDArray[np.void], y: int, camera: Camera, stage: _Stage, texels: Texels
+    out: NDArray[np.uint8], row: NDArray[np.void], y: int, camera: Camera, scene: _Scene, texels: Texels | None
 ) -> None:
-    lights, level, tilt = stage.lights, math.cos(stage.pitch), math.sin(stage.pitch)
+    lights, level, tilt = scene.lights, math.cos(scene.pitch), math.sin(scene.pitch)
     for x in range(WIDTH):
         pixel = row[x]
-        if pixel["kind"] == PixelClass.SKY or not texels.known[pixel["material"]]:
+        if pixel["kind"] == PixelClass.SKY or (texels is not None and not texels.known[pixel["material"]]):
             continue
-        size, ahead = stage.parallel or pixel["depth"], pixel["depth"] - stage.parallel
+        size, ahead = scene.parallel or pixel["depth"], pixel["depth"] - scene.parallel
         right, up = (x + 0.5 - CENTRE_X) / FOCAL_X * size, (CENTRE_Y - y - 0.75) / FOCAL_Y * size
         along, z = ahead * level - up * tilt, camera.z + ahead * tilt + up * level
         east, north = (
@@ -168,17 +168,21 @@ def _light_row(
         for number in range(len(lights)):
             dx, dy, dz = east - lights[number, X], north - lights[number, Y], z - lights[number, Z]
             square, radius = dx * dx + dy * dy + dz * dz, lights[number, RADIUS]
-            if square < radius**2 and dx * dx + dy * dy < (stage.reaches[number, bearing_of(dx, dy)] + _SLACK) ** 2:
+            if square < radius**2 and dx * dx + dy * dy < (scene.reaches[number, bearing_of(dx, dy)] + _SLACK) ** 2:
                 facing = -(dx * pixel["normal_x"] + dy * pixel["normal_y"] + dz * pixel["normal_z"]) / 127
                 facing = facing / math.sqrt(square + 1) if pixel["kind"] < PixelClass.SKY else 0.5
                 share = (1 - square / radius**2) ** 2 * (0.35 + 0.65 * facing) * (facing > 0)
                 red, green = red + share * lights[number, RED], green + share * lights[number, RED + 1]
                 blue += share * lights[number, RED + 2]
         if red + green + blue:
-            code = texels.codes[texel_of(texels.shapes[pixel["material"]], pixel["u"], pixel["v"])]
             dimming = 1 / (1 + 0.6 * max(red, green, blue))  # or a burst of plasma would turn the room white
             for channel, light in enumerate((red, green, blue)):
-                out[x, LAMPLIGHT + channel] = min(int(light * dimming * (texels.colours[0, code, channel] + 16)), 255)
+                if texels is None:
+                    albedo = min(int(out[x, COLOUR + channel] * LINEAR_RELIGHT[pixel["shade"], 0]), 255)
+                else:
+                    code = texels.codes[texel_of(texels.shapes[pixel["material"]], pixel["u"], pixel["v"])]
+                    albedo = int(texels.colours[0, code, channel])
+                out[x, LAMPLIGHT + channel] = min(int(light * dimming * (albedo + 16)), 255)
 
 
 @njit(cache=True)

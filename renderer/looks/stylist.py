@@ -20,7 +20,7 @@ from renderer.looks.hints import LAMPLIGHT, TINT, build_hints
 from renderer.pretrained import embed_pictures, embed_texts
 
 PICTURE_SHAPE = WIDTH // 2, VIEW_HEIGHT // 2  # at which a picture is embedded
-_FAINTEST = 0.25  # a head's answer below this is taken for doubt, not for a wish
+_FAINTEST = 0.25  # a head's answer below this means that it is unsure, not that the look is wanted
 _SURE, _ALIKE = 0.6, 0.45
 
 
@@ -37,7 +37,9 @@ class Stylist:
     def branch(self) -> LookBranch:
         return LookBranch.of_model(self._model, self._device)
 
-    def style(self, frame: Frame, gbuffer: GBuffer, state: WorldState, view: View, appearance: Appearance) -> Frame:
+    def style(
+        self, frame: Frame, gbuffer: GBuffer, state: WorldState, view: View, appearance: Appearance | None
+    ) -> Frame:
         """`frame` itself if there is nothing to draw. Otherwise it is left as it is, to be the denoiser's history."""
         if not has_style(state):
             return frame

@@ -12,7 +12,7 @@ from torch.nn import functional
 from renderer.models.unet import UNet, perceptron, zeroed
 
 TILE = 64
-MOOD = 5  # a tile's mean red, green and blue, its contrast, and whether it is a flat
+STATISTICS = 5  # a tile's mean red, green and blue, its contrast, and whether it is a flat
 _PATCH = 2
 _FREQUENCIES = (0.5, 1.0, 2.0, 4.0)
 _SIGMAS = [40, 20, 12, 8, 5.5, 3.8, 2.6, 1.8, 1.2, 0.8, 0.5, 0.3, 0.18, 0.1, 0.04, 0]
@@ -28,16 +28,16 @@ class Dreamer(ModelMixin, ConfigMixin):
         self, widths: Sequence[int] = (40, 64, 96, 128), depths: Sequence[int] = (1, 1, 1, 1), hidden: int = 96
     ) -> None:
         super().__init__()
-        self.embed = perceptron(MOOD + 2 * len(_FREQUENCIES), hidden, nn.Identity())
+        self.embed = perceptron(STATISTICS + 2 * len(_FREQUENCIES), hidden, nn.Identity())
         self.read = nn.Conv2d(9 * _PATCH**2, widths[0], 3, padding=1, padding_mode="circular")
         self.network = UNet(widths, depths, hidden, padding="circular")
         self.write = zeroed(nn.Conv2d(widths[0], 3 * _PATCH**2, 3, padding=1, padding_mode="circular"))
         self.pass_through = zeroed(nn.Linear(hidden, 27))
 
-    def forward(self, noisy: Tensor, sigma: Tensor, mood: Tensor) -> Tensor:
+    def forward(self, noisy: Tensor, sigma: Tensor, statistics: Tensor) -> Tensor:
         """The clean pattern, with the preconditioning of Karras et al. 2022 for data of unit spread."""
         angles = sigma.log()[:, None] * sigma.new_tensor(_FREQUENCIES) / 2
-        embedding = self.embed(torch.cat([mood, angles.sin(), angles.cos()], 1))
+        embedding = self.embed(torch.cat([statistics, angles.sin(), angles.cos()], 1))
         sigma = sigma.view(-1, 1, 1, 1)
         scale = (sigma**2 + 1).rsqrt()
         # Bricks and panels are whole rows and columns, whose means stand out of the noise long before a texel does.
@@ -51,7 +51,7 @@ class Dreamer(ModelMixin, ConfigMixin):
 
     @torch.inference_mode()
     def sample(
-        self, mood: Tensor, noise: Tensor, seed: int = 0, start: Tensor | None = None, freedom: float = _SIGMAS[0]
+        self, statistics: Tensor, noise: Tensor, seed: int = 0, start: Tensor | None = None, freedom: float = _SIGMAS[0]
     ) -> Tensor:
         """Tiles in 0..1, fixed by mood, noise and seed. Each step adds fresh noise, which washes out earlier errors.
 
@@ -60,14 +60,14 @@ class Dreamer(ModelMixin, ConfigMixin):
         generator, sigmas = torch.Generator().manual_seed(seed), [sigma for sigma in _SIGMAS if sigma <= freedom]
         patterns = noise * sigmas[0] if start is None else start + noise * sigmas[0]
         for sigma, lower in pairwise(sigmas):
-            clean = self(patterns, mood.new_full((len(mood),), sigma), mood)
+            clean = self(patterns, statistics.new_full((len(statistics),), sigma), statistics)
             kept = (lower / sigma) ** 2  # an ancestral Euler step
             fresh = torch.randn(noise.shape, generator=generator).to(noise)
             patterns = clean + (patterns - clean) * kept + fresh * lower * (1 - kept) ** 0.5
-        hue = functional.normalize(mood[:, :3] + 0.01, dim=1)[:, :, None, None]
+        hue = functional.normalize(statistics[:, :3] + 0.01, dim=1)[:, :, None, None]
         in_hue = (patterns * hue).sum(1, keepdim=True) * hue
         stray = _STRAY_COLOUR if start is None else _STRAY_COLOUR_STEERED
-        return join_tiles(split_tiles(in_hue.lerp(patterns, stray), mood[:, 4])[0], mood)
+        return join_tiles(split_tiles(in_hue.lerp(patterns, stray), statistics[:, 4])[0], statistics)
 
 
 def split_tiles(tiles: Tensor, is_flat: Tensor) -> tuple[Tensor, Tensor]:
@@ -77,5 +77,5 @@ def split_tiles(tiles: Tensor, is_flat: Tensor) -> tuple[Tensor, Tensor]:
     return (tiles - means) / contrast, torch.cat([4 * means.flatten(1), 10 * contrast.flatten(1), is_flat[:, None]], 1)
 
 
-def join_tiles(patterns: Tensor, mood: Tensor) -> Tensor:
-    return (mood[:, :3, None, None] / 4 + patterns * mood[:, 3, None, None, None] / 10).clamp(0, 1)
+def join_tiles(patterns: Tensor, statistics: Tensor) -> Tensor:
+    return (statistics[:, :3, None, None] / 4 + patterns * statistics[:, 3, None, None, None] / 10).clamp(0, 1)

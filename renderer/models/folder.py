@@ -11,24 +11,50 @@ from typing import Any
 import torch
 
 from logic.io.errors import UserError
-from logic.io.files import check_version
+from logic.wad.art import Art
 from renderer.appearance.embedding import TexelEmbedding
+from renderer.conditions.grounding import Grounding
 from renderer.forks import check_can_draw
 from renderer.models.blend.denoiser import Denoiser
+from renderer.models.blend.model import BlendModel
 from renderer.models.dreamer import Dreamer
+from renderer.models.frame_model import FrameModel
 from renderer.models.layout import MANIFEST, SHIPPED, TEXELS
+from renderer.models.manifest import FORMAT_VERSION, checksum, read_manifest
 
-FORMAT_VERSION = 2
+# Each kind of network that a folder can hold, by its subfolder's name. Of two that can draw a level, the later does.
+FRAME_MODELS: dict[str, Any] = {each.name: each for each in (BlendModel,)}
 
 
 @dataclass
 class Model:
+    """The networks and the texel embedding of one model folder."""
+
     embedding: TexelEmbedding
     denoiser: Denoiser
     dreamer: Dreamer | None = None
     training: dict[str, Any] = field(default_factory=dict)  # how it was made
     checksums: dict[str, str] = field(default_factory=dict)  # of its files, once it has been saved or loaded
     folder: Path | None = None  # that it was loaded from
+    others: dict[str, Any] = field(default_factory=dict)  # the frame models' networks but for the denoiser, by name
+    levels: dict[Grounding, str] | None = None  # which network draws each; None is as `FRAME_MODELS` orders them
+
+    @property
+    def networks(self) -> dict[str, Any]:
+        return {BlendModel.name: self.denoiser} | self.others
+
+    @property
+    def device(self) -> torch.device:
+        return self.denoiser.device
+
+    def frame_models(self, art: Art) -> dict[Grounding, FrameModel]:
+        levels = self._levels()
+        models = {name: FRAME_MODELS[name](self.networks[name], art) for name in set(levels.values())}
+        return {level: models[name] for level, name in sorted(levels.items())}
+
+    def _levels(self) -> dict[Grounding, str]:
+        held = [(name, kind) for name, kind in FRAME_MODELS.items() if name in self.networks]
+        return self.levels or {level: name for name, kind in held for level in kind.levels_of(self.networks[name])}
 
     @property
     def identity(self) -> str:
@@ -40,12 +66,20 @@ class Model:
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
             partial = Path(name)
             self.embedding.save(partial / TEXELS)
-            for part, network in (("denoiser", self.denoiser), ("dreamer", self.dreamer)):
+            for part, network in (*self.networks.items(), ("dreamer", self.dreamer)):
                 if network is not None:
                     _save_network(network, partial / part)
             files = sorted(path.relative_to(partial) for path in partial.rglob("*") if path.is_file())
-            self.checksums = {path.as_posix(): _checksum(partial / path) for path in files}
-            manifest = {"format_version": FORMAT_VERSION, "training": self.training, "sha256": self.checksums}
+            self.checksums = {path.as_posix(): checksum(partial / path) for path in files}
+            manifest = {
+                "format_version": FORMAT_VERSION,
+                "levels": {level.label: name for level, name in self._levels().items()},
+                "conditions": {
+                    name: FRAME_MODELS[name].spec_of(each).describe() for name, each in self.networks.items()
+                },
+                "training": self.training,
+                "sha256": self.checksums,
+            }
             (partial / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
             for path in (*files, Path(MANIFEST)):
                 (folder / path).parent.mkdir(exist_ok=True)
@@ -53,56 +87,34 @@ class Model:
                 (partial / path).replace(folder / path)
 
     @staticmethod
-    def load(folder: str | Path | None = None, device: str = "auto") -> "Model":
+    def load(folder: str | Path | None = None, device: str | torch.device = "cpu") -> "Model":
+        """`renderer.devices.load_model` also takes "auto" for the device."""
         check_can_draw()
         folder = Path(folder or SHIPPED).expanduser()
-        place = choose_device(device, folder)
-        try:
-            manifest = json.loads((folder / MANIFEST).read_bytes())
-            check_version(folder, manifest["format_version"], FORMAT_VERSION)
-            checksums, training = manifest["sha256"], manifest["training"]
-            damaged = [name for name, checksum in checksums.items() if _checksum(folder / name) != checksum]
-        except OSError as error:
-            raise UserError(f"{folder}: is not a whole model: {error.filename}: {error.strerror}.") from error
-        except (ValueError, KeyError, TypeError) as error:
-            raise UserError(f"{folder / MANIFEST}: is damaged ({error}). Copy or train the model again.") from error
-        if damaged:
-            raise UserError(f"{folder / damaged[0]}: is damaged: its checksum is wrong. Copy or train the model again.")
-        denoiser = Denoiser.from_pretrained(folder / "denoiser", low_cpu_mem_usage=False)
-        has_dreamer = "dreamer/config.json" in checksums
-        dreamer = Dreamer.from_pretrained(folder / "dreamer", low_cpu_mem_usage=False) if has_dreamer else None
-        for network in filter(None, (denoiser, dreamer)):
-            network.requires_grad_(False).to(place, memory_format=torch.channels_last)
-        return Model(TexelEmbedding.load(folder / TEXELS), denoiser, dreamer, training, checksums, folder)
+        manifest, networks = read_manifest(folder), {}
+        for name, conditions in manifest.conditions.items():
+            if name not in FRAME_MODELS:
+                raise UserError(f"{folder}: holds a network called {name!r}, which this release does not know.")
+            networks[name] = _load_network(FRAME_MODELS[name].network_class, folder / name, device)
+            FRAME_MODELS[name].spec_of(networks[name]).check(conditions, folder / name)
+        for level, name in manifest.levels.items():
+            if name not in networks or level not in FRAME_MODELS[name].levels_of(networks[name]):
+                raise UserError(f"{folder / MANIFEST}: gives {level.label} to {name}, which cannot draw that level.")
+        has_dreamer = "dreamer/config.json" in manifest.checksums
+        dreamer = _load_network(Dreamer, folder / "dreamer", device) if has_dreamer else None
+        embedding, denoiser = TexelEmbedding.load(folder / TEXELS), networks.pop(BlendModel.name)
+        about = manifest.training, manifest.checksums, folder
+        return Model(embedding, denoiser, dreamer, *about, networks, manifest.levels)
 
 
-def choose_device(name: str, model: Path = SHIPPED) -> torch.device:
-    """With "auto", an accelerator is chosen only if `model` draws on it as it does on the CPU."""
-    name = str(name).strip().lower()
-    available = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
-    available += ["cuda"] * torch.cuda.is_available() + ["mps"] * torch.backends.mps.is_available()
-    if name == "auto":
-        best = next(each for each in ("cuda", "mps", "cpu") if each in available)
-        if best == "cpu":
-            return torch.device(best)
-
-        from renderer.device_trial import passes_trial  # which loads models itself
-
-        return torch.device(best if passes_trial(best, model.absolute()) else "cpu")
-    if name not in available:
-        raise UserError(f"There is no device {name!r} here. Choose from: auto, {', '.join(available)}.")
-    return torch.device(name)
+def _load_network(kind: Any, folder: Path, device: str | torch.device) -> Any:
+    network = kind.from_pretrained(folder, low_cpu_mem_usage=False)
+    return network.requires_grad_(False).to(device, memory_format=torch.channels_last)
 
 
-def _save_network(network: Denoiser | Dreamer, folder: Path) -> None:
+def _save_network(network: Any, folder: Path) -> None:
     """diffusers notes where a network was loaded from, which would put its owner's paths in a shared model."""
     network.save_pretrained(folder)
     config = json.loads((folder / "config.json").read_bytes())
     config.pop("_name_or_path", None)
     (folder / "config.json").write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
-
-
-def _checksum(path: Path) -> str:
-    data = path.read_bytes()
-    # Git may change a text file's line ends when it checks one out.
-    return hashlib.sha256(data.replace(b"\r\n", b"\n") if path.suffix == ".json" else data).hexdigest()

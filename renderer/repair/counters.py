@@ -1,5 +1,8 @@
 """Reads the counters off a drawn status bar, and redraws from learned glyphs those that disagree with the state."""
 
+from functools import cache
+from typing import Protocol
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -7,9 +10,8 @@ from numpy.typing import NDArray
 from logic.wad.art import NO_MATERIAL, Art
 from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from logic.world.state import WorldState
-from renderer.appearance.look_up import Appearance
 from renderer.conditions.history import Frame
-from renderer.conditions.vector import is_plain
+from renderer.conditions.vector_fields import is_plain
 from renderer.gbuffer.status_bar import FACE_COLUMNS, Cell, StatusBar
 
 ILLEGIBLE = -1
@@ -20,17 +22,27 @@ _ROUNDING = 0.25  # the squared error that whole grey levels can leave
 FAINTEST, STRONGEST = 0.08, 1.1  # the least and the most that a flash leaves of the bar
 
 
+class Pictures(Protocol):
+    """What a model has learned that materials look like."""
+
+    known: NDArray[np.bool_]  # by material
+
+    def picture(self, material: int) -> NDArray[np.uint8]:
+        """A known material at full brightness."""
+
+
 class CounterRepair:
-    def __init__(self, art: Art, appearance: Appearance) -> None:
-        self.art, self._appearance, self._bar = art, appearance, StatusBar(art)
-        cells = self._bar.cells
+    def __init__(self, art: Art, pictures: Pictures) -> None:
+        self.art, self._known, self.bar = art, pictures.known, StatusBar(art)
+        self._picture = cache(pictures.picture)
+        cells = self.bar.cells
         self._boxes = np.array([self._box(cell) for cell in cells])  # top, bottom, left, right
         self._counts = np.array([len(cell.choices) for cell in cells])
-        self._background = self._draw(self._bar.background)
+        self._background = self._draw(self.bar.background)
         # Bar number n shows choice n in every cell that has so many.
         self._templates = np.stack(
             [
-                self._draw([*self._bar.background, *((c.choices[n], c.x, c.y) for c in cells if n < len(c.choices))])
+                self._draw([*self.bar.background, *((c.choices[n], c.x, c.y) for c in cells if n < len(c.choices))])
                 for n in range(self._counts.max())
             ]
         )
@@ -42,10 +54,10 @@ class CounterRepair:
         self._fixed, self._mean_colour = np.argwhere(fixed), self._background[fixed].mean(0)
 
     @staticmethod
-    def can_draw(art: Art, appearance: Appearance) -> bool:
+    def can_draw(art: Art, pictures: Pictures) -> bool:
         bar = StatusBar(art)
         glyphs = {glyph for cell in bar.cells for glyph in cell.choices} - {NO_MATERIAL}
-        return bool(appearance.known[[*glyphs, *(glyph for glyph, _, _ in bar.background)]].all())
+        return bool(pictures.known[[*glyphs, *(glyph for glyph, _, _ in bar.background)]].all())
 
     def repair(self, frame: Frame, state: WorldState) -> int:
         """Changes `frame` in place, and returns how many counters were wrong."""
@@ -57,15 +69,22 @@ class CounterRepair:
         if is_worn:
             gain, offset = 1.0, np.zeros(3)
         readings = _read(drawn, gain, offset, self._templates, self._boxes, self._counts, self._tolerances)
-        truth = self._bar.choices(state)
+        truth = self.bar.choices(state)
         wrong = np.flatnonzero(readings != truth)
         if is_worn:
-            drawn[:] = self._draw(self._bar.glyphs(state))
+            drawn[:] = self.true_bar(state)
         for cell in wrong:
             top, bottom, left, right = self._boxes[cell]
             glyph = self._templates[truth[cell], top:bottom, left:right]
             drawn[top:bottom, left:right] = (glyph * gain + offset).round().clip(0, 255)
-        return len({self._bar.cells[cell].counter for cell in wrong})
+        return self.count_counters(wrong)
+
+    def true_bar(self, state: WorldState) -> NDArray[np.uint8]:
+        return self._draw(self.bar.glyphs(state))
+
+    def count_counters(self, cells: NDArray[np.int64]) -> int:
+        """A counter has a cell for each of its digits."""
+        return len({self.bar.cells[cell].counter for cell in cells})
 
     def tables(self) -> tuple[np.ndarray, ...]:
         """The templates; the bare bar; masks of its fixed part and of each cell; tolerances, -1 for no choice."""
@@ -88,10 +107,10 @@ class CounterRepair:
     def _draw(self, glyphs: list[tuple[int, int, int]]) -> NDArray[np.uint8]:
         bar = np.zeros((HEIGHT - VIEW_HEIGHT, WIDTH, 3), np.uint8)
         for glyph, x, y in glyphs:
-            if self._appearance.known[glyph]:
+            if self._known[glyph]:
                 shape = self.art.shapes[glyph]
                 place = int(x - shape["left"]), int(y - VIEW_HEIGHT - shape["top"])
-                _paste(bar, self._appearance.picture(glyph), self.art.mask(glyph), *place)
+                _paste(bar, self._picture(glyph), self.art.mask(glyph), *place)
         return bar
 
 

@@ -1,4 +1,4 @@
-"""Notices when the picture has stopped agreeing with the guide, so that history can start again from the state."""
+"""Notices when the picture has stopped agreeing with the state, so that history can start again from the state."""
 
 import math
 
@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from logic.world.camera import VIEW_HEIGHT, WIDTH
 from logic.world.state import WorldState
-from renderer.conditions.channels import KNOWN, LIT
 from renderer.conditions.history import Frame
+from renderer.conditions.pixel_fields import STANDARD
 
+LIT, KNOWN = STANDARD.starts("lit", "known")
 CHECK_EVERY = 7  # tics
-STRIKES = 2  # failed checks in a row that restart history
+MAX_FAILED_CHECKS = 2  # so many in a row restart history
 _FASTEST_STEP = 96.0  # map units a tic; running and a rocket's push together stay below it
 _FASTEST_RUN, _MAX_TICS_APART = 24.0, 6  # for tics that were not drawn
 BLOCK = 8

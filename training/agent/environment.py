@@ -12,12 +12,12 @@ from logic.bots.moves import HELD_TICS, held
 from logic.bots.rewards import Scorekeeper
 from logic.engines.vizdoom.engine import WARM_UP_TICS
 from logic.engines.vizdoom.process import Process
-from logic.io.limits import LARGEST_SEED
+from logic.io.limits import MAX_SEED
 from logic.wad.level import read_level
 from logic.wad.stack import WadStack
 from logic.world.action import TICS_PER_SECOND, Action
-from training.agent.brain import ACTION_COUNT
 from training.agent.observations import OBSERVATION_SPACE, Observation, build_observation
+from training.agent.policy import ACTION_COUNT
 
 EPISODE_TICS = 60 * TICS_PER_SECOND
 _level = cache(read_level)
@@ -51,7 +51,7 @@ class TrainingEnv(gymnasium.Env):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict]:
         super().reset(seed=seed)
         self.close()
-        self.episode = EpisodeLog(str(self.np_random.choice(self._maps)), int(self.np_random.integers(LARGEST_SEED)))
+        self.episode = EpisodeLog(str(self.np_random.choice(self._maps)), int(self.np_random.integers(MAX_SEED)))
         self._level = _level(self._wads, self.episode.map)
         # A fresh process, as a recording has, so that the same actions lead to the same play there.
         self._process = Process(

@@ -9,14 +9,14 @@ from logic.bots.rewards import Scorekeeper
 from logic.engines.vizdoom.engine import VizdoomEngine
 from logic.world.action import Action
 from renderer.conditions.history import Frame
-from training.agent.brain import ACTION_COUNT, Brain
 from training.agent.observations import build_observation
+from training.agent.policy import ACTION_COUNT, Policy
 
 
 class Agent:
     """Chooses moves with `policy`, or at random if that is None."""
 
-    def __init__(self, engine: VizdoomEngine, policy: Brain | None, seed: int) -> None:
+    def __init__(self, engine: VizdoomEngine, policy: Policy | None, seed: int) -> None:
         self._engine, self._policy, self._random = engine, policy, np.random.default_rng(seed)
         self.keeper = Scorekeeper(engine.standing())
 

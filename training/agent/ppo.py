@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from logic.io.outputs import check_output_file
 from logic.wad.stack import WadStack
-from training.agent.brain import Brain, FeatureExtractor
 from training.agent.environment import EpisodeLog, TrainingEnv
+from training.agent.policy import FeatureExtractor, Policy
 
 PARALLEL_GAMES, _ROLLOUT = 8, 128
 _RATE, _DISCOUNT = 1e-3, 0.95
@@ -52,7 +52,7 @@ def train_agent(
         while ppo.num_timesteps < steps:
             ppo.lr_schedule = lambda _: _RATE * max(1 - ppo.num_timesteps / steps, 0.05)
             ppo.learn(PARALLEL_GAMES * _ROLLOUT, reset_num_timesteps=not ppo.num_timesteps)
-            Brain(ppo.policy.features_extractor, ppo.policy.action_net).save(path, ppo.num_timesteps)
+            Policy(ppo.policy.features_extractor, ppo.policy.action_net).save(path, ppo.num_timesteps)
             scores = [episode["r"] for episode in ppo.ep_info_buffer or ()][-30:]
             progress.set_postfix(score=f"{sum(scores) / max(len(scores), 1):.1f}", refresh=False)
             progress.update(min(ppo.num_timesteps, steps) - progress.n)

@@ -19,7 +19,7 @@ from hybrid.frontends.editor.view import pick_in_view
 from hybrid.frontends.window.window import has_display
 from hybrid.game.game import Game
 from logic.engines.native.terrain import heading
-from logic.io.limits import LARGEST_SEED
+from logic.io.limits import MAX_SEED
 from logic.wad.mapfile.changes import Address
 
 _BARREL, _AHEAD = 2035, 40
@@ -94,6 +94,6 @@ def _edits(editor: Editor) -> Iterator[tuple[str, Callable[[], object]]]:
     # A seed that was dreamed before would come from the cache.
     yield (
         "reroll a dream",
-        lambda: workspace.change(replace(workspace.draft, seeds={dream: secrets.randbelow(LARGEST_SEED)})),
+        lambda: workspace.change(replace(workspace.draft, seeds={dream: secrets.randbelow(MAX_SEED)})),
     )
     workspace.change(opened)

@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 import psutil
 import torch
-from torch.utils.flop_counter import FlopCounterMode
 
 from hybrid.game.game import Game
 from logic.bots.explorer import Explorer
-from renderer.conditions.vector import is_plain
-from renderer.models.folder import choose_device
+from renderer.conditions.vector_fields import is_plain
+from renderer.devices import choose_device
 from training.evaluation.columns import in_columns
 
 MAPS = ("MAP01", "MAP12")
@@ -57,10 +56,13 @@ def time_fights(
         with Game(name, **settings) as game:
             for edit in edits:
                 game.edit(edit)
-            device = game.pipeline.sampler.device
+            device = game.pipeline.model.device
             before, fight = _ceiling(device), _time_fight(game, tics)
             fight["ceiling_gmac_per_second"] = max(before, _ceiling(device)) / 1e9
-            fight |= {"model_gmac": _multiplies_a_frame(game) / 1e9, "rasterizer": game.pipeline.rasterizer.name}
+            assert game.drawing
+            multiplies = game.stream.model.count_multiplies(game.drawing.conditions) * game.stream.sampling.steps
+            fight |= {"model_gmac": multiplies / 1e9, "rasterizer": game.pipeline.rasterizer.name}
+            fight["path"] = game.drawing.path
             fights[game.state.map] = fight
     return fights
 
@@ -75,7 +77,8 @@ def as_text(report: dict[str, Any]) -> str:
 
 def fights_as_text(fights: dict[str, dict[str, Any]], title: str = "") -> str:
     columns = [_rows_of(fight) for fight in fights.values()]
-    return in_columns([[title, *fights], *([name, *(each[name] for each in columns)] for name in columns[0])])
+    table = in_columns([[title, *fights], *([name, *(each[name] for each in columns)] for name in columns[0])])
+    return f"{table}\nDrawn by: {' and '.join(dict.fromkeys(fight['path'] for fight in fights.values()))}"
 
 
 def _rows_of(fight: dict[str, Any]) -> dict[str, str]:
@@ -126,16 +129,6 @@ def _time_fight(game: Game, tics: int) -> dict[str, Any]:
         "memory_mb": memory / 1e6,
         "percent_fighting": 100 * fighting / tics,
     }
-
-
-def _multiplies_a_frame(game: Game) -> float:
-    """The multiply-adds of a frame's convolutions. They are counted in torch, and the fast kernels do the same."""
-    sampler, drawing = game.pipeline.sampler, game.drawing
-    assert drawing
-    pixels, vector = sampler.load([drawing.conditions])
-    with torch.no_grad(), FlopCounterMode(display=False) as counter:
-        sampler.denoiser(pixels.new_zeros(1, 3, *pixels.shape[1:3]), vector.new_ones(1), pixels, vector)
-    return counter.get_flop_counts()["Global"][torch.ops.aten.convolution] / 2 * (len(sampler.sigmas) - 1)
 
 
 def _ceiling(device: torch.device) -> float:

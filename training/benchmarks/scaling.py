@@ -13,8 +13,13 @@ from hybrid.game.rasterizers import RASTERIZERS
 from logic.io.errors import UserError
 from logic.wad.level import read_level
 from logic.world.action import Action
+from renderer.backends.torch.backend import TorchBackend
+from renderer.backends.torch.tensors import Tensors
+from renderer.conditions.grounding import Grounding
 from renderer.models.blend.denoiser import Denoiser
-from renderer.models.blend.sampler import Sampler
+from renderer.models.blend.model import BlendModel
+from renderer.models.frame_model import FrameModel
+from renderer.models.sampling import Sampling
 from training.train.experiment import read_experiment
 
 _TURN = Action(turn=5)
@@ -25,7 +30,7 @@ _WARM_UPS = 3
 def measure_scaling(game: Game, tics: int) -> dict[str, dict[str, float]]:
     """Milliseconds a frame, while the player turns on the spot at the start of a map."""
     first, pipeline = game.state.map, game.pipeline
-    turn, sampler = partial(game.step, _TURN), pipeline.sampler
+    turn, device = partial(game.step, _TURN), pipeline.model.device
     figures: dict[str, dict[str, float]] = {name: {} for name in ("lines in the map", "actors", "steps", "preset")}
     by_size = sorted((len(read_level(game.wads, name).lines), name) for name in game.wads.iwad.maps)
     for lines, name in (by_size[third * (len(by_size) - 1) // 3] for third in range(4)):
@@ -37,12 +42,10 @@ def measure_scaling(game: Game, tics: int) -> dict[str, dict[str, float]]:
         figures["actors"][str(len(game.state.actors))] = _milliseconds(turn, tics)
     _start(game, first)
     for steps in _STEPS:
-        pipeline.sampler = Sampler(sampler.denoiser, steps)
-        figures["steps"][str(steps)] = _milliseconds(turn, tics // steps)
-    large = Denoiser(**read_experiment(["large"]).architecture()).to(sampler.device, memory_format=torch.channels_last)
-    pipeline.sampler = Sampler(large)
-    figures["preset"]["large, untrained"] = _milliseconds(turn, tics if pipeline.on_device else 2)
-    pipeline.sampler = sampler
+        figures["steps"][str(steps)] = _milliseconds(_turn_in_own_stream(game, steps), tics // steps)
+    large = Denoiser(**read_experiment(["large"]).architecture()).to(device, memory_format=torch.channels_last)
+    times = tics if device.type == "cuda" else 2
+    figures["preset"]["large, untrained"] = _milliseconds(_turn_in_own_stream(game, 1, BlendModel(large)), times)
     return figures | _batches(game, tics)
 
 
@@ -63,14 +66,26 @@ def _batches(game: Game, tics: int) -> dict[str, dict[str, float]]:
 
     with ExitStack() as stack:
         games = [game]
-        for size in (1, 4, 16, 64) if pipeline.on_device else (1, 4, 16):
+        for size in (1, 4, 16, 64) if pipeline.model.device.type == "cuda" else (1, 4, 16):
             games += [stack.enter_context(game.fork()) for _ in range(size - len(games))]
             note("games in a batch", step_all)
             for each in rasterizers:
                 note(f"guides in a batch, {each.name}", partial(each.draw_many, [one.state for one in games]))
-            if pipeline.on_device and (batch := pipeline.on_device.batch):
-                note("games in a batch, guides on the device", lambda: batch.draw().verdicts.cpu())  # noqa: B023
+            if isinstance(backend := pipeline.backends[0], TorchBackend) and backend.latest:
+                note("games in a batch, guides on the device", partial(_draw_held, backend.latest))
     return figures
+
+
+def _draw_held(tensors: Tensors) -> None:
+    """Builds conditions and runs the network on what the device already holds, and waits for it."""
+    tensors.build_conditions()
+    tensors.predict()[:, 0, 0].cpu()
+
+
+def _turn_in_own_stream(game: Game, steps: int, model: FrameModel | None = None) -> Callable[[], object]:
+    stream = game.pipeline.open_stream(Grounding.named(game.grounding), sampling=Sampling(steps), own_model=model)
+    stream.appearance = game.stream.appearance
+    return lambda: game.pipeline.draw([stream], [game.engine.step(_TURN)], [_TURN])
 
 
 def _start(game: Game, name: str) -> None:

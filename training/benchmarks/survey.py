@@ -27,7 +27,7 @@ def survey(maps: Sequence[str], tics: int, settings: dict[str, Any]) -> dict[str
     with Game(names[0], **native) as game:
         report["vizdoom_alone_ms"] = {name: _time_vizdoom(game, name, tics) for name in names}
         report["scaling_ms"] = measure_scaling(game, short)
-        report["baseline_seconds"] = time_baselines(game.pipeline.sampler.device)
+        report["baseline_seconds"] = time_baselines(game.pipeline.model.device)
     return report
 
 

@@ -19,8 +19,8 @@ from logic.io.outputs import check_output_folder
 from logic.world.action import TICS_PER_SECOND
 from training.evaluation.clips import as_clip
 from training.evaluation.columns import in_columns
+from training.evaluation.rollout import Rollout
 from training.evaluation.settings import EvalConfig
-from training.evaluation.stage import Stage
 
 PAGE, KEY = "raters.html", "raters-key.json"
 _TEMPLATE = Path(__file__).with_name(PAGE)
@@ -95,7 +95,7 @@ def _read_answers(path: Path) -> list[tuple[str, str]]:
 
 
 def _pairs(config: EvalConfig, map_name: str) -> Iterator[tuple[float, str, str]]:
-    with Stage(config, map_name, config.settings[-1:]) as rollout:
+    with Rollout(config, map_name, config.settings[-1:]) as rollout:
         script = rollout.script(60 * TICS_PER_SECOND)
         for seconds in itertools.islice(itertools.cycle(_SECONDS), config.scaled(_PAIRS_A_MAP, least=2)):
             for tic in itertools.islice(script, config.scaled(_TICS_BETWEEN)):

@@ -15,13 +15,14 @@ from logic.io.errors import UserError
 from logic.io.files import make_folder, replacing
 from logic.wad.stack import WadStack
 from renderer.conditions.grounding import Grounding
-from renderer.models.blend.sampler import sigmas_for
+from renderer.devices import load_model
 from renderer.models.folder import Model
 from renderer.models.layout import LOOK_BRANCH
+from renderer.models.sampling import Sampling
+from renderer.models.world_model import find_class
 from training import vgg
 from training.digests import digest_files, digest_of
 from training.evaluation import features
-from training.evaluation.external_models import load_model_class
 from training.evaluation.scores import Scores, summarise
 from training.evaluation.settings import DEFAULT, SETTINGS, EvalConfig, Setting
 from training.evaluation.suites import (
@@ -107,7 +108,7 @@ def choose_settings(asked: Sequence[str], externals: Sequence[str] = ()) -> tupl
     """With external models and no setting asked for, only our default setting is compared with them."""
     names = choose(asked or [DEFAULT.name] * bool(externals), [setting.name for setting in SETTINGS], "setting")
     for external in externals:
-        load_model_class(external)
+        find_class(external)
     return (
         *(each for each in SETTINGS if each.name in names),
         *(Setting(Grounding.HISTORY, external=each) for each in dict.fromkeys(externals)),
@@ -129,8 +130,8 @@ def evaluate(
 def plan(config: EvalConfig, suites: Sequence[str], maps: Sequence[str], parts: Path | None, resume: bool) -> Plan:
     """Checks all that a run is given, and writes nothing."""
     asked, suites, maps = bool(suites), choose(suites, SUITES, "suite"), choose(maps, HELD_OUT_MAPS, "held-out map")
-    sigmas_for(config.steps)
-    model = Model.load(config.model, config.device)
+    Sampling(config.steps)  # a wrong number is refused before any work
+    model = load_model(config.model, config.device)
     needs = {} if find_spec("transformers") else dict.fromkeys(_NEED_ENCODER, 'the extra "hybrid-doom[prompts]"')
     needs |= {} if model.dreamer else {"dreams": "a model that has a dreamer"}
     for suite in (suite for suite in suites if suite in needs):

@@ -8,8 +8,9 @@ from logic.rules.loader import RulesFile
 from logic.wad.art import Art
 from logic.wad.stack import WadStack
 from renderer.conditions.grounding import Grounding
-from renderer.models.folder import Model
+from renderer.devices import load_model
 from renderer.models.guidance import Guidance
+from renderer.models.sampling import Sampling
 from renderer.pipeline import Pipeline
 
 
@@ -62,19 +63,21 @@ class EvalConfig:
         """Shortens `count` by the run's `share`, to no less than `least`."""
         return max(round(count * self.share), least)
 
+    @property
+    def sampling(self) -> Sampling:
+        return Sampling(self.steps, self.guidance)
+
     def open(self) -> tuple[WadStack, Pipeline]:
-        wads, pipeline = _open(self.renderer, self.model, self.device, self.steps, self.wad, self.iwad)  # type: ignore[arg-type]
-        pipeline.sampler.guidance = self.guidance
-        return wads, pipeline
+        return _open(self.renderer, self.model, self.device, self.wad, self.iwad)  # type: ignore[arg-type]
 
 
 @lru_cache(1)
 def _open(
-    renderer: type[Pipeline], model: Path | None, device: str, steps: int, wad: Path | None, iwad: str | Path | None
+    renderer: type[Pipeline], model: Path | None, device: str, wad: Path | None, iwad: str | Path | None
 ) -> tuple[WadStack, Pipeline]:
     wads, art = _read_art(wad, iwad)
     # ViZDoom's own water and fire stand still, and its frames are the truth here.
-    return wads, renderer(Model.load(model, device), art, steps, animate=False)
+    return wads, renderer(load_model(model, device), art, animate=False)
 
 
 @lru_cache(1)

@@ -9,7 +9,7 @@ from PIL import Image
 
 from logic.io.errors import UserError
 from logic.io.extras import require
-from renderer.models.folder import choose_device
+from renderer.devices import choose_device
 
 _STRENGTH, _WIDTH_STEP = 0.8, 16
 

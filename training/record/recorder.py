@@ -142,9 +142,9 @@ def _identify(policy: str, agent: Path | None) -> str:
     """Returns the text that tells this policy's episodes from another's in the same folder."""
     if policy != "ppo":
         return policy * (policy == "random")
-    from training.agent.brain import SHIPPED, Brain
+    from training.agent.policy import SHIPPED, Policy
 
-    Brain.load(agent)
+    Policy.load(agent)
     return str(zlib.crc32((agent or SHIPPED).read_bytes()))
 
 
@@ -247,10 +247,10 @@ def _moves(engine: VizdoomEngine, spec: EpisodeSpec) -> Iterator[tuple[Action, l
     elif spec.actions:
         yield from ((action, []) for action in spec.actions)
     elif spec.policy != "explorer":
-        from training.agent.brain import Brain
         from training.agent.playing import Agent
+        from training.agent.policy import Policy
 
-        agent = Agent(engine, Brain.load(spec.agent) if spec.policy == "ppo" else None, spec.seed)
+        agent = Agent(engine, Policy.load(spec.agent) if spec.policy == "ppo" else None, spec.seed)
         yield from ((action, []) for action in itertools.islice(agent.actions(engine.reference_frame), spec.tics))
     else:
         explorer, console_events = Explorer(spec.seed), ConsoleEvents(spec.seed + 1)

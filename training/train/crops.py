@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from renderer.gbuffer.status_bar import FACE_COLUMNS
 from renderer.models.blend.blending import PATCH
-from renderer.models.blend.sampler import PURE_NOISE
+from renderer.models.sampling import PURE_NOISE
 from training.train.examples import Example
 
 CROPS_KEPT, CROPS_USED = 12, 20  # for each example; so a crop is trained on about twice

@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from renderer.appearance.memory import SurfaceMemory
-from renderer.conditions.builder import Conditions
-from renderer.conditions.dropout import without_actions
+from renderer.backends.numba.conditions import build_conditions
 from renderer.conditions.grounding import Grounding
-from renderer.conditions.history import Frame, History
+from renderer.conditions.history import Frame, Past
+from renderer.conditions.spec import Conditions
 from renderer.gbuffer.pixels import GBuffer
-from renderer.models.blend.sampler import Sampler
-from renderer.stream import Stream
+from renderer.models.blend.conditions import without_actions
+from renderer.models.frame_model import FrameModel
+from renderer.stream import Stream, draw_frames
 from training.record.episode import Episode
+from training.train.dataset import RecordingDataset
 from training.train.experiment import Experiment
-from training.train.footage import Footage, Tic
 
 _OWN_FRAMES = (0, 0, 0, 0, 1, 1, 1, 2, 4)  # how many frames the model draws before an example, after the real ones
 _WITH_MEMORY = 0.4
@@ -38,10 +39,12 @@ class Example:
 
 
 class ExampleMaker:
-    """An endless stream of examples, whose histories mix recorded frames with frames that `sampler` draws."""
+    """An endless stream of examples, whose histories mix recorded frames with frames that `model` draws."""
 
-    def __init__(self, dataset: Footage, sampler: Sampler, random: np.random.Generator, experiment: Experiment) -> None:
-        self._dataset, self._sampler, self._random, self._experiment = dataset, sampler, random, experiment
+    def __init__(
+        self, dataset: RecordingDataset, model: FrameModel, random: np.random.Generator, experiment: Experiment
+    ) -> None:
+        self._dataset, self._model, self._random, self._experiment = dataset, model, random, experiment
 
     def __iter__(self) -> Iterator[Example]:
         experiment, chance = self._experiment, self._random.random
@@ -59,19 +62,16 @@ class ExampleMaker:
         while True:
             episode, start = dataset.pick(random)
             stretch = range(start, min(start + int(random.integers(*_LONG_RUN_TICS)), episode.shot_at(start).stop))
-            stream = self._stream(episode, levels)
-            if random.random() < _REPAIRED and episode.has_states:
-                stream.counters = dataset.counters.get(episode.art)
+            stream = self._stream(episode, levels, random.random() < _REPAIRED and episode.has_states)
             if stream.grounding == Grounding.GEOMETRY and random.random() < 0.7:
                 stream.memory = SurfaceMemory(episode.art, 4 * _SMALL_MEMORY)
                 for index in stretch[_SEEN_BEFORE_STRIDE::_SEEN_BEFORE_STRIDE] if random.random() < 0.7 else ():
                     dataset.show(stream, episode, index)
             dataset.lead_up(stream, episode, start)
             for index in stretch:
-                example, tic = self._example(stream, episode, index)
+                example = self._example(stream, episode, index)
                 if (stretch[-1] - index) % _LONG_RUN_STRIDE == 0:  # the last tic always, so a short stretch counts too
                     yield example
-                stream.finish(self._sampler.sample([example.conditions], [random])[0], *tic, example.conditions)
 
     def _clip(self) -> Iterator[Example]:
         dataset, experiment, chance = self._dataset, self._experiment, self._random.random
@@ -82,7 +82,7 @@ class ExampleMaker:
         if hides:
             stream.appearance = appearance.hiding(chance(len(appearance.known)) < 0.6 * chance())
         if grounding == Grounding.MATERIALS and chance() < experiment.history_dropout:
-            yield self._example(stream, episode, end)[0]
+            yield self._example(stream, episode, end, draws=False)
             return
 
         own = int(self._random.choice(_OWN_FRAMES))
@@ -94,24 +94,24 @@ class ExampleMaker:
             dataset.show(stream, episode, max(first - int(self._random.integers(3, 70)), 0))
         dataset.lead_up(stream, episode, first)
         for index in range(first, end + 1):
-            if index == end and stream.history and chance() < experiment.history_noise_share:
-                stream.history = self._noisy(stream.history)
-            example, tic = self._example(stream, episode, index)
+            if index == end and stream.history.past and chance() < experiment.history_noise_share:
+                stream.history.past = self._noisy(stream.history.past)
+            example = self._example(stream, episode, index, draws=index < end)
             if index >= end - 1:
                 yield example
-            if index < end:
-                stream.finish(self._sampler.sample([example.conditions], [self._random])[0], *tic, example.conditions)
 
-    def _stream(self, episode: Episode, levels: dict[Grounding, float]) -> Stream:
+    def _stream(self, episode: Episode, levels: dict[Grounding, float], repair: bool = False) -> Stream:
         shares = np.array([*levels.values()])
         level = Grounding(self._random.choice([*levels], p=shares / shares.sum()))
-        return self._dataset.stream(episode, level, self._random)
+        return self._dataset.stream(episode, self._model, level, self._random, repair)
 
-    def _example(self, stream: Stream, episode: Episode, index: int) -> tuple[Example, Tic]:
+    def _example(self, stream: Stream, episode: Episode, index: int, draws: bool = True) -> Example:
+        """If it `draws`, the model's own frame for this tic then enters the stream's history."""
         tic = self._dataset.tic(episode, index)
-        return Example(stream.prepare(*tic), episode.frame(index), tic[2]), tic
+        conditions = draw_frames([stream], [tic])[0].conditions if draws else build_conditions(stream.request(tic))
+        return Example(conditions, episode.frame(index), tic.gbuffer)
 
-    def _noisy(self, history: History) -> History:
+    def _noisy(self, history: Past) -> Past:
         level = self._experiment.history_noise * self._random.random()
 
         def noisy(frame: Frame) -> Frame:

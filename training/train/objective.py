@@ -51,6 +51,10 @@ class Objective(nn.Module):
     def validate(self, average: Any, writer: SummaryWriter, step: int) -> None:
         """Logs scores and pictures of `average`, the moving average of `network`. Only the main process calls it."""
 
+    def finish(self, average: Any) -> Any:
+        """Returns the network that is saved in the model."""
+        return average
+
     def close(self) -> None:
         """Releases what the objective holds, such as worker processes."""
 

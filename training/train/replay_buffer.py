@@ -18,8 +18,8 @@ from logic.io.errors import UserError
 from renderer.models.blend.denoiser import Denoiser
 from renderer.models.blend.sampler import Sampler
 from training.train.crops import Crop
+from training.train.dataset import RecordingDataset
 from training.train.experiment import Experiment
-from training.train.footage import Footage
 from training.train.shards import ShardMaker, ShardWorkers
 
 _MIN_ROUNDS = 4  # or a short run would never see what it has learned to draw
@@ -28,7 +28,9 @@ _MIN_ROUNDS = 4  # or a short run would never see what it has learned to draw
 class ReplayBuffer(nn.Module):
     """It is a module so that checkpoints hold its snapshots, from which a resumed run makes the same crops again."""
 
-    def __init__(self, dataset: Footage, experiment: Experiment, denoiser: Denoiser, teacher: Sampler | None) -> None:
+    def __init__(
+        self, dataset: RecordingDataset, experiment: Experiment, denoiser: Denoiser, teacher: Sampler | None
+    ) -> None:
         super().__init__()
         self.snapshot, self.previous_snapshot = (copy.deepcopy(denoiser).eval().requires_grad_(False) for _ in range(2))
         self._experiment = experiment

@@ -16,12 +16,13 @@ import torch
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.models.blend.denoiser import Denoiser
 from renderer.models.blend.fused import FusedDenoiser
+from renderer.models.blend.model import BlendModel
 from renderer.models.blend.sampler import Sampler, starting_noise
 from training.record.episode import Episode
 from training.train.crops import CROPS_USED, Crop, crops_of
+from training.train.dataset import RecordingDataset
 from training.train.examples import Example, ExampleMaker
 from training.train.experiment import Experiment
-from training.train.footage import Footage
 
 _EXAMPLE_STREAM = 1  # keeps these random numbers apart from those that choose crops
 _Packed = tuple[dict[str, Any], dict[str, np.ndarray], str]  # a denoiser's config, weights and device
@@ -31,7 +32,7 @@ _Packed = tuple[dict[str, Any], dict[str, np.ndarray], str]  # a denoiser's conf
 class ShardMaker:
     """Makes a shard's crops, which depend only on the weights, the seed, the round and the shard's number."""
 
-    dataset: Footage
+    dataset: RecordingDataset
     experiment: Experiment
     round_steps: int
     teacher: Sampler | None = None  # a crop's target is then what this draws from the crop's noise
@@ -40,7 +41,7 @@ class ShardMaker:
         experiment = self.experiment
         random = np.random.default_rng([experiment.seed, _EXAMPLE_STREAM, round_number, shard])
         count = math.ceil(self.round_steps * experiment.batch / experiment.lanes / CROPS_USED)
-        maker = ExampleMaker(self.dataset, Sampler(denoiser), random, experiment)
+        maker = ExampleMaker(self.dataset, BlendModel(denoiser), random, experiment)
         return [crop for example in islice(maker, count) for crop in self._crops(example, random)]
 
     def _crops(self, example: Example, random: np.random.Generator) -> Iterator[Crop]:
@@ -55,8 +56,10 @@ class ShardWorkers:
 
     def __init__(self, maker: ShardMaker, count: int) -> None:
         dataset, teacher = maker.dataset, maker.teacher
-        packed_teacher = (_pack(teacher.denoiser), len(teacher.sigmas) - 1, teacher.guidance) if teacher else None
-        recorded = [each.path for each in dataset.episodes], dataset.embedding, dataset.context
+        packed_teacher = (
+            (_pack(teacher.denoiser), teacher.sampling.steps, teacher.sampling.guidance) if teacher else None
+        )
+        recorded = [each.path for each in dataset.episodes], dataset.embedding
         given = *recorded, maker.experiment, maker.round_steps, packed_teacher
         self._pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, given)  # type: ignore[arg-type]
 
@@ -73,7 +76,6 @@ _worker_maker: list[ShardMaker] = []  # holds the one maker of a worker process
 def _start_worker(
     paths: list[Path],
     embedding: TexelEmbedding,
-    context: int,
     experiment: Experiment,
     round_steps: int,
     packed_teacher: Any,
@@ -81,7 +83,7 @@ def _start_worker(
     torch.set_num_threads(1)
     teacher = Sampler(_unpack(packed_teacher[0]), *packed_teacher[1:]) if packed_teacher else None
     _worker_maker.append(
-        ShardMaker(Footage([*map(Episode, paths)], embedding, context), experiment, round_steps, teacher)
+        ShardMaker(RecordingDataset([*map(Episode, paths)], embedding), experiment, round_steps, teacher)
     )
 
 

@@ -43,7 +43,7 @@ class Run:
 class Stage:
     """Every stage is built before anything is written, so its constructor is where bad settings are refused."""
 
-    name: ClassVar[str]  # the network's field in `Model`, its folder, and its entry in an experiment's `stages`
+    name: ClassVar[str]  # the network's folder in a model, and its entry in an experiment's `stages`
     steps_key: ClassVar[str] = "steps"  # the experiment's key that gives this stage its steps
 
     def __init__(self, run: Run) -> None:

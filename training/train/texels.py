@@ -16,7 +16,7 @@ from logic.io.errors import UserError
 from logic.wad.art import Art
 from logic.world.state import Style
 from renderer.appearance.embedding import CODES, TexelEmbedding, nearest_codes
-from renderer.conditions.vector import is_plain
+from renderer.conditions.vector_fields import is_plain
 from renderer.gbuffer.pixels import SHADES, texels_of
 from renderer.gbuffer.rasterizer import Rasterizer
 from training.record.episode import Episode

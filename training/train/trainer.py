@@ -16,9 +16,10 @@ from logic.io.files import make_folder
 from logic.io.outputs import remove_outputs
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.conditions.grounding import Grounding
+from renderer.devices import choose_device
 from renderer.models.blend.own_network import allow_network
 from renderer.models.blend.sampler import Sampler
-from renderer.models.folder import Model, choose_device
+from renderer.models.folder import Model
 from renderer.models.guidance import GuidanceLike
 from renderer.models.layout import MANIFEST, SHIPPED, TEXELS
 from training.digests import digest_files
@@ -91,7 +92,7 @@ def train(
         digests["teacher"] = {
             "model": teacher_model.identity,
             "steps": teacher.steps,
-            "guidance": asdict(sampler.guidance),
+            "guidance": asdict(sampler.sampling.guidance),
         }
     experiment = _with_possible_levels(experiment, episodes, teacher_model)
     run = Run(experiment, place, episodes, unseen, init, sampler, digests)
@@ -128,7 +129,7 @@ def train(
 def _run_stages(
     stages: list[Stage], embedding: TexelEmbedding, source: Model | None, checkpoints: Path, stale: list[Path]
 ) -> Model:
-    networks: dict[str, Any] = {name: getattr(source, name) for name in STAGES} if source else {}
+    networks: dict[str, Any] = source.networks | {DreamerStage.name: source.dreamer} if source else {}
     processes, about = PartialState(), dict[str, Any]()
     for stage in stages:
         objective = stage.objective(embedding, networks)
@@ -142,8 +143,10 @@ def _run_stages(
         if steps := stage.schedule.steps:
             path = checkpoints / (stage.name + SUFFIX)
             networks[stage.name], seconds = fit(objective, stage.schedule, path, stage.recipe)
+        networks[stage.name] = objective.finish(networks[stage.name])
         about[stage.name] = {"steps": steps, "seconds": round(seconds), "processes": processes.num_processes}
-    return Model(embedding, training=about, **networks)
+    denoiser, dreamer = networks.pop(DenoiserStage.name), networks.pop(DreamerStage.name, None)
+    return Model(embedding, denoiser, dreamer, about, others=networks)
 
 
 def _describe(run: Run) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from hybrid.frontends.editor.draft import FLAT_FIELDS, Draft, MaterialName, namespace_of
 from hybrid.game.game import Game
 from logic.io.errors import UserError
-from logic.io.limits import LARGEST_SEED
+from logic.io.limits import MAX_SEED
 from logic.wad.art import SKY_FLAT, Art
 from logic.wad.mapfile.changes import SIDE_FIELDS, Address, Changes
 from logic.wad.mapfile.textures import Texture, is_lump_name
@@ -34,7 +34,7 @@ def seed_of(game: Game, draft: Draft, dream: MaterialName) -> int:
 def rerolled(game: Game, draft: Draft, dream: MaterialName) -> Draft:
     if dream in draft.pinned:
         raise UserError("This dream is pinned. Unpin it to reroll it.")
-    return replace(draft, seeds={**draft.seeds, dream: (seed_of(game, draft, dream) + 1) % (LARGEST_SEED + 1)})
+    return replace(draft, seeds={**draft.seeds, dream: (seed_of(game, draft, dream) + 1) % (MAX_SEED + 1)})
 
 
 def with_pin(draft: Draft, dream: MaterialName, is_pinned: bool) -> Draft:

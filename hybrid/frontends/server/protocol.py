@@ -7,15 +7,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from logic.io.errors import UserError
-from logic.io.records import Record, parse
-from logic.language.names import LONGEST_TEXT
+from logic.io.strict import StrictModel, parse
+from logic.language.names import MAX_TEXT_LENGTH
 
 MAX_MESSAGE_BYTES = 4096  # bytes
 _TOKENS_PER_SECOND, _BURST_TOKENS = 200, 400  # inputs and receipts
 _COMMAND_COST = 20  # as many as that; a command may take the game a second
 
 
-class Input(Record):
+class Input(StrictModel):
     """The keys that are held, and the turn and presses since the last of these."""
 
     type: Literal["input"]
@@ -31,19 +31,19 @@ class Input(Record):
     weapon: Annotated[int, Field(ge=0, le=7)] = 0
 
 
-class FrameAck(Record):
+class FrameAck(StrictModel):
     """Says that the page has shown a frame."""
 
     type: Literal["shown"]
 
 
-class Command(Record):
+class Command(StrictModel):
     """Names a command of hybrid/session/commands.py, or pauses. A page can run only those that are listed here."""
 
     type: Literal[
         "prompt", "map", "skill", "engine", "grounding", "camera", "dream", "automap", "pause", "save", "load", "next"
     ]
-    text: Annotated[str, Field(max_length=LONGEST_TEXT)] = ""
+    text: Annotated[str, Field(max_length=MAX_TEXT_LENGTH)] = ""
 
 
 def read_message(text: str) -> Input | FrameAck | Command:

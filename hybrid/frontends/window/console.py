@@ -6,7 +6,7 @@ import pygame
 
 from hybrid.frontends.window.screen import CHOSEN, Screen
 from hybrid.session.commands import CONSOLE_HELP
-from logic.language.names import LONGEST_TEXT
+from logic.language.names import MAX_TEXT_LENGTH
 
 _KEPT = 40  # lines
 
@@ -29,7 +29,7 @@ class Console:
         """Returns the line once it is entered."""
         key = event.key if event.type == pygame.KEYDOWN else 0
         if event.type == pygame.TEXTINPUT:
-            self.line = (self.line + event.text)[:LONGEST_TEXT]
+            self.line = (self.line + event.text)[:MAX_TEXT_LENGTH]
         elif key == pygame.K_BACKSPACE:
             self.line = self.line[:-1]
         elif key in (pygame.K_UP, pygame.K_DOWN):

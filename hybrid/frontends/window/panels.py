@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hybrid.game.game import Game
 from logic.world.camera import HEIGHT, WIDTH
 from logic.world.state import WorldState
-from renderer.conditions.channels import appearance_image
+from renderer.conditions.pixel_fields import appearance_image
 from renderer.gbuffer.pixels import SHADES, GBuffer
 
 INK, PAPER = (235, 230, 220), (18, 18, 22)
@@ -37,7 +37,7 @@ def side_by_side(game: Game) -> pygame.Surface:
     panels = {
         "1  State": _draw_map(game.state),
         "2  G-buffer: class, light, u and v": surface_of(_paint_gbuffer(game.drawing.gbuffer)),
-        "3  Appearance, before the denoiser": surface_of(appearance_image(game.drawing.conditions.pixels)),
+        "3  Appearance, before the denoiser": surface_of(appearance_image(game.drawing.conditions)),
         f"4  Our frame, at {game.grounding}": surface_of(game.drawing.frame),
         **_comparison(game),
         "Figures": _write_figures(game),

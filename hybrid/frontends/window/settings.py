@@ -14,7 +14,7 @@ from hybrid.game.saves import blaming
 from logic.io.errors import UserError, suggest
 from logic.io.files import check_version, make_folder, read_text, replacing
 from logic.io.outputs import check_output_file
-from logic.io.records import Record, lower_keys, lowered, parse
+from logic.io.strict import StrictModel, lower_keys, lowered, parse
 
 FORMAT_VERSION = 1
 
@@ -88,7 +88,7 @@ def _inputs(given: Any) -> Any:
     )
 
 
-class Settings(Record):
+class Settings(StrictModel):
     """The contents of settings.toml."""
 
     format_version: int = FORMAT_VERSION

@@ -14,7 +14,7 @@ from logic.io.limits import MAX_THINGS
 
 
 def is_hard_to_see(world: World, thing: Thing) -> bool:
-    return thing.kind.style == "fuzzy" or (thing.id == PLAYER and "invisibility" in world.marine.powers)
+    return thing.kind.style == "fuzzy" or (thing.id == PLAYER and "invisibility" in world.status.powers)
 
 
 def in_melee_range(world: World, thing: Thing, target: Thing) -> bool:

@@ -16,10 +16,10 @@ def carry_over(old: World, new: World) -> None:
     changed |= {"armor_class"} if "armor" in changed else set()
     changed |= {"weapon"} if "weapons" in changed else set()
     for name in (name for name in _HELD if name not in changed):
-        setattr(new.marine, name, copy.copy(getattr(old.marine, name)))
+        setattr(new.status, name, copy.copy(getattr(old.status, name)))
     if "health" not in changed:
         player.health = before.health
-    new.marine.gun, new.marine.is_ready = ["ready", 0, 1], False
+    new.status.gun, new.status.is_ready = ["ready", 0, 1], False
     if not new.terrain.sector_at(before.x, before.y):
         return
     start = player.x, player.y

@@ -71,7 +71,7 @@ def allows(world: World, thing: Thing, fit: Fit, may_fall: bool = True) -> bool:
 def place(world: World, thing: Thing, fit: Fit) -> None:
     thing.x, thing.y, thing.sector, thing.touching = fit.x, fit.y, fit.sector, fit.touching
     thing.floor, thing.ceiling, thing.perched = fit.floor, fit.ceiling, fit.perched
-    world.crowd.moved(thing)
+    world.thing_index.moved(thing)
     world.changed[thing] = None
 
 
@@ -111,7 +111,7 @@ def _is_leaving(line: Line, thing: Thing, x: float, y: float) -> bool:
 
 def _meet_things(world: World, thing: Thing, fit: Fit, near: bool) -> None:
     climb = world.rules.world.step_height if thing.id == PLAYER else 0
-    for other in world.crowd.in_box(fit.x, fit.y, thing.radius):
+    for other in world.thing_index.in_box(fit.x, fit.y, thing.radius):
         if other is thing or not (other.solid or (other.shootable and thing.in_flight)):
             continue
         top = other.z + other.height

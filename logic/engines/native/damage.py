@@ -17,7 +17,7 @@ def hurt(world: World, victim: Thing, amount: int, cause: Thing | None = None, s
     is_player = victim.kind.name == PLAYER_KIND
     if is_player and amount > 1:
         amount = int(amount * world.skill.damage)
-    if is_player and "invulnerability" in world.marine.powers:
+    if is_player and "invulnerability" in world.status.powers:
         return
     if cause:
         physics = world.rules.world
@@ -82,7 +82,7 @@ def blast(world: World, centre: Thing, maker: Thing, source: Thing | None) -> No
     kind, physics = maker.kind, world.rules.world
     if not kind.blast_radius:
         return
-    for other in world.crowd.in_box(centre.x, centre.y, kind.blast_radius):
+    for other in world.thing_index.in_box(centre.x, centre.y, kind.blast_radius):
         if other is centre or other.kind.blast_proof or not (other.shootable or other.kind.pushable):
             continue
         across = max(abs(other.x - centre.x), abs(other.y - centre.y), other.radius) - other.radius
@@ -100,17 +100,17 @@ def blast(world: World, centre: Thing, maker: Thing, source: Thing | None) -> No
 
 
 def _hurt_player(world: World, amount: int) -> None:
-    marine, player, rules = world.marine, world.player, world.rules
+    status, player, rules = world.status, world.player, world.rules
     if player.health <= 0:
         return
-    if marine.armor:
-        absorbed = min(int(amount * rules.player.armor_absorbs[marine.armor_class - 1]), marine.armor)
-        marine.armor, amount = marine.armor - absorbed, amount - absorbed
-        marine.armor_class *= marine.armor > 0
+    if status.armor:
+        absorbed = min(int(amount * rules.player.armor_absorbs[status.armor_class - 1]), status.armor)
+        status.armor, amount = status.armor - absorbed, amount - absorbed
+        status.armor_class *= status.armor > 0
     if (special := rules.sector_specials.get(player.sector.special)) and special.exit_at_health:
         amount = min(amount, player.health - 1)
     player.health -= amount
-    marine.hurt = min(marine.hurt + amount, rules.player.most_hurt)
+    status.hurt = min(status.hurt + amount, rules.player.most_hurt)
     world.emit("hurt", player, amount=amount)
     if player.health <= 0:
         kill(world, player)

@@ -31,7 +31,7 @@ def activate(world: World, line: Line, thing: Thing, by: str, from_front: bool =
     rides_along = thing.kind.shootable and effect.type == "teleport"  # barrels do
     if not (special.player if is_player else special.monsters and (thing.kind.monster or rides_along)):
         return False
-    if special.lock and not (is_player and special.opens_with(world.marine.keys)):
+    if special.lock and not (is_player and special.opens_with(world.status.keys)):
         if is_player:
             world.emit("locked", line=line.index, sector=_facing(line), text=special.lock)
         return False

@@ -68,7 +68,7 @@ def respawn_dead(world: World) -> None:
         x, y, angle = corpse.home
         if world.clock - corpse.died_at < world.skill.respawn_after or not world.chance(tactics.respawn_chance):
             continue
-        if not any(other.solid for other in world.crowd.in_box(x, y, corpse.radius)):
+        if not any(other.solid for other in world.thing_index.in_box(x, y, corpse.radius)):
             world.remove(corpse)
             reborn = world.spawn(corpse.kind.name, x, y, None, angle, corpse.sector)
             reborn.home, reborn.ambush = corpse.home, corpse.ambush
@@ -151,7 +151,7 @@ def _raise_dead(world: World, thing: Thing) -> bool:
     if thing.course == NO_COURSE:
         return False
     east, north = (part * thing.kind.speed for part in _COURSES[thing.course])
-    for corpse in world.crowd.in_box(thing.x + east, thing.y + north, thing.radius):
+    for corpse in world.thing_index.in_box(thing.x + east, thing.y + north, thing.radius):
         kind = corpse.kind
         if not (corpse.dead and corpse.tics < 0 and "revive" in kind.frames):
             continue

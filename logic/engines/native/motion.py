@@ -79,7 +79,7 @@ def slow_down(world: World, thing: Thing) -> None:
     if thing.in_flight or thing.charging or (thing.z > thing.floor and not (is_player and thing.flies)):
         return
     least = world.rules.world.stop_speed
-    if abs(thing.vx) < least > abs(thing.vy) and not (is_player and world.marine.is_steering):
+    if abs(thing.vx) < least > abs(thing.vy) and not (is_player and world.status.is_steering):
         thing.vx = thing.vy = 0.0
     else:
         thing.vx *= world.friction
@@ -162,10 +162,10 @@ def _along(line: Line, dx: float, dy: float) -> tuple[float, float]:
 
 
 def _rise_or_fall(world: World, thing: Thing, was_standing: bool) -> None:
-    marine, view = world.marine, world.rules.view
+    status, view = world.status, world.rules.view
     if thing.id == PLAYER and thing.z < thing.floor:  # the eye follows a step up smoothly
-        marine.eye -= thing.floor - thing.z
-        marine.knees = (view.eye_height - marine.eye) * view.knee_bend
+        status.eye -= thing.floor - thing.z
+        status.knees = (view.eye_height - status.eye) * view.knee_bend
     if thing.solid and not thing.perched and thing.z > thing.floor:
         thing.z += thing.vz
         fit = probe(world, thing, thing.x, thing.y)
@@ -185,7 +185,7 @@ def _rise_or_fall(world: World, thing: Thing, was_standing: bool) -> None:
     if not (is_low or is_high):
         return
     if thing.id == PLAYER and is_low and thing.vz < -view.hard_landing:
-        marine.knees = thing.vz * view.knee_bend
+        status.knees = thing.vz * view.knee_bend
     thing.z = max(min(thing.z, thing.ceiling - thing.height), thing.floor)
     if thing.in_flight and is_high and thing.sector.is_outdoors:
         world.remove(thing)

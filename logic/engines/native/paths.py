@@ -173,28 +173,28 @@ def _actor(world: World, thing: Thing, most_health: int = MAX_HEALTH) -> Branch:
 
 
 def _player(world: World) -> Branch:
-    marine = world.marine
+    status = world.status
 
     def set_armor(armor: int) -> None:
-        marine.armor, marine.armor_class = armor, (marine.armor_class or 1) * (armor > 0)
+        status.armor, status.armor_class = armor, (status.armor_class or 1) * (armor > 0)
 
     def set_power(name: str, tics: int) -> None:
-        marine.powers = {power: left for power, left in (marine.powers | {name: tics}).items() if left}
+        status.powers = {power: left for power, left in (status.powers | {name: tics}).items() if left}
 
     def hold(names: list[str], name: str, has: bool) -> None:
         names[:] = [each for each in names if each != name] + [name] * has
 
     def own(name: str, has: bool) -> None:
-        if not has and marine.weapons == [name]:
+        if not has and status.weapons == [name]:
             raise UserError(f"The {name} is the player's last weapon.")
-        hold(marine.weapons, name, has)
-        marine.next_weapon *= marine.next_weapon in marine.weapons
-        if marine.weapon not in marine.weapons:
-            marine.weapon, marine.gun, marine.flash = best_weapon(world) or marine.weapons[0], ["ready", 0, 1], []
-            marine.switching, marine.is_ready = RAISING, False
+        hold(status.weapons, name, has)
+        status.next_weapon *= status.next_weapon in status.weapons
+        if status.weapon not in status.weapons:
+            status.weapon, status.gun, status.flash = best_weapon(world) or status.weapons[0], ["ready", 0, 1], []
+            status.switching, status.is_ready = RAISING, False
 
     def raise_slot(slot: int) -> None:
-        if slot not in (WEAPON_SLOTS[name] for name in marine.weapons):
+        if slot not in (WEAPON_SLOTS[name] for name in status.weapons):
             raise UserError(f"The player has no weapon in slot {slot}.")
         select_slot(world, slot)
 
@@ -202,16 +202,16 @@ def _player(world: World) -> Branch:
         return Slot(bool, lambda: name in names, change)
 
     def power(name: str) -> Slot:
-        return Slot(int, lambda: marine.powers.get(name, 0), partial(set_power, name), 0, _MAX_POWER_TICS)
+        return Slot(int, lambda: status.powers.get(name, 0), partial(set_power, name), 0, _MAX_POWER_TICS)
 
     return {
         **_actor(world, world.player, MAX_COUNTED),
         "speed": Slot(float, lambda: world.rules.player.speed, partial(set_player_speed, world), 0, 100),
-        "armor": Slot(int, lambda: marine.armor, set_armor, 0, MAX_COUNTED),
-        "weapon": Slot(int, lambda: WEAPON_SLOTS[marine.weapon], raise_slot, 1, 7),
-        "ammo": lambda: {name: _entry(int, marine.ammo, name, 0, MAX_COUNTED) for name in AMMO},
-        "keys": lambda: {name: having(marine.keys, name, partial(hold, marine.keys, name)) for name in KEYS},
-        "weapons": lambda: {name: having(marine.weapons, name, partial(own, name)) for name in WEAPON_SLOTS},
+        "armor": Slot(int, lambda: status.armor, set_armor, 0, MAX_COUNTED),
+        "weapon": Slot(int, lambda: WEAPON_SLOTS[status.weapon], raise_slot, 1, 7),
+        "ammo": lambda: {name: _entry(int, status.ammo, name, 0, MAX_COUNTED) for name in AMMO},
+        "keys": lambda: {name: having(status.keys, name, partial(hold, status.keys, name)) for name in KEYS},
+        "weapons": lambda: {name: having(status.weapons, name, partial(own, name)) for name in WEAPON_SLOTS},
         "powers": lambda: {name: power(name) for name in POWERS},
     }
 

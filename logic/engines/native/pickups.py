@@ -8,10 +8,10 @@ from logic.rules.kinds import Gift
 
 def take_items(world: World) -> None:
     player = world.player
-    for item in world.crowd.in_box(player.x, player.y, player.radius):
+    for item in world.thing_index.in_box(player.x, player.y, player.radius):
         gift = item.kind.gives
         if gift and player.z < item.z + item.height and item.z < player.z + player.height and _take(world, item, gift):
-            world.marine.bonus = world.rules.player.pickup_flash_tics
+            world.status.bonus = world.rules.player.pickup_flash_tics
             world.items += gift.counted
             world.emit("pickup", item)
             world.remove(item)
@@ -19,38 +19,38 @@ def take_items(world: World) -> None:
 
 def give_power(world: World, power: str) -> None:
     """Berserk counts up from the moment that it is taken, and the others down."""
-    world.marine.powers[power] = getattr(world.rules.powers, power, 1)
+    world.status.powers[power] = getattr(world.rules.powers, power, 1)
 
 
 def _take(world: World, item: Thing, gift: Gift) -> bool:
-    marine, player = world.marine, world.player
-    was = player.health, marine.armor, len(marine.weapons), len(marine.keys), dict(marine.ammo), marine.backpack
-    marine.backpack |= gift.backpack
+    status, player = world.status, world.player
+    was = player.health, status.armor, len(status.weapons), len(status.keys), dict(status.ammo), status.backpack
+    status.backpack |= gift.backpack
     player.health = max(player.health, min(player.health + gift.health, gift.most_health))
-    if gift.armor and marine.armor < gift.most_armor:
-        marine.armor = min(marine.armor + gift.armor, gift.most_armor)
-        marine.armor_class = gift.armor_class or marine.armor_class or 1
+    if gift.armor and status.armor < gift.most_armor:
+        status.armor = min(status.armor + gift.armor, gift.most_armor)
+        status.armor_class = gift.armor_class or status.armor_class or 1
     for ammo, count in gift.ammo.items():
         share = world.rules.player.dropped_ammo if item.dropped else 1
         _add_ammo(world, ammo, int(count * share * world.skill.ammo))
-    if gift.weapon and gift.weapon not in marine.weapons:
-        marine.weapons.append(gift.weapon)
+    if gift.weapon and gift.weapon not in status.weapons:
+        status.weapons.append(gift.weapon)
         switch_to(world, gift.weapon)
-    if gift.raises in marine.weapons:
+    if gift.raises in status.weapons:
         switch_to(world, gift.raises)
-    if gift.key and gift.key not in marine.keys:
-        marine.keys.append(gift.key)
+    if gift.key and gift.key not in status.keys:
+        status.keys.append(gift.key)
     if gift.power:
         give_power(world, gift.power)
-    now = player.health, marine.armor, len(marine.weapons), len(marine.keys), marine.ammo, marine.backpack
+    now = player.health, status.armor, len(status.weapons), len(status.keys), status.ammo, status.backpack
     return gift.always or bool(gift.power) or now != was
 
 
 def _add_ammo(world: World, ammo: str, count: int) -> None:
     """The first ammo of a kind makes the player switch away from a `feeble` weapon."""
-    marine, held = world.marine, in_hand(world)
-    had = marine.ammo[ammo]
-    marine.ammo[ammo] = max(had, min(had + count, world.max_ammo[ammo]))
+    status, held = world.status, in_hand(world)
+    had = status.ammo[ammo]
+    status.ammo[ammo] = max(had, min(had + count, world.max_ammo[ammo]))
     best = best_weapon(world, ammo)
-    if not had and held.feeble and not marine.next_weapon and best and world.rules.weapons[best].rank > held.rank:
+    if not had and held.feeble and not status.next_weapon and best and world.rules.weapons[best].rank > held.rank:
         switch_to(world, best)

@@ -14,65 +14,65 @@ _TURN_STEPS = 65536  # a turn is rounded leftwards to a whole number of these, a
 
 
 def steer(world: World, action: Action) -> None:
-    marine = world.marine
+    status = world.status
     if action.weapon:
         select_slot(world, action.weapon)
-    if marine.frozen:
-        marine.frozen, marine.is_steering = marine.frozen - 1, False
+    if status.frozen:
+        status.frozen, status.is_steering = status.frozen - 1, False
     else:
         _thrust(world, action)
     _move_eye(world)
     _feel_floor(world)
-    if action.use and not marine.held_use:
+    if action.use and not status.held_use:
         use_ahead(world)
-    marine.held_use = action.use
+    status.held_use = action.use
     run_weapon(world, action.attack)
-    marine.hurt, marine.bonus = max(marine.hurt - 1, 0), max(marine.bonus - 1, 0)
-    if marine.powers:
-        passed = {power: tics + (1 if power == "berserk" else -1) for power, tics in marine.powers.items()}
-        marine.powers = {power: tics for power, tics in passed.items() if tics > 0}
+    status.hurt, status.bonus = max(status.hurt - 1, 0), max(status.bonus - 1, 0)
+    if status.powers:
+        passed = {power: tics + (1 if power == "berserk" else -1) for power, tics in status.powers.items()}
+        status.powers = {power: tics for power, tics in passed.items() if tics > 0}
 
 
 def eye_z(world: World) -> float:
-    player, marine, view = world.player, world.marine, world.rules.view
-    bob = marine.bob / 2 * math.sin(math.tau * (world.clock - 1) / view.bob_tics) if player.z <= player.floor else 0
-    return max(min(player.z + marine.eye + bob, player.ceiling - view.headroom), player.floor + view.headroom)
+    player, status, view = world.player, world.status, world.rules.view
+    bob = status.bob / 2 * math.sin(math.tau * (world.clock - 1) / view.bob_tics) if player.z <= player.floor else 0
+    return max(min(player.z + status.eye + bob, player.ceiling - view.headroom), player.floor + view.headroom)
 
 
 def notice_sector(world: World) -> None:
-    if (sector := world.player.sector.index) != world.marine.last_sector:
-        world.marine.last_sector = sector
+    if (sector := world.player.sector.index) != world.status.last_sector:
+        world.status.last_sector = sector
         world.emit("enter", sector=sector)
 
 
 def _thrust(world: World, action: Action) -> None:
-    player, marine, rules = world.player, world.marine, world.rules.player
-    if marine.is_pulled:
-        marine.is_pulled, ahead, aside = False, in_hand(world).pull, 0.0
+    player, status, rules = world.player, world.status, world.rules.player
+    if status.is_pulled:
+        status.is_pulled, ahead, aside = False, in_hand(world).pull, 0.0
     else:
         player.angle = (player.angle + math.ceil(action.turn * _TURN_STEPS / 360) * 360 / _TURN_STEPS) % 360
         unit = rules.thrust_unit * rules.speed
         ahead = round(action.forward * rules.forward_thrust[action.run]) * unit
         aside = round(action.strafe * rules.strafe_thrust[action.run]) * unit
-    marine.is_steering = bool(ahead or aside)
+    status.is_steering = bool(ahead or aside)
     grip = 1 if player.z <= player.floor or player.flies else rules.air_control
     east, north = heading(player.angle)
     player.vx += (ahead * east + aside * north) * grip
     player.vy += (ahead * north - aside * east) * grip
-    if player.flies and not marine.is_steering:  # there is no key for it, so standing still is how one lands
+    if player.flies and not status.is_steering:  # there is no key for it, so standing still is how one lands
         player.z = max(player.z - world.rules.world.float_speed, player.floor)
 
 
 def _move_eye(world: World) -> None:
-    player, marine, view = world.player, world.marine, world.rules.view
-    marine.bob = min((player.vx**2 + player.vy**2) * view.bob, view.most_bob)
-    marine.eye += marine.knees
-    if marine.eye > view.eye_height:
-        marine.eye, marine.knees = view.eye_height, 0.0
-    elif marine.eye < view.eye_height / 2:
-        marine.eye, marine.knees = view.eye_height / 2, max(marine.knees, 0.0)
-    if marine.eye < view.eye_height:
-        marine.knees += view.knee_recovery
+    player, status, view = world.player, world.status, world.rules.view
+    status.bob = min((player.vx**2 + player.vy**2) * view.bob, view.most_bob)
+    status.eye += status.knees
+    if status.eye > view.eye_height:
+        status.eye, status.knees = view.eye_height, 0.0
+    elif status.eye < view.eye_height / 2:
+        status.eye, status.knees = view.eye_height / 2, max(status.knees, 0.0)
+    if status.eye < view.eye_height:
+        status.knees += view.knee_recovery
 
 
 def _feel_floor(world: World) -> None:
@@ -86,7 +86,7 @@ def _feel_floor(world: World) -> None:
         return
     special = world.rules.sector_specials.get(sector.special)
     is_due = (world.clock - 1) % world.rules.floors.damage_every == 0
-    if is_due and ("radiationsuit" not in world.marine.powers or (special and world.chance(special.leak))):
+    if is_due and ("radiationsuit" not in world.status.powers or (special and world.chance(special.leak))):
         hurt(world, player, sector.damage)
     if special and player.health <= special.exit_at_health and player.health > 0:
         leave_level(world)

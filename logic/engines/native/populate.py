@@ -63,8 +63,8 @@ def _equip(world: World, carried: Player | None) -> None:
     ammo, weapons = {name: have.ammo.get(name, 0) for name in AMMO}, list(dict.fromkeys(have.weapons))
     armor_class = carried.armor_class if carried else int(rules.armor > 0)
     view = world.rules.view
-    marine = world.marine = PlayerStatus(have.armor, armor_class, ammo, weapons, list(rules.keys), "", view.eye_height)
-    marine.weapon = carried.weapon_kind if carried else best_weapon(world) or weapons[0]
-    marine.backpack = bool(carried and carried.max_ammo != rules.max_ammo)
-    marine.lowered, marine.gun = view.weapon_drop - view.weapon_speed, ["ready", 0, 1]
+    status = world.status = PlayerStatus(have.armor, armor_class, ammo, weapons, list(rules.keys), "", view.eye_height)
+    status.weapon = carried.weapon_kind if carried else best_weapon(world) or weapons[0]
+    status.backpack = bool(carried and carried.max_ammo != rules.max_ammo)
+    status.lowered, status.gun = view.weapon_drop - view.weapon_speed, ["ready", 0, 1]
     world.player.health = have.health

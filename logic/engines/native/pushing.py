@@ -28,7 +28,7 @@ def move_pushables(world: World, moving: list[Thing]) -> None:
         reach = thing.radius + fastest + 2 * _MARGIN
         near = world.terrain.lines_in_box(thing.x, thing.y, reach)
         lines.update(line for line in near if is_barrier(line, thing) or is_too_tight(world, thing, *line.opening()))
-        for other in world.crowd.in_box(thing.x, thing.y, reach):
+        for other in world.thing_index.in_box(thing.x, thing.y, reach):
             if other.solid and other.z < thing.z + thing.height and thing.z < other.z + other.height:
                 if not other.kind.pushable:
                     obstacles.add(other)

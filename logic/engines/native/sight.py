@@ -107,7 +107,7 @@ def _along(world: World, shooter: Thing, angle: float, reach: float) -> Iterator
     met: list[tuple[float, int, int, Line | Thing]] = [
         (share, 0, index, line) for share, index, line in world.terrain.crossings(start, end)
     ]
-    for share, number, thing in world.crowd.along(start, end):
+    for share, number, thing in world.thing_index.along(start, end):
         if thing.shootable and thing is not shooter:
             met.append((share, 1, number, thing))
     return ((share * reach or _NEAREST, each) for share, _, _, each in sorted(met))

@@ -67,25 +67,25 @@ def _row(thing: Thing) -> bytes:
 
 
 def _player(world: World) -> Player:
-    body, marine = world.player, world.marine
+    body, status = world.player, world.status
     return Player(
         *(body.x, body.y, body.z, body.angle, eye_z(world), body.sector.index),
-        *(body.health, marine.armor, marine.armor_class, marine.ammo, world.max_ammo),
-        weapon=WEAPON_SLOTS[marine.weapon],
-        weapon_kind=marine.weapon,
-        weapons=tuple([name for name in WEAPON_SLOTS if name in marine.weapons]),
-        keys=tuple([name for name in KEYS if name in marine.keys]),
-        powers=marine.powers,
+        *(body.health, status.armor, status.armor_class, status.ammo, world.max_ammo),
+        weapon=WEAPON_SLOTS[status.weapon],
+        weapon_kind=status.weapon,
+        weapons=tuple([name for name in WEAPON_SLOTS if name in status.weapons]),
+        keys=tuple([name for name in KEYS if name in status.keys]),
+        powers=status.powers,
         pose=_pose(world),
-        hurt=marine.hurt,
-        bonus=marine.bonus,
+        hurt=status.hurt,
+        bonus=status.bonus,
     )
 
 
 def _pose(world: World) -> WeaponPose:
-    marine = world.marine
-    gun, flash = frame_of(world, marine.gun), frame_of(world, marine.flash)
+    status = world.status
+    gun, flash = frame_of(world, status.gun), frame_of(world, status.flash)
     phase = math.tau * world.clock / world.rules.view.sway_tics
-    sway = marine.bob * marine.is_ready
-    x, y = sway * math.cos(phase), marine.lowered + sway * abs(math.sin(phase))
-    return WeaponPose(gun.sprite if gun else "", flash.sprite if flash else "", x + 0.0, float(y), marine.glow)
+    sway = status.bob * status.is_ready
+    x, y = sway * math.cos(phase), status.lowered + sway * abs(math.sin(phase))
+    return WeaponPose(gun.sprite if gun else "", flash.sprite if flash else "", x + 0.0, float(y), status.glow)

@@ -38,7 +38,7 @@ def teleport(world: World, thing: Thing, line: Line, effect: Effect) -> bool:
     world.spawn(rules.fog, pad.x + east * rules.fog_ahead, pad.y + north * rules.fog_ahead, thing.z, 0, thing.sector)
     thing.angle, thing.vx, thing.vy, thing.vz = pad.angle, 0.0, 0.0, 0.0
     if thing.id == PLAYER:
-        world.marine.frozen = rules.freeze_tics
+        world.status.frozen = rules.freeze_tics
     world.emit("teleport", thing)
     return True
 
@@ -57,7 +57,7 @@ def clear_place(world: World, thing: Thing, pad: Thing, telefrags: bool) -> bool
     """Whether `thing` can arrive. With `telefrags`, whoever stands there dies."""
     there = [
         other
-        for other in world.crowd.in_box(pad.x, pad.y, thing.radius)
+        for other in world.thing_index.in_box(pad.x, pad.y, thing.radius)
         if other is not thing and other.shootable and other.z < pad.z + thing.height and pad.z < other.z + other.height
     ]
     for other in there if telefrags else ():

@@ -15,7 +15,7 @@ _MAX_ACTION_DEPTH = 8  # a designer's weapon may refire in no time
 
 
 def in_hand(world: World) -> Weapon:
-    return world.rules.weapons[world.marine.weapon]
+    return world.rules.weapons[world.status.weapon]
 
 
 def ammo_of(weapon: str) -> str:
@@ -24,26 +24,26 @@ def ammo_of(weapon: str) -> str:
 
 def is_loaded(world: World, name: str) -> bool:
     ammo = ammo_of(name)
-    return not ammo or world.marine.ammo[ammo] >= world.rules.weapons[name].ammo_per_shot
+    return not ammo or world.status.ammo[ammo] >= world.rules.weapons[name].ammo_per_shot
 
 
 def best_weapon(world: World, ammo: str | None = None) -> str | None:
     """Returns the best loaded weapon, among those that use `ammo` if it is given."""
-    usable = [name for name in world.marine.weapons if is_loaded(world, name) and ammo in (None, ammo_of(name))]
+    usable = [name for name in world.status.weapons if is_loaded(world, name) and ammo in (None, ammo_of(name))]
     return max(usable, key=lambda name: world.rules.weapons[name].rank, default=None)
 
 
 def switch_to(world: World, name: str | None) -> None:
-    marine = world.marine
-    if name and (name != marine.weapon or marine.switching == LOWERING):
-        marine.next_weapon = name
+    status = world.status
+    if name and (name != status.weapon or status.switching == LOWERING):
+        status.next_weapon = name
 
 
 def select_slot(world: World, slot: int) -> None:
     """Switches to the slot's best weapon, or to its other one if the best is in hand."""
-    marine = world.marine
-    names = [name for name in reversed(WEAPON_SLOTS) if WEAPON_SLOTS[name] == slot and name in marine.weapons]
-    switch_to(world, next((name for name in names if name != marine.weapon and is_loaded(world, name)), None))
+    status = world.status
+    names = [name for name in reversed(WEAPON_SLOTS) if WEAPON_SLOTS[name] == slot and name in status.weapons]
+    switch_to(world, next((name for name in names if name != status.weapon and is_loaded(world, name)), None))
 
 
 def frame_of(world: World, layer: list) -> Frame | None:
@@ -51,25 +51,25 @@ def frame_of(world: World, layer: list) -> Frame | None:
 
 
 def run_weapon(world: World, attack: bool) -> None:
-    marine, view = world.marine, world.rules.view
-    if marine.switching:
-        marine.lowered = min(max(marine.lowered + marine.switching * view.weapon_speed, 0), view.weapon_drop)
-        if marine.switching == LOWERING and marine.lowered == view.weapon_drop:
-            marine.weapon, marine.next_weapon, marine.switching = marine.next_weapon or marine.weapon, "", RAISING
-            marine.lowered, marine.flash, marine.gun = view.weapon_drop - view.weapon_speed, [], ["ready", 0, 1]
-        elif marine.switching == RAISING and not marine.lowered:
-            marine.switching = STEADY
+    status, view = world.status, world.rules.view
+    if status.switching:
+        status.lowered = min(max(status.lowered + status.switching * view.weapon_speed, 0), view.weapon_drop)
+        if status.switching == LOWERING and status.lowered == view.weapon_drop:
+            status.weapon, status.next_weapon, status.switching = status.next_weapon or status.weapon, "", RAISING
+            status.lowered, status.flash, status.gun = view.weapon_drop - view.weapon_speed, [], ["ready", 0, 1]
+        elif status.switching == RAISING and not status.lowered:
+            status.switching = STEADY
             _show(world, "gun", in_hand(world).frames["ready"][0], attack)
     else:
         _count_down(world, "gun", attack)
     _count_down(world, "flash", attack)
-    marine.glow *= bool(marine.flash)
-    if marine.is_ready:
+    status.glow *= bool(status.flash)
+    if status.is_ready:
         _handle_inputs(world, attack)
 
 
 def _count_down(world: World, layer: str, attack: bool) -> None:
-    place = getattr(world.marine, layer)
+    place = getattr(world.status, layer)
     if (frame := frame_of(world, place)) and place[2] > 0:
         place[2] -= 1
         if not place[2]:
@@ -77,35 +77,35 @@ def _count_down(world: World, layer: str, attack: bool) -> None:
 
 
 def _show(world: World, layer: str, frame: Frame | None, attack: bool, depth: int = 0) -> None:
-    marine = world.marine
+    status = world.status
     if frame is None and layer == "gun":
         frame = in_hand(world).frames["ready"][0]
     place = [frame.animation, frame.index, frame.tics] if frame else []
-    setattr(marine, layer, place)
+    setattr(status, layer, place)
     if frame is None:
         return
     if depth > _MAX_ACTION_DEPTH:
         place[2] = place[2] or 1
         return
     if layer == "gun":
-        marine.is_ready = frame.action == "ready"
+        status.is_ready = frame.action == "ready"
     _do(world, frame, attack, depth + 1)
-    if not frame.tics and getattr(marine, layer) is place:
+    if not frame.tics and getattr(status, layer) is place:
         _show(world, layer, frame.next, attack, depth + 1)
 
 
 def _do(world: World, frame: Frame, attack: bool, depth: int) -> None:
-    marine, weapon = world.marine, in_hand(world)
+    status, weapon = world.status, in_hand(world)
     if frame.action == "glow":
-        marine.glow = int(frame.arguments[0])
+        status.glow = int(frame.arguments[0])
     elif frame.action == "reload":
         _check_ammo(world)
     elif frame.action == "refire":
-        if attack and not marine.next_weapon:
-            marine.refires += 1
+        if attack and not status.next_weapon:
+            status.refires += 1
             _pull_trigger(world, attack, depth)
         else:
-            marine.refires = 0
+            status.refires = 0
             _check_ammo(world)
     elif frame.action == "show" or (frame.action == "fire" and is_loaded(world, weapon.name)):
         if frame.action == "fire":
@@ -115,14 +115,14 @@ def _do(world: World, frame: Frame, attack: bool, depth: int) -> None:
 
 
 def _handle_inputs(world: World, attack: bool) -> None:
-    marine = world.marine
-    if marine.next_weapon:
+    status = world.status
+    if status.next_weapon:
         _lower(world)
-    elif attack and not (marine.held_attack and in_hand(world).needs_fresh_press):
-        marine.held_attack = True
+    elif attack and not (status.held_attack and in_hand(world).needs_fresh_press):
+        status.held_attack = True
         _pull_trigger(world, attack, 0)
     elif not attack:
-        marine.held_attack = False
+        status.held_attack = False
 
 
 def _pull_trigger(world: World, attack: bool, depth: int) -> None:
@@ -132,28 +132,28 @@ def _pull_trigger(world: World, attack: bool, depth: int) -> None:
 
 
 def _check_ammo(world: World) -> bool:
-    if is_loaded(world, world.marine.weapon):
+    if is_loaded(world, world.status.weapon):
         return True
-    if best := world.marine.next_weapon or best_weapon(world):
-        world.marine.next_weapon = best
+    if best := world.status.next_weapon or best_weapon(world):
+        world.status.next_weapon = best
         _lower(world)
     return False
 
 
 def _lower(world: World) -> None:
-    marine = world.marine
-    marine.switching, marine.is_ready, marine.refires, marine.gun = LOWERING, False, 0, ["ready", 0, 1]
-    marine.lowered = world.rules.view.weapon_speed
+    status = world.status
+    status.switching, status.is_ready, status.refires, status.gun = LOWERING, False, 0, ["ready", 0, 1]
+    status.lowered = world.rules.view.weapon_speed
 
 
 def _fire(world: World, weapon: Weapon) -> None:
-    marine, player = world.marine, world.player
+    status, player = world.status, world.player
     if ammo := ammo_of(weapon.name):
-        marine.ammo[ammo] -= weapon.ammo_per_shot
+        status.ammo[ammo] -= weapon.ammo_per_shot
     world.emit("fire", kind=weapon.name)
     aimed, slope, _ = auto_aim(world, player) if not weapon.melee else (player.angle, 0.0, None)
     for _ in range(weapon.bullets):
-        stray = 0 if weapon.first_shot_true and not marine.refires else world.scatter(weapon.spread)
+        stray = 0 if weapon.first_shot_true and not status.refires else world.scatter(weapon.spread)
         own_slope = slope + math.tan(math.radians(world.scatter(weapon.spread_up)))
         if weapon.missile:
             launch(world, player, weapon.missile, aimed + stray, own_slope, weapon.name)
@@ -162,8 +162,8 @@ def _fire(world: World, weapon: Weapon) -> None:
         angle = player.angle + stray
         if weapon.melee:
             own_slope, _ = aim(world, player, angle, weapon.range)
-        damage = weapon.damage.roll(world.random) * (weapon.berserk_factor if "berserk" in marine.powers else 1)
+        damage = weapon.damage.roll(world.random) * (weapon.berserk_factor if "berserk" in status.powers else 1)
         victim = fire_bullet(world, player, angle, own_slope, weapon.range, damage, weapon.knocks_back)
         if victim and weapon.turns_to_target:
             player.angle = (player.angle + turn_between(player.angle, player.bearing(victim))) % 360
-            marine.is_pulled = bool(weapon.pull)
+            status.is_pulled = bool(weapon.pull)

@@ -123,7 +123,7 @@ class World:
     variables: dict[str, float] = field(init=False)
     random: Random = field(init=False, metadata=_RANDOM)
     light_random: Random = field(init=False, metadata=_RANDOM)  # separate, so that changing a light changes no fight
-    marine: PlayerStatus = field(init=False, metadata=_STATUS)
+    status: PlayerStatus = field(init=False, metadata=_STATUS)
     movers: dict[tuple[int, str], Mover] = field(default_factory=dict, metadata=_MOVERS)  # by sector and plane
     lamps: dict[int, LightCycle] = field(default_factory=dict, metadata=_LAMPS)  # by sector
     switches: dict[int, int] = field(default_factory=dict, metadata=_PAIRS)  # by line: the clock of its release
@@ -135,7 +135,7 @@ class World:
         self.random, self.light_random = Random(seed), Random(f"lights {seed}")
         # The rest follows from the level and the rules, or is saved by `saving.py` or the engine.
         self.skill, self.decor = rules.skills[str(skill_number)], self.level.decor
-        self.terrain, self.crowd = Terrain(self.level), ThingIndex()
+        self.terrain, self.thing_index = Terrain(self.level), ThingIndex()
         self.specials, self.effects = read_specials(self.level, rules)
         self.things: dict[int, Thing] = {}  # in order of id
         self.changed: dict[Thing, None] = {}  # since the last state was made
@@ -149,7 +149,7 @@ class World:
 
     @property
     def max_ammo(self) -> Mapping[str, int]:
-        return self.rules.player.backpack_ammo if self.marine.backpack else self.rules.player.max_ammo
+        return self.rules.player.backpack_ammo if self.status.backpack else self.rules.player.max_ammo
 
     def kind(self, name: str) -> Kind:
         return self.rules.body if name == PLAYER_KIND else self.rules.actors[name]
@@ -185,13 +185,13 @@ class World:
     def admit(self, thing: Thing) -> None:
         self.things[thing.id], self.changed[thing] = thing, None
         if thing.kind.is_tangible:
-            self.crowd.add(thing)
+            self.thing_index.add(thing)
 
     def remove(self, thing: Thing) -> None:
         if not thing.gone and thing.id != PLAYER:
             thing.gone, thing.solid, thing.shootable, self.changed[thing] = True, False, False, None
             del self.things[thing.id]
-            self.crowd.remove(thing)
+            self.thing_index.remove(thing)
 
     def play(self, thing: Thing, animation: str) -> bool:
         """Starts an animation, and returns whether the thing's kind has it."""

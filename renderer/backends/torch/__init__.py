@@ -1,1 +1,1 @@
-"""A whole frame as tensor operations, for CUDA. Shapes are fixed and nothing is read back, so it makes one graph."""
+"""The operations of a frame as tensor operations, for CUDA. Shapes are fixed, so that each makes one graph."""

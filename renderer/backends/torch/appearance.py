@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from renderer.appearance.look_up import Appearance
-from renderer.backends.torch.gbuffers import GBuffers, game_numbers
+from renderer.gbuffer.tensors import GBuffers, game_numbers
 
 
 class Appearances:
@@ -16,7 +16,6 @@ class Appearances:
         self._codes = torch.from_numpy(np.pad(learned.codes, (0, games * room))).to(device)
         self._shapes = torch.ones(games, len(learned.known), 4, dtype=torch.int32, device=device)
         self._colours = torch.tensor(learned.colours, device=device)
-        self.relight = torch.tensor(learned.relight, device=device)
         self._loaded: list[Appearance | None] = [None] * games
 
     def load(self, game: int, appearance: Appearance) -> None:

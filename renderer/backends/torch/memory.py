@@ -23,8 +23,8 @@ from renderer.appearance.memory import (
     WAYS,
     SurfaceMemory,
 )
-from renderer.backends.torch.gbuffers import GBuffers, by_game, game_numbers
 from renderer.gbuffer.pixels import PixelClass
+from renderer.gbuffer.tensors import GBuffers, by_game, game_numbers
 
 _CLAIMS = 3  # rounds in which new tiles take places; one that loses them all is written by a later frame
 _FIRST_MIXER, _LAST_MIXER = np.array(MIXERS, np.uint64).view(np.int64).tolist()

@@ -4,15 +4,17 @@ import torch
 from torch import Tensor
 
 from logic.world.camera import VIEW_HEIGHT
-from renderer.backends.torch.gbuffers import by_game
+from renderer.backends.torch import graph
+from renderer.gbuffer.tensors import by_game
 from renderer.repair.counters import FAINTEST, STRONGEST, WORN, CounterRepair
 from renderer.repair.recovery import BLOCK, MIN_BLOCKS, MIN_CONTRAST, MIN_CORRELATION
 
 
 class Counters:
-    """A bar is a row of pixels here, (pixels, 3)."""
+    """Repairs the status bars of `frames` in place. A bar is a row of pixels here, (pixels, 3)."""
 
-    def __init__(self, repair: CounterRepair, device: torch.device) -> None:
+    def __init__(self, repair: CounterRepair, frames: Tensor) -> None:
+        device, self._frames = frames.device, frames
         templates, background, fixed, boxes, tolerances = repair.tables()
         self._templates = torch.tensor(templates, device=device).flatten(1, 2).float()
         self._fixed = torch.tensor(fixed, device=device).flatten().nonzero()[:, 0]
@@ -20,9 +22,15 @@ class Counters:
         self._mean, self._plain = plain.mean(0), plain - plain.mean(0)
         self._boxes = torch.tensor(boxes, device=device).flatten(1)  # (cells, pixels)
         self._in_box, self._tolerances = self._boxes.T.float(), torch.tensor(tolerances.T, device=device).float()
+        # The host fills these. No game is `wanted` yet, so the graph's warm-up changes no frame.
+        self.wanted, self.is_plain = torch.zeros(2, len(frames), dtype=torch.bool, device=device)
+        self.truth = torch.zeros(len(frames), len(boxes), dtype=torch.int64, device=device)  # each cell's choice
+        self.true_bars = torch.zeros_like(frames[:, VIEW_HEIGHT:])
+        self.repair = graph.as_graph(self._repair, device)
 
-    def repair(self, frames: Tensor, true_bars: Tensor, truth: Tensor, plain: Tensor, wanted: Tensor) -> Tensor:
-        """Changes `frames` in place, and returns which cells were wrong. `truth` is each cell's choice."""
+    def _repair(self) -> Tensor:
+        """Returns which cells were wrong."""
+        frames, true_bars, truth, plain, wanted = self._frames, self.true_bars, self.truth, self.is_plain, self.wanted
         bars = frames[:, VIEW_HEIGHT:].flatten(1, 2)
         drawn, (gain, offset, is_worn) = bars.float(), self._fit_flash(bars, plain)
         gain, offset = by_game(gain.where(~is_worn, 1)), (offset * ~is_worn[:, None])[:, None]

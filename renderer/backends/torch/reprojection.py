@@ -9,14 +9,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from logic.world.camera import CENTRE_X, CENTRE_Y, FOCAL_X, FOCAL_Y, HEIGHT, VIEW_HEIGHT, WIDTH, Camera, to_view
-from renderer.backends.torch.gbuffers import GBuffers, by_game, game_numbers
-from renderer.conditions.reprojection import NEAREST, PARTS, Past
+from renderer.conditions.reprojection import NEAREST, PARTS, Motion
 from renderer.gbuffer.pixels import PixelClass
+from renderer.gbuffer.tensors import GBuffers, by_game, game_numbers
 
 ROWS_BEFORE_ACTORS = 3
 
 
-def describe_motion(out: NDArray[np.float32], past: Past, old: Camera, camera: Camera) -> None:
+def describe_motion(out: NDArray[np.float32], past: Motion, old: Camera, camera: Camera) -> None:
     """Rows of three: the turn; the weapon's shift; the eye as the old view saw it; and each actor's step back."""
     turn, steps = camera.angle - old.angle, past.steps
     out[0, :2], out[1, :2] = (math.cos(turn), math.sin(turn)), (past.weapon_x, past.weapon_y)

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from renderer.conditions.channels import ON
+from renderer.conditions.spec import ON
 
 PATCH = 4
-SOURCES = 3  # that are blended: the appearance, what is behind it, and the carried frame
+SOURCES = 3  # that are blended: the appearance, what is behind it, and the reprojected frame
 COLOURS = 3 * SOURCES
 CONTROLS = SOURCES + 1  # a gate for each source, and the log-variance of the blend's error
 

@@ -8,13 +8,16 @@ from diffusers.configuration_utils import register_to_config
 from torch import Tensor, nn
 from torch.nn import functional
 
-from renderer.conditions.channels import BAR, BAR_KNOWN, BEHIND, CARRIED, CHANNELS, KNOWN, LIT, ON
 from renderer.conditions.history import CONTEXT
-from renderer.conditions.vector import ACTION_SIZE, EFFECTS, HAS_PAST, VECTOR_SIZE
+from renderer.conditions.spec import ON
+from renderer.conditions.vector_fields import ACTION
 from renderer.models.blend.blending import COLOURS, CONTROLS, PATCH, blend
+from renderer.models.blend.conditions import SPEC
 from renderer.models.blend.own_network import network_class
 from renderer.models.unet import UNet, perceptron, zeroed
 
+CHANNELS, VECTOR_SIZE = SPEC.channels, SPEC.vector_size  # a longer context adds to both, and is read apart
+EFFECTS = SPEC["effects"].stop  # the vector begins with this tic's effects, and then the last frame's
 SIGNAL = 0.5  # about the spread of a frame's values
 PRIOR_LOG_VARIANCE = -5.0
 
@@ -22,7 +25,7 @@ PRIOR_LOG_VARIANCE = -5.0
 class Denoiser(ModelMixin, ConfigMixin):
     """A per-pixel blend of recoloured sources, plus a residual, mixed with the noisy frame as far as that is reliable.
 
-    Untrained, it copies the appearance where there is one and the carried frame elsewhere.
+    Untrained, it copies the appearance where there is one and the reprojected frame elsewhere.
     """
 
     @register_to_config
@@ -53,7 +56,7 @@ class Denoiser(ModelMixin, ConfigMixin):
             # Zeroed, so that a trained model can be given a longer context and start from where it is.
             self.read_earlier = nn.Conv2d(3 * earlier, widths[0], PATCH, PATCH)
             zeroed(self.read_earlier)
-            self.embed_earlier = perceptron(ACTION_SIZE * earlier, hidden, zeroed(nn.Linear(hidden, hidden)))
+            self.embed_earlier = perceptron(ACTION.size * earlier, hidden, zeroed(nn.Linear(hidden, hidden)))
 
     def forward(self, noisy: Tensor, sigma: Tensor, pixels: Tensor, vector: Tensor) -> Tensor:
         """`pixels` is (batch, height, width, CHANNELS), from 0 to 255. `sigma` is (batch,)."""
@@ -69,9 +72,9 @@ class Denoiser(ModelMixin, ConfigMixin):
         colours, log_variance = blend(self.mix(vector), pixels, written)
         if self.config.history_only:
             # It has never drawn a frame from nothing, so its first is the appearance.
-            appearance = (pixels[..., LIT : LIT + 3] + pixels[..., BAR : BAR + 3]).permute(0, 3, 1, 2) * (2 / ON) - 1
-            colours = colours.where(vector[:, HAS_PAST].view(-1, 1, 1, 1) > 0, appearance)
-            log_variance = log_variance.where(vector[:, HAS_PAST].view(-1, 1, 1, 1) > 0, -torch.inf)
+            appearance = (pixels[..., SPEC["lit"]] + pixels[..., SPEC["bar"]]).permute(0, 3, 1, 2) * (2 / ON) - 1
+            colours = colours.where(vector[:, SPEC["has_past"]].view(-1, 1, 1, 1) > 0, appearance)
+            log_variance = log_variance.where(vector[:, SPEC["has_past"]].view(-1, 1, 1, 1) > 0, -torch.inf)
         if self.config.regressor:
             return colours
         # The mean of two Gaussian estimates: the blend's weight is sigma^2 / (sigma^2 + its variance).
@@ -108,12 +111,13 @@ def _read_patches(stem: nn.Conv2d, pixels: Tensor) -> Tensor:
 def _starting_mix() -> tuple[Tensor, Tensor]:
     """The mix that copies each source, and which of its entries may be learned."""
     copying, adjustable = torch.zeros(2, COLOURS + CONTROLS, CHANNELS + 1)
-    for row, channel in ((0, LIT), (0, BAR), (3, BEHIND), (6, CARRIED)):
-        copying[row : row + 3, channel : channel + 3] = torch.eye(3)
-        adjustable[row : row + 3, channel : channel + 3] = 1
-    adjustable[:3, LIT:BEHIND] = adjustable[:3, [KNOWN, BAR_KNOWN]] = adjustable[3:COLOURS, -1] = 1
-    appearance_gate, carried_gate = COLOURS, COLOURS + 2
-    copying[appearance_gate, -1] = copying[carried_gate, -1] = 1
-    copying[carried_gate, [KNOWN, BAR_KNOWN]] = -1
-    adjustable[COLOURS:, KNOWN:] = 1
+    masks = SPEC.starts("known", "bar_known")
+    for row, name in ((0, "lit"), (0, "bar"), (3, "behind"), (6, "reprojected")):
+        copying[row : row + 3, SPEC[name]] = torch.eye(3)
+        adjustable[row : row + 3, SPEC[name]] = 1
+    adjustable[:3, SPEC["lit"]] = adjustable[:3, SPEC["unlit"]] = adjustable[:3, masks] = adjustable[3:COLOURS, -1] = 1
+    appearance_gate, reprojected_gate = COLOURS, COLOURS + 2
+    copying[appearance_gate, -1] = copying[reprojected_gate, -1] = 1
+    copying[reprojected_gate, masks] = -1
+    adjustable[COLOURS:, masks[0] :] = 1
     return copying, adjustable

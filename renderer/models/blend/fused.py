@@ -11,13 +11,12 @@ from logic.world.camera import HEIGHT, WIDTH
 from renderer.backends.numba.kernels.layers import activate, add_doubled, convolve, dense
 from renderer.backends.numba.kernels.matmul import LANES, Floats, aligned, panels
 from renderer.buffers import Buffers
-from renderer.conditions.builder import Conditions
-from renderer.conditions.channels import ON
 from renderer.conditions.history import CONTEXT
-from renderer.conditions.vector import EFFECTS, HAS_PAST, VECTOR_SIZE
+from renderer.conditions.spec import ON, Conditions
 from renderer.models.blend.blending import PATCH
-from renderer.models.blend.denoiser import PRIOR_LOG_VARIANCE, SIGNAL, Denoiser
+from renderer.models.blend.denoiser import EFFECTS, PRIOR_LOG_VARIANCE, SIGNAL, VECTOR_SIZE, Denoiser
 from renderer.models.blend.fused_patches import read_patches, write_image
+from renderer.models.unet import UNet
 from renderer.threads import follow_torch
 
 _WIDEST = 128  # torch does well enough on layers wider than this
@@ -35,7 +34,7 @@ class FusedDenoiser:
             embedders.append(denoiser.embed_earlier)
         self._stem, self._write = _panels(weight * (2 / ON), bias), _panels(denoiser.write.weight, denoiser.write.bias)
         self._read_noisy = panels(_array(denoiser.read_noisy.weight.flatten(1).T), np.zeros(len(weight), np.float32))
-        self._network = _Stage(denoiser.network, HEIGHT // PATCH, WIDTH // PATCH)
+        self._network = _Resolution(denoiser.network, HEIGHT // PATCH, WIDTH // PATCH)
         self._plain_mix = _array(denoiser.mix(torch.zeros(1, VECTOR_SIZE))[0])
         self._embed = [[_linear(layer) for layer in each if isinstance(layer, nn.Linear)] for each in embedders]
         self._tracked = [each for each in denoiser.parameters() if not each.is_inference()]
@@ -43,14 +42,16 @@ class FusedDenoiser:
 
     @staticmethod
     def fits(denoiser: Denoiser) -> bool:
+        """True for our own classes, on a CPU, at widths that suit the kernels. A subclass would play as its parent."""
         config, weight = denoiser.config, denoiser.controls
-        is_usual = not config["own_network"] and weight.is_cpu and weight.dtype == torch.float32
+        is_usual = type(denoiser) is Denoiser and type(denoiser.network) is UNet
+        is_usual = is_usual and weight.is_cpu and weight.dtype == torch.float32
         return is_usual and all(width % LANES == 0 and width <= _WIDEST for width in config["widths"])
 
     @staticmethod
     def can_run(denoiser: Denoiser, conditions: Conditions) -> bool:
         """A history model's first frame is a case that only the denoiser itself has."""
-        return FusedDenoiser.fits(denoiser) and (not denoiser.config["history_only"] or conditions.vector[HAS_PAST] > 0)
+        return FusedDenoiser.fits(denoiser) and (not denoiser.config["history_only"] or bool(conditions["has_past"][0]))
 
     def is_stale(self) -> bool:
         """Whether the denoiser's weights have changed since they were copied."""
@@ -59,9 +60,9 @@ class FusedDenoiser:
     def __call__(self, noisy: torch.Tensor, sigma: float, conditions: Conditions) -> torch.Tensor:
         """As the denoiser, for a batch of one."""
         network, pixels, vector = self._network, np.ascontiguousarray(conditions.pixels), conditions.vector
-        weight, doubt = SIGNAL / (sigma**2 + SIGNAL**2), PRIOR_LOG_VARIANCE - 2 * math.log(sigma)
+        weight, prior_logit = SIGNAL / (sigma**2 + SIGNAL**2), PRIOR_LOG_VARIANCE - 2 * math.log(sigma)
         if self._denoiser.config["regressor"]:
-            sigma, weight, doubt = 1.0, 0.0, -1e9
+            sigma, weight, prior_logit = 1.0, 0.0, -1e9
         mix = self._plain_mix
         if vector[: 2 * EFFECTS].any():
             mix = self._denoiser.mix(torch.from_numpy(vector[None]))[0].numpy()
@@ -69,7 +70,7 @@ class FusedDenoiser:
         follow_torch()
         read_patches(network.features, pixels, self._stem, given, weight, self._read_noisy)
         network.run(self._embedding(sigma, vector))
-        write_image(image[0], network.features, self._write, pixels, mix, given, doubt)
+        write_image(image[0], network.features, self._write, pixels, mix, given, prior_logit)
         return torch.from_numpy(image)
 
     def _embedding(self, sigma: float, vector: Floats) -> Floats:
@@ -84,7 +85,7 @@ class FusedDenoiser:
         return np.sum(parts, 0)
 
 
-class _Stage:
+class _Resolution:
     """One resolution of the U-Net, and those inside it."""
 
     def __init__(self, network: Any, height: int, width: int) -> None:
@@ -93,7 +94,7 @@ class _Stage:
         self._padded = aligned(height + 2, width + 2, channels)
         self._modulation = aligned(2, width, channels)
         self._before, self._after = ([*map(_block, blocks)] for blocks in (network.before, network.after))
-        self._inner = _Stage(network.inner, height // 2, width // 2) if network.inner else None
+        self._inner = _Resolution(network.inner, height // 2, width // 2) if network.inner else None
         if self._inner:
             self._down, self._up = (_panels(layer.weight, layer.bias) for layer in (network.down, network.up))
             self._coarse = aligned(height // 2, width // 2, channels)

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from logic.world.camera import HEIGHT, WIDTH
 from renderer.backends.numba.kernels.layers import sigmoid
 from renderer.backends.numba.kernels.matmul import PIXELS, Floats, multiply
-from renderer.conditions.channels import CHANNELS
+from renderer.conditions.pixel_fields import STANDARD
 from renderer.models.blend.blending import COLOURS, CONTROLS, PATCH, SOURCES
 from renderer.threads import signed
 
-_SPAN = PIXELS * PATCH  # the columns under one tile of patches
+CHANNELS = STANDARD.channels
 _PATCHES, _PLANES = WIDTH // PATCH, CONTROLS + 3
 _WORDS = (CHANNELS + 3) // 4
 
@@ -36,11 +36,11 @@ def write_image(
     pixels: NDArray[np.uint8],
     mix: Floats,
     noisy: Floats,
-    doubt: float,
+    prior_logit: float,
 ) -> None:
-    """The blend, and its mean with the noisy frame, whose share is sigmoid(4 * the log-variance + `doubt`)."""
+    """The blend, and its mean with the noisy frame, whose share is sigmoid(4 * the log-variance + `prior_logit`)."""
     for band in prange(HEIGHT // PATCH):
-        _write_band(image, signed(band) * PATCH, features[band], weights, pixels, mix, noisy, np.float32(doubt))
+        _write_band(image, signed(band) * PATCH, features[band], weights, pixels, mix, noisy, np.float32(prior_logit))
 
 
 @njit(cache=True)
@@ -90,7 +90,7 @@ def _write_band(
     pixels: NDArray[np.uint8],
     mix: Floats,
     noisy: Floats,
-    doubt: np.float32,
+    prior_logit: np.float32,
 ) -> None:
     written, words = np.empty((_PATCHES, _PLANES * PATCH**2), np.float32), np.empty((_WORDS, WIDTH), np.int32)
     multiply(written, False, features, (0, features.shape[1]), (1, features.shape[1], 0), weights)
@@ -104,7 +104,7 @@ def _write_band(
                 plane_rows[COLOURS + plane, patch] = written_rows[patch, plane * PATCH + y % PATCH]
         _add_mixed(planes, words, pixels[y], mix)
         for x in range(WIDTH):
-            planes[COLOURS + SOURCES, x] = sigmoid(np.float32(4) * planes[COLOURS + SOURCES, x] + doubt)
+            planes[COLOURS + SOURCES, x] = sigmoid(np.float32(4) * planes[COLOURS + SOURCES, x] + prior_logit)
         for colour in range(3):
             for x in range(WIDTH):
                 own = np.float32(0.25) * planes[COLOURS + CONTROLS + colour, x] - np.float32(1)

@@ -1,41 +1,30 @@
-"""Turns noise into a frame, in one denoising step or several."""
+"""Samples the blend denoiser's frames from their conditions, with kernels where it can and with torch otherwise."""
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 
 import numpy as np
 import torch
-from diffusers import EulerDiscreteScheduler
 from numpy.typing import NDArray
 from torch import Tensor
 
-from logic.io.errors import UserError
 from logic.world.camera import HEIGHT, WIDTH
-from renderer.conditions.builder import Conditions
-from renderer.conditions.dropout import without_actions, without_state
+from renderer.conditions.spec import Conditions
+from renderer.models.blend.conditions import without_actions, without_state
 from renderer.models.blend.denoiser import Denoiser
 from renderer.models.blend.fused import FusedDenoiser
 from renderer.models.blend.fused_patches import to_frame
 from renderer.models.guidance import Guidance, GuidanceLike
+from renderer.models.sampling import PURE_NOISE, Denoise, Sampling, to_bytes
 
-PURE_NOISE = 20.0
-MAX_STEPS = 64
 _FRAME = (3, HEIGHT, WIDTH)
 _NOISE_OFFSETS = 1 << 20
 
 
-def sigmas_for(steps: int) -> list[float]:
-    """One leap from pure noise, and then even steps in log sigma: [20, .5, .12, .03, 0] for four."""
-    if not isinstance(steps, int) or not 1 <= steps <= MAX_STEPS:
-        raise UserError(f"steps must be a whole number from 1 to {MAX_STEPS}, not {steps!r}.")
-    return [PURE_NOISE, *np.geomspace(0.5, 0.03, steps - 1).tolist(), 0.0]
-
-
 def to_frames(images: Tensor) -> NDArray[np.uint8]:
-    levels = images.mul(127.5).add_(128).clamp_(0, 255).to(torch.uint8).cpu().numpy()
-    return np.stack([levels[:, 0], levels[:, 1], levels[:, 2]], -1)
+    return to_bytes(images).permute(0, 2, 3, 1).contiguous().cpu().numpy()
 
 
 def to_images(frames: Tensor) -> Tensor:
@@ -44,9 +33,7 @@ def to_images(frames: Tensor) -> Tensor:
 
 class Sampler:
     def __init__(self, denoiser: Denoiser, steps: int = 1, guidance: GuidanceLike = 1.0) -> None:
-        self.denoiser, self.device, self.sigmas = denoiser, denoiser.device, sigmas_for(steps)
-        self.guidance = Guidance.of(guidance)
-        self._scheduler = EulerDiscreteScheduler(prediction_type="sample")
+        self.denoiser, self.device, self.sampling = denoiser, denoiser.device, Sampling(steps, Guidance.of(guidance))
         self._pixels = torch.empty(0)
         self._fused: FusedDenoiser | None = None
 
@@ -71,27 +58,13 @@ class Sampler:
         return pixels, torch.from_numpy(np.stack([each.vector for each in conditions])).to(self.device)
 
     def _denoise(self, conditions: Sequence[Conditions], generators: Sequence[np.random.Generator]) -> Tensor:
-        scheduler, lesser = self._scheduler, self._lesser(conditions)
-        whole, *others = self._predictors([conditions, *(batch for _, batch in lesser)])
-
-        def predict(images: Tensor, sigma: float) -> Tensor:
-            clean = unguided = whole(images, sigma)
-            for (scale, _), other in zip(lesser, others, strict=True):
-                clean = clean + (scale - 1) * (unguided - other(images, sigma))
-            return clean
-
+        unguided = self._unguided(conditions)
+        whole, *others = self._predictors([conditions, *(batch for _, batch in unguided)])
         noises = [starting_noise(generator, self.device) for generator in generators]
         images = torch.stack(noises) if len(noises) > 1 else noises[0][None]
-        *earlier, last, _ = self.sigmas
-        if earlier:
-            scheduler.set_timesteps(sigmas=self.sigmas)
-            scheduler.set_begin_index(0)
-            scheduler.is_scale_input_called = True  # the denoiser scales its own input
-            for timestep, sigma in zip(scheduler.timesteps, earlier, strict=False):
-                images = scheduler.step(predict(images, sigma), timestep, images).prev_sample
-        return predict(images, last)  # Euler's step to sigma 0 lands on the prediction
+        return self.sampling.sample(images, whole, list(zip((scale for scale, _ in unguided), others, strict=True)))
 
-    def _predictors(self, batches: list[Sequence[Conditions]]) -> list[Callable[[Tensor, float], Tensor]]:
+    def _predictors(self, batches: list[Sequence[Conditions]]) -> list[Denoise]:
         """For each batch of conditions, the denoiser as a function of the noisy images and sigma."""
         if FusedDenoiser.can_run(self.denoiser, batches[0][0]):
             if not self._fused or self._fused.is_stale():
@@ -104,15 +77,15 @@ class Sampler:
         pixels, vector = (each.chunk(len(batches)) for each in self.load([*itertools.chain(*batches)]))
         return [partial(predict, *inputs) for inputs in zip(pixels, vector, strict=True)]
 
-    def _lesser(self, conditions: Sequence[Conditions]) -> list[tuple[float, list[Conditions]]]:
+    def _unguided(self, conditions: Sequence[Conditions]) -> list[tuple[float, list[Conditions]]]:
         """Each scale of guidance that is on, with the conditions that it steers away from."""
-        lesser = []
-        if self.guidance.actions != 1:
+        unguided = []
+        if self.sampling.guidance.actions != 1:
             marked = self.denoiser.config.drops_actions
-            lesser.append((self.guidance.actions, [without_actions(each, marked) for each in conditions]))
-        if self.guidance.state != 1:
-            lesser.append((self.guidance.state, [without_state(each) for each in conditions]))
-        return lesser
+            unguided.append((self.sampling.guidance.actions, [without_actions(each, marked) for each in conditions]))
+        if self.sampling.guidance.state != 1:
+            unguided.append((self.sampling.guidance.state, [without_state(each) for each in conditions]))
+        return unguided
 
 
 def starting_noise(generator: np.random.Generator, device: torch.device) -> Tensor:

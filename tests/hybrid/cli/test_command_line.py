@@ -109,7 +109,7 @@ def test_a_save_obeys_the_pictures_flags_and_its_wad_is_never_an_output(command,
 def test_bench_accounts_for_a_frame_by_stage(command):
     report = json.loads(command("bench", "--map", "map01", "--tics", 10, "--json", "--quick").stdout)
     fight = report["maps"]["MAP01"]
-    assert list(fight["stage_ms"]) == ["engine", "guide", "conditions", "model", "repair and memory"]
+    assert list(fight["stage_ms"]) == ["engine", "G-buffer", "conditions", "model", "repair and memory"]
     assert sum(fight["stage_ms"].values()) <= 1000 / fight["frames_per_second"]
     assert 0.1 < report["model_gmac"] < 1
 

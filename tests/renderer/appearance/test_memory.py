@@ -6,7 +6,7 @@ import pytest
 from logic.world.action import Action
 from logic.world.state import Sector, Table
 from renderer.appearance.memory import SurfaceMemory
-from renderer.conditions.channels import CHANNELS, KNOWN, appearance_image
+from renderer.conditions.pixel_fields import STANDARD
 from renderer.gbuffer.pixels import PixelClass
 from tests.rooms import IMP, room_text
 from training.evaluation.baselines import WadTexturer, mosaic
@@ -16,9 +16,9 @@ from training.evaluation.metrics import psnr
 @pytest.fixture
 def recall(pipeline):
     def recall(memory, state):
-        gbuffer, out = pipeline.rasterizer.draw(state), np.zeros((240, 320, CHANNELS), np.uint8)
+        gbuffer, out = pipeline.rasterizer.draw(state), np.zeros((240, 320, STANDARD.channels), np.uint8)
         memory.recall(gbuffer, out, pipeline.appearance.relight)
-        return appearance_image(out), out[..., KNOWN] > 0, gbuffer
+        return out[..., STANDARD["lit"]], out[..., STANDARD["known"].start] > 0, gbuffer
 
     return recall
 

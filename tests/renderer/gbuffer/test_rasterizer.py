@@ -10,7 +10,7 @@ from logic.io.errors import UserError
 from logic.wad.level import read_level
 from logic.wad.stack import WadStack
 from logic.world.action import Action
-from renderer.conditions.vector import is_plain
+from renderer.conditions.vector_fields import is_plain
 from renderer.gbuffer.pixels import PixelClass
 from renderer.gbuffer.rasterizer import Rasterizer
 from tests.rooms import room_text, write_rooms

@@ -3,9 +3,11 @@ import pytest
 import torch
 
 from renderer.buffers import Buffers
-from renderer.conditions.builder import Conditions
+from renderer.conditions.spec import Conditions
+from renderer.models.blend.conditions import blend_spec
 from renderer.models.blend.denoiser import Denoiser
 from renderer.models.blend.fused import FusedDenoiser
+from renderer.models.blend.model import BlendModel
 from renderer.models.blend.sampler import Sampler
 
 
@@ -22,7 +24,9 @@ def anything(context=2, flashing=True):
     random, earlier = np.random.default_rng(0), max(context - 2, 0)
     vector = random.random(80 + 7 * earlier, np.float32)
     vector[:24] *= flashing
-    return Conditions(random.integers(256, size=(240, 320, 33 + 3 * earlier), dtype=np.uint8), vector)
+    return Conditions(
+        blend_spec(context), random.integers(256, size=(240, 320, 33 + 3 * earlier), dtype=np.uint8), vector
+    )
 
 
 @pytest.mark.parametrize(
@@ -35,6 +39,18 @@ def test_the_denoiser_that_plays_is_the_one_that_trains(config, sigma, flashing)
     assert FusedDenoiser.can_run(denoiser, given)
     trained = denoiser(noisy, torch.tensor([sigma]), *Sampler(denoiser).load([given]))
     assert torch.allclose(FusedDenoiser(denoiser)(noisy, sigma, given), trained, atol=2e-3)
+
+
+def test_a_subclass_is_not_run_as_its_parents_kernels():
+    class White(Denoiser):
+        def forward(self, noisy, *_):
+            return torch.ones_like(noisy)
+
+    assert (Sampler(White()).sample([anything()], [np.random.default_rng(0)]) == 255).all()
+    assert (BlendModel(White()).path, BlendModel(Denoiser()).path) == (
+        "White as torch on cpu",
+        "Denoiser as numba kernels",
+    )
 
 
 def test_a_sampler_follows_weights_that_change_under_it():

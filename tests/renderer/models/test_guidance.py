@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from hybrid import Action, Game, UserError
-from renderer.conditions.dropout import without_actions, without_state
+from renderer.backends.numba.conditions import build_conditions
 from renderer.conditions.grounding import Grounding
+from renderer.conditions.history import Tic
+from renderer.models.blend.conditions import without_actions, without_state
 from renderer.models.blend.sampler import Sampler
 from renderer.models.guidance import Guidance
 
@@ -19,8 +21,8 @@ def prepare(pipeline, native):
     state = engine.step(action)
 
     def prepare(level=Grounding.MATERIALS, action=action):
-        own = replace(stream, grounding=level, history=replace(stream.history, action=action))
-        return own.prepare(state, action, pipeline.rasterizer.draw(state))
+        stream.grounding, stream.history.past = level, replace(stream.history.past, action=action)
+        return build_conditions(stream.request(Tic(state, action, pipeline.rasterizer.draw(state))))
 
     return prepare
 
@@ -55,7 +57,7 @@ def test_a_save_keeps_its_guidance(tmp_path):
     with Game(engine="native", guidance="Actions = 2, state=1.2") as game:
         game.save(tmp_path / "slot.save")
     with Game.load(tmp_path / "slot.save") as game:
-        assert game.pipeline.sampler.guidance == Guidance(actions=2, state=1.2)
+        assert game.snapshot().settings["guidance"] == {"actions": 2, "state": 1.2}
 
 
 @pytest.mark.parametrize("given", ["much", "action=2", "state=", -1, float("nan"), None, {"state": 99}])

@@ -7,8 +7,9 @@ import pytest
 from logic.io.errors import UserError
 from logic.world.action import Action
 from renderer.conditions.grounding import Grounding
-from renderer.models.blend.sampler import Sampler, sigmas_for
+from renderer.models.blend.sampler import Sampler
 from renderer.models.folder import SHIPPED, Model
+from renderer.models.sampling import Sampling
 from training.evaluation.metrics import psnr
 
 
@@ -41,22 +42,23 @@ def test_a_later_format_asks_for_an_upgrade(copied):
         Model.load(copied)
 
 
-def test_four_steps_follow_the_designs_sigmas_and_still_draw_doom(pipeline, start):
-    assert sigmas_for(4) == pytest.approx([20, 0.5, 0.12, 0.03, 0], abs=0.005)
+def test_four_steps_follow_their_sigmas_and_still_draw_doom(pipeline, start):
+    assert Sampling(4).sigmas == pytest.approx([20, 0.5, 0.12, 0.03, 0], abs=0.005)
     engine, stream = start(), pipeline.open_stream(Grounding.MATERIALS)
     one = pipeline.draw([stream], [engine.step(Action())], [Action()])[0]
     four = Sampler(pipeline.model.denoiser, 4).sample([one.conditions], [stream.random])[0]
     assert (four != one.frame).any() and psnr(four, engine.reference_frame()) > 28
 
 
-def test_a_stream_draws_in_a_batch_as_it_does_alone(pipeline, start):
-    engine, action = start(), Action(forward=1)
-    alone, *batch = (pipeline.open_stream(Grounding(level)) for level in (2, 2, 0, 3))
+def test_a_stream_draws_in_a_batch_as_it_does_alone(pipeline, native):
+    """Each is at another level and has another seed, so that no one's frame could pass for another's."""
+    engine, action = native("MAP01"), Action(forward=1, turn=5)
+    alone, batch = ([pipeline.open_stream(level, int(level)) for level in Grounding] for _ in range(2))
     for _ in range(3):
         state = engine.step(action)
-        own = pipeline.draw([alone], [state], [action])[0].frame
-        batched = pipeline.draw(batch, [state] * 3, [action] * 3)[0].frame
-    assert np.abs(own.astype(int) - batched).max() <= 2
+        own = [pipeline.draw([stream], [state], [action])[0].frame for stream in alone]
+        batched = [drawing.frame for drawing in pipeline.draw(batch, [state] * 4, [action] * 4)]
+    assert np.array_equal(own, batched) and len({frame.tobytes() for frame in batched}) == 4
 
 
 def test_the_denoiser_has_learned_the_flash_of_damage(pipeline, start):

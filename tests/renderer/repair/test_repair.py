@@ -61,7 +61,7 @@ def test_the_repaired_frame_is_the_one_in_history(pipeline, start, reader, groun
     for _ in range(30):
         frame = pipeline.draw([stream], [engine.step(Action(attack=True))], [Action(attack=True)])[0].frame
         assert reader.read(frame)["ammo"] == str(engine.state.player.ammo["bullets"])
-    assert (stream.history.last == frame).all() and engine.state.player.ammo["bullets"] < 50
+    assert (stream.history.past.last == frame).all() and engine.state.player.ammo["bullets"] < 50
 
 
 @pytest.mark.parametrize(("repair", "restarts"), [(True, 1), (False, 0)])
@@ -70,7 +70,7 @@ def test_a_teleport_restarts_history(pipeline, start, repair, restarts):
     far = next(actor for actor in engine.state.actors if actor.pickup and actor.x > engine.state.player.x + 500)
     for commands in ([], [], [f"warp {far.x:.0f} {far.y:.0f}"]):
         pipeline.draw([stream], [engine.step(Action(), commands)], [Action()])
-    assert stream.tally.restarts == restarts
+    assert stream.restarts == restarts
 
 
 @pytest.mark.parametrize(("spoilt", "restarts"), [(True, 1), (False, 0)])
@@ -79,8 +79,8 @@ def test_history_that_has_decayed_is_restarted(pipeline, start, spoilt, restarts
     for _ in range(20):
         pipeline.draw([stream], [engine.step(Action())], [Action()])
         # ViZDoom's frame, since at this level the model's own may decay by themselves.
-        stream.history.last[:208] = engine.reference_frame()[:208][:: -1 if spoilt else 1]
-    assert stream.tally.restarts == restarts
+        stream.history.past.last[:208] = engine.reference_frame()[:208][:: -1 if spoilt else 1]
+    assert stream.restarts == restarts
 
 
 def test_the_ghost_of_a_digit_in_a_blank_cell_is_wiped(start, counters, reader):

@@ -6,8 +6,8 @@ import torch
 from logic.io.errors import UserError
 from tests.rooms import DEADLY_FLOOR, IMP, room_text, write_rooms
 from training.agent import ppo
-from training.agent.brain import Brain
 from training.agent.environment import TrainingEnv
+from training.agent.policy import Policy
 from training.evaluation.runner import evaluate
 from training.evaluation.settings import EvalConfig
 from training.evaluation.suites.agent import ON_REAL, RANDOM
@@ -34,14 +34,14 @@ def test_an_agent_is_recorded_as_it_trains_and_can_then_play(tmp_path, monkeypat
     wad, out = write_rooms(tmp_path / "room.wad", room_text([(IMP, 200, 0)], special=DEADLY_FLOOR)), tmp_path / "out"
     record(out, wad, episodes=2, tics=20, gallery=False, policy="ppo", train_steps=256)
     early, late = (int(each.path.name.split("-")[2]) for each in open_episodes(out))
-    assert early < 128 <= late and Brain.load(out / AGENT_FILE).choice.bias.abs().sum() > 0
+    assert early < 128 <= late and Policy.load(out / AGENT_FILE).choice.bias.abs().sum() > 0
     for policy, agent in (("PPO", out / AGENT_FILE), ("random", None), ("explorer", None)):
         assert record(tmp_path / "play", wad, episodes=1, tics=20, gallery=False, policy=policy, agent=agent) == 20
     assert sorted(each.policy for each in open_episodes(tmp_path / "play")) == ["explorer", "ppo", "random"]
 
 
 def test_the_suite_passes_the_shipped_agent_and_fails_one_that_only_spins(tmp_path):
-    spinner = Brain().requires_grad_(False)
+    spinner = Policy().requires_grad_(False)
     spinner.choice.bias[3] = torch.inf
     spinner.save(tmp_path / AGENT_FILE, 0)
     for agent, is_right in ((None, True), (tmp_path / AGENT_FILE, False)):

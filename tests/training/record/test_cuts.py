@@ -2,30 +2,31 @@ import json
 import shutil
 from itertools import islice
 from pathlib import Path
-from types import SimpleNamespace
 
 import h5py
 import imageio_ffmpeg
 import numpy as np
 import pytest
 
-from hybrid.prompts import footage as prompts
+from hybrid.prompts import dataset as prompts
 from logic.engines.vizdoom.engine import VizdoomEngine
 from logic.io.errors import UserError
 from logic.wad.level import read_level
 from logic.wad.stack import WadStack
 from logic.world.action import Action
 from renderer.conditions.grounding import Grounding
+from renderer.models.blend.conditions import blend_spec
 from renderer.models.folder import Model
+from renderer.models.frame_model import FrameModel
 from tests.rooms import room_text, write_rooms
 from training.export.exporter import export
 from training.record import console_events
 from training.record.dataset import Clips
 from training.record.episode import Episode, art_of, open_episodes, write_episode
 from training.record.recorder import record
+from training.train.dataset import RecordingDataset
 from training.train.examples import ExampleMaker
 from training.train.experiment import Experiment
-from training.train.footage import Footage
 
 TELEPORTER = """
 vertex { x = 100.0; y = 200.0; } vertex { x = 100.0; y = -200.0; }
@@ -81,22 +82,26 @@ def test_no_clip_spans_a_cut(warped):
 
 
 def test_no_training_history_spans_a_cut(warped, monkeypatch):
-    embedding, random = Model.load(device="cpu").embedding, np.random.default_rng(0)
-    footage = Footage([warped], embedding, context=16)
-    assert {footage.pick(random, each % 2)[1] for each in range(200)} == {*range(8, 12), *range(21, 26)}
-    footage.lead_up(stream := footage.stream(warped, Grounding.HISTORY, None), warped, 18)
-    assert [action.turn - 1 for _, action in stream.history.earlier] == [15, 14, 13]
+    class Still(FrameModel):
+        spec = blend_spec(16)
+
+        def predict(self, requests, conditions):
+            return [warped.frame(0)]
+
+    dataset, random = RecordingDataset([warped], Model.load().embedding), np.random.default_rng(0)
+    assert {dataset.pick(random, each % 2)[1] for each in range(200)} == {*range(8, 12), *range(21, 26)}
+    dataset.lead_up(stream := dataset.stream(warped, Still(), Grounding.HISTORY, None), warped, 18)
+    assert [action.turn - 1 for _, action in stream.history.past.earlier] == [15, 14, 13]
 
     steps, example = [], ExampleMaker._example
 
-    def spy(self, stream, episode, index):
-        steps.append((stream.history.action.turn, index))
-        return example(self, stream, episode, index)
+    def spy(self, stream, episode, index, **options):
+        steps.append((stream.history.past.action.turn, index))
+        return example(self, stream, episode, index, **options)
 
     monkeypatch.setattr(ExampleMaker, "_example", spy)
-    sampler = SimpleNamespace(sample=lambda *_: [warped.frame(0)])
     experiment = Experiment().changed(levels={"history": 1}, long_runs=0.5)
-    list(islice(ExampleMaker(footage, sampler, random, experiment), 20))
+    list(islice(ExampleMaker(dataset, Still(), random, experiment), 20))
     assert len(steps) > 20 and all(before + 1 == now and now not in (12, 13) for before, now in steps)
 
 

@@ -12,17 +12,18 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from hybrid import Action, Game, UserError
-from renderer.conditions.channels import CHANNELS
+from renderer.backends.numba.conditions import build_conditions
 from renderer.conditions.grounding import Grounding
-from renderer.models.blend.denoiser import Denoiser
+from renderer.models.blend.denoiser import CHANNELS, Denoiser
+from renderer.models.blend.model import BlendModel
 from renderer.models.blend.own_network import ALLOWED
 from renderer.models.blend.sampler import Sampler
 from renderer.models.folder import Model
 from training.record.episode import open_episodes
 from training.record.importing import import_frames
 from training.record.playback import write_video
+from training.train.dataset import RecordingDataset
 from training.train.experiment import PRESETS, Experiment, read_experiment
-from training.train.footage import Footage
 from training.train.objectives.denoiser import DenoiserObjective
 from training.train.replay_buffer import ReplayBuffer
 from training.train.stage import Run
@@ -81,10 +82,10 @@ def interrupt(run, after):
 
 def conditions_at(room, model, level=Grounding.MATERIALS, index=20):
     (episode,) = open_episodes(room / "recordings")
-    footage = Footage([episode], model.embedding, model.denoiser.config.context)
-    stream = footage.stream(episode, level, None)
-    footage.lead_up(stream, episode, index)
-    return stream.prepare(*footage.tic(episode, index))
+    dataset = RecordingDataset([episode], model.embedding)
+    stream = dataset.stream(episode, BlendModel(model.denoiser), level, None)
+    dataset.lead_up(stream, episode, index)
+    return build_conditions(stream.request(dataset.tic(episode, index)))
 
 
 def test_a_flag_wins_over_the_file_and_the_file_over_a_preset(tmp_path):
@@ -209,12 +210,14 @@ def test_fine_tuning_starts_from_a_model_and_can_lengthen_its_context(fit, room,
 @pytest.mark.parametrize("context", [1, 5, 64])
 def test_training_is_given_the_context_that_play_builds_up(room, unbroken, context):
     (episode,) = open_episodes(room / "recordings")
-    footage = Footage([episode], unbroken.embedding, context)
-    played, trained = (footage.stream(episode, Grounding.HISTORY, None) for _ in range(2))
+    dataset = RecordingDataset([episode], unbroken.embedding)
+    played, trained = (
+        dataset.stream(episode, BlendModel(Denoiser(context=context)), Grounding.HISTORY, None) for _ in range(2)
+    )
     for index in range(9):
-        footage.show(played, episode, index)
-    footage.lead_up(trained, episode, 9)
-    one, other = (stream.prepare(*footage.tic(episode, 9)) for stream in (played, trained))
+        dataset.show(played, episode, index)
+    dataset.lead_up(trained, episode, 9)
+    one, other = (build_conditions(stream.request(dataset.tic(episode, 9))) for stream in (played, trained))
     assert np.array_equal(one.pixels, other.pixels)
     frames = np.concatenate([one.pixels[..., 15:21], one.pixels[..., CHANNELS:]], 2)
     shown = [episode.frame(max(8 - back, 0)) for back in range(context)] + [0 * episode.frame(0)] * (context == 1)

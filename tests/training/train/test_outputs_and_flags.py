@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from hybrid.cli import app
-from hybrid.cli.measure_flags import SUITE_FLAGS
+from hybrid.cli.eval_flags import SUITE_FLAGS
 from logic.io.errors import UserError
 from renderer.models.folder import Model
 from training.evaluation import raters, runner

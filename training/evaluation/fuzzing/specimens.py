@@ -179,13 +179,13 @@ def _read_add_on(path: Path) -> None:
 
 def _read_looks(path: Path) -> None:
     LookBranch.of_model.cache_clear()  # type: ignore[attr-defined]
-    LookBranch.of_model(path.parent, _game("native").pipeline.sampler.device)
+    LookBranch.of_model(path.parent, _game("native").pipeline.model.device)
 
 
 def _read_agent(path: Path) -> None:
-    from training.agent.brain import Brain
+    from training.agent.policy import Policy
 
-    Brain.load(path)
+    Policy.load(path)
 
 
 def _write_clip(path: Path) -> None:

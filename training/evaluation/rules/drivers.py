@@ -46,7 +46,7 @@ class NativeDriver:
         self._engine = NativeEngine(_art(), self._level(arena), SKILL, seed, self._rules)
         self._engine.world.player.health = start.health
         if start.invulnerable:
-            self._engine.world.marine.powers["invulnerability"] = 1_000_000
+            self._engine.world.status.powers["invulnerability"] = 1_000_000
 
     def play(self, action: Action, tics: int = 1) -> None:
         for _ in range(tics):

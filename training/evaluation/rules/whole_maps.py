@@ -54,7 +54,7 @@ def tics_a_second(art: Art, level: Level, rules: RulesFile | None, tics: int) ->
     """The engine's speed while the explorer fights, with a whole state built each tic. Only the engine is timed."""
     engine, explorer, spent = NativeEngine(art, level, 3, 0, rules), Explorer(0), 0.0
     for _ in range(tics):
-        engine.world.player.health, engine.world.marine.ammo["bullets"], engine.world.outcome = 100, 50, None
+        engine.world.player.health, engine.world.status.ammo["bullets"], engine.world.outcome = 100, 50, None
         action, start = explorer.act(engine.state), time.thread_time()
         engine.step(action)
         spent += time.thread_time() - start

@@ -12,9 +12,9 @@ from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame
 from renderer.pipeline import Pipeline
 from renderer.stream import Stream
-from training.agent.brain import Brain
 from training.agent.environment import EPISODE_TICS
 from training.agent.playing import Agent
+from training.agent.policy import Policy
 from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
 
@@ -23,13 +23,13 @@ _SEEDS = 4
 
 
 def run(config: EvalConfig, map_name: str) -> Scores:
-    (wads, pipeline), scores, policy = config.open(), Scores(map_name), Brain.load(config.agent)
+    (wads, pipeline), scores, policy = config.open(), Scores(map_name), Policy.load(config.agent)
     level = read_level(wads, map_name)
     for seed, row in itertools.product(range(config.scaled(_SEEDS)), (RANDOM, ON_REAL, ON_NEURAL)):
         with closing(VizdoomEngine(wads, pipeline.art, level, seed=seed)) as engine:
             agent, stream = (
                 Agent(engine, None if row == RANDOM else policy, seed),
-                pipeline.open_stream(Grounding.MATERIALS),
+                pipeline.open_stream(Grounding.MATERIALS, sampling=config.sampling),
             )
             see: Callable[[], Frame] = (
                 partial(_draw, pipeline, stream, engine) if row == ON_NEURAL else engine.reference_frame

@@ -8,13 +8,15 @@ from logic.bots.explorer import Explorer
 from logic.io.errors import UserError
 from logic.world.action import Action
 from logic.world.camera import VIEW_HEIGHT
-from renderer.backends.torch.drawer import DeviceDrawer
+from renderer.backends.torch.backend import TorchBackend
+from renderer.conditions.history import Tic
 from renderer.gbuffer.gl.rasterizer import GlRasterizer
 from renderer.pipeline import Pipeline
+from renderer.stream import CPU
 from training.evaluation.metrics import psnr
+from training.evaluation.rollout import Rollout
 from training.evaluation.scores import Scores
 from training.evaluation.settings import DEFAULT, EvalConfig
-from training.evaluation.stage import Stage
 from training.held_out import HELD_OUT_MAPS
 from training.record.console_events import keep_alive_commands
 
@@ -26,9 +28,9 @@ _VIEWS, _TICS_APART = 20, 30
 def run(config: EvalConfig, map_name: str) -> Scores:
     """Each view's history is ViZDoom's frame before it."""
     scores, explorer, resident = Scores(map_name), Explorer(0), copy.copy(config.open()[1])
-    resident.on_device = resident.on_device or DeviceDrawer(resident.rasterizer, resident.appearance)
-    device_row = ON_CUDA if resident.sampler.device.type == "cuda" else f"{ON_CUDA}'s code, on this device"
-    with Stage(replace(config, device="cpu"), map_name, [DEFAULT]) as rollout:
+    resident.backends = [TorchBackend(resident.art, resident.appearance, resident.model.device), CPU]
+    device_row = ON_CUDA if resident.model.device.type == "cuda" else f"{ON_CUDA}'s code, on this device"
+    with Rollout(replace(config, device="cpu"), map_name, [DEFAULT]) as rollout:
         pipelines = {NUMBA: rollout.pipeline, device_row: resident} | _with_opengl(rollout.pipeline)
         for _ in range(config.scaled(_VIEWS)):
             for _ in range(_TICS_APART):
@@ -36,8 +38,8 @@ def run(config: EvalConfig, map_name: str) -> Scores:
                 rollout.skip(action, keep_alive_commands(before))
             drawn = {}
             for row, pipeline in pipelines.items():
-                stream = pipeline.open_stream(DEFAULT.grounding)
-                stream.show(rollout.last_truth, before, Action(), pipeline.rasterizer.draw(before))
+                stream = pipeline.open_stream(DEFAULT.grounding, sampling=config.sampling)
+                stream.show(rollout.last_truth, Tic(before, Action(), pipeline.rasterizer.draw(before)))
                 drawn[row] = pipeline.draw([stream], [rollout.state], [action])[0]
                 scores.add(AGREEMENT, row, "psnr", psnr(drawn[row].frame, rollout.truth))
             ours = drawn.pop(NUMBA)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from logic.world.action import TICS_PER_SECOND
+from training.evaluation.rollout import Rollout
 from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
-from training.evaluation.stage import Stage
 from training.evaluation.suites.counters import CounterScorer
 from training.evaluation.suites.quality import QualityScorer, score_standing_still
 
@@ -14,7 +14,7 @@ SCORERS: dict[str, type[QualityScorer | CounterScorer]] = {"quality": QualitySco
 
 def run(config: EvalConfig, map_name: str, suites: Sequence[str]) -> Scores:
     scores = Scores(map_name)
-    with Stage(config, map_name) as rollout:
+    with Rollout(config, map_name) as rollout:
         scorers = [SCORERS[suite](config, rollout, scores) for suite in suites]
         for action, commands in rollout.script(config.scaled(60 * TICS_PER_SECOND, least=14)):
             drawings = rollout.step(action, commands)

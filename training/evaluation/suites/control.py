@@ -3,9 +3,9 @@
 from logic.world.action import TICS_PER_SECOND, Action
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.metrics import squared_error
+from training.evaluation.rollout import Rollout, frames_of
 from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
-from training.evaluation.stage import Stage, frames_of
 
 CONTROL = "control"
 _BRANCHES = {
@@ -22,7 +22,7 @@ _SNAPSHOTS, _APART, _LEAD_IN, _BRANCH_TICS = 3, 15 * TICS_PER_SECOND, TICS_PER_S
 
 def run(config: EvalConfig, map_name: str) -> Scores:
     scores, apart = Scores(map_name), config.scaled(_APART)
-    with Stage(config, map_name) as rollout:
+    with Rollout(config, map_name) as rollout:
         for action, commands in rollout.script(config.scaled(_SNAPSHOTS) * apart):
             to_go = -(rollout.state.tic + 1) % apart
             if to_go >= _LEAD_IN:
@@ -36,7 +36,7 @@ def run(config: EvalConfig, map_name: str) -> Scores:
     return scores
 
 
-def _branch(rollout: Stage, scores: Scores) -> None:
+def _branch(rollout: Rollout, scores: Scores) -> None:
     saved, truths, ours = rollout.snapshot(), {}, {}
     for name, action in _BRANCHES.items():
         ours[name] = [frames_of(rollout.step(action)) for _ in range(_BRANCH_TICS)][-1]

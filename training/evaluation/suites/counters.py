@@ -2,9 +2,9 @@
 
 from logic.world.action import Action
 from training.evaluation.bar_reader import BarReader
+from training.evaluation.rollout import Drawings, Rollout
 from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
-from training.evaluation.stage import Drawings, Stage
 
 COUNTERS = "counters"
 _VARIABLES = {"health": "HEALTH", "armor": "ARMOR", "ammo": "SELECTED_WEAPON_AMMO", "bullets": "AMMO2"}
@@ -18,7 +18,7 @@ class CounterScorer:
     then decides. The share by the bars alone is given too.
     """
 
-    def __init__(self, config: EvalConfig, rollout: Stage, scores: Scores) -> None:
+    def __init__(self, config: EvalConfig, rollout: Rollout, scores: Scores) -> None:
         self._rollout, self._scores, self._reader = rollout, scores, BarReader(rollout.wads)
         self._ours: dict[str, dict[str, str]] = {}
         self._bar: dict[str, str] = {}
@@ -39,4 +39,4 @@ class CounterScorer:
 
     def finish(self) -> None:
         for row, stream in self._rollout.streams.items():
-            self._scores.add(COUNTERS, row, "repairs", stream.tally.repairs)
+            self._scores.add(COUNTERS, row, "repairs", stream.repairs)

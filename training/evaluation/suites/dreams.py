@@ -11,7 +11,7 @@ from training.evaluation import features
 from training.evaluation.clips import as_clip, sheet
 from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
-from training.train.tiles import learned_textures
+from training.train.textures import learned_textures
 
 DREAMS, EACH_TILE = "dreams", "dreams: each tile"
 _MATERIALS = 48

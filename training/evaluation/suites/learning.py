@@ -16,8 +16,9 @@ from logic.wad.stack import WadStack, pack_wad
 from logic.world.action import Action
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.conditions.grounding import Grounding
-from renderer.models.folder import Model
-from renderer.pipeline import Drawing, Pipeline
+from renderer.devices import load_model
+from renderer.pipeline import Pipeline
+from renderer.stream import Drawing
 from training.evaluation import metrics
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.rules.arenas import Arena, Room
@@ -57,7 +58,7 @@ def new_art_wad() -> bytes:
 
 
 def run(config: EvalConfig, episode: str) -> Scores:
-    scores, model = Scores(episode), Model.load(config.model, config.device)
+    scores, model = Scores(episode), load_model(config.model, config.device)
     with tempfile.TemporaryDirectory(prefix="hybrid-doom-") as folder:
         (path := Path(folder) / "new.wad").write_bytes(new_art_wad())
         wads, start = WadStack(path), time.perf_counter()
@@ -66,12 +67,14 @@ def run(config: EvalConfig, episode: str) -> Scores:
         both = TexelEmbedding.of(model.embedding.by_hash() | added.by_hash(), model.embedding.colours)
         art = Art(wads)
         pipelines = {
-            BEFORE: Pipeline(model, art, config.steps, False, guidance=config.guidance),
-            AFTER: config.renderer(model, art, config.steps, False, both, config.guidance),
+            BEFORE: Pipeline(model, art, False),
+            AFTER: config.renderer(model, art, False, both),
         }
         is_new, is_sprite = ~pipelines[BEFORE].appearance.known, np.array([key[0] == "sprite" for key in art.names])
         clip = []
-        for tic, (truth, drawings) in enumerate(_walk(wads, "NEWART", pipelines, config.scaled(_WALK_TICS, least=14))):
+        for tic, (truth, drawings) in enumerate(
+            _walk(config, wads, "NEWART", pipelines, config.scaled(_WALK_TICS, least=14))
+        ):
             materials = drawings[BEFORE].gbuffer.pixels["material"]
             for what, which in (("textures", is_new & ~is_sprite), ("sprite", is_new & is_sprite)):
                 for row, drawing in drawings.items() if which[materials].sum() >= _MIN_PIXELS else ():
@@ -79,18 +82,18 @@ def run(config: EvalConfig, episode: str) -> Scores:
             if tic % _CLIP_EVERY == 0:
                 clip.append(sheet({TRUTH: truth} | {row: drawing.frame for row, drawing in drawings.items()}))
         scores.clips["learning: a walk past the new art"] = as_clip(clip, _CLIP_EVERY)
-        for _, drawings in _walk(wads, "MAP01", pipelines, config.scaled(_WALK_TICS // 4, least=4)):
+        for _, drawings in _walk(config, wads, "MAP01", pipelines, config.scaled(_WALK_TICS // 4, least=4)):
             is_same = np.array_equal(drawings[BEFORE].frame, drawings[AFTER].frame)
             scores.add(LEARNING, AFTER, "% of old art's frames unchanged", 100 * is_same)
     return scores
 
 
 def _walk(
-    wads: WadStack, name: str, pipelines: dict[str, Pipeline], tics: int
+    config: EvalConfig, wads: WadStack, name: str, pipelines: dict[str, Pipeline], tics: int
 ) -> Iterator[tuple[np.ndarray, dict[str, Drawing]]]:
     level, streams = read_level(wads, name), {}
     for row, pipeline in pipelines.items():
-        streams[row] = pipeline.open_stream(Grounding.MATERIALS)
+        streams[row] = pipeline.open_stream(Grounding.MATERIALS, sampling=config.sampling)
         streams[row].appearance = pipeline.dreams.cover(level, None)
     with closing(VizdoomEngine(wads, pipelines[BEFORE].art, level)) as engine:
         for tic in range(tics):

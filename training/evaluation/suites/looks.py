@@ -16,9 +16,9 @@ from logic.world.view import View
 from renderer.looks.hints import build_hints
 from renderer.pretrained import embed_texts
 from training.evaluation.metrics import psnr
+from training.evaluation.rollout import Rollout
 from training.evaluation.scores import Scores
 from training.evaluation.settings import DEFAULT, EvalConfig
-from training.evaluation.stage import Stage
 from training.train.looks.targets import paint, with_glow
 
 TABLE, CAPTIONED, NAMED, PLAIN = "looks", "psnr, from a caption", "psnr, by name", "psnr, no branch"
@@ -29,7 +29,7 @@ _EVERY = 70  # tics
 def run(config: EvalConfig, map_name: str) -> Scores:
     scores = Scores(map_name)
     embed_texts(["fog"])  # a missing extra must not be scored as a caption that was not understood
-    with Stage(config, map_name, [DEFAULT]) as rollout:
+    with Rollout(config, map_name, [DEFAULT]) as rollout:
         stylist, appearance = rollout.pipeline.stylist, rollout.streams[DEFAULT.name].appearance
         for tic, (action, commands) in enumerate(rollout.script(config.scaled(60 * TICS_PER_SECOND, least=_EVERY)), 1):
             drawing, view = rollout.step(action, commands)[DEFAULT.name], View.of(rollout.state)

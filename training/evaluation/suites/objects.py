@@ -16,9 +16,9 @@ from renderer.conditions.history import Frame
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.metrics import squared_error
 from training.evaluation.places import Pose, pose_of, step_aside
+from training.evaluation.rollout import Rollout, frames_of
 from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
-from training.evaluation.stage import Stage, frames_of
 
 OBJECTS = "objects"
 _EACH_KIND, _DISTANCE, _LOOK_TICS = 12, 128.0, 4
@@ -50,7 +50,7 @@ class _Look:
 
 def run(config: EvalConfig, map_name: str) -> Scores:
     scores, sheets = Scores(map_name), []
-    with Stage(config, map_name, setup=["buddha", "notarget"]) as rollout:
+    with Rollout(config, map_name, setup=["buddha", "notarget"]) as rollout:
         start, count = pose_of(rollout.state), config.scaled(_EACH_KIND, least=2)
         monsters, items = _choose(rollout, True, count), _choose(rollout, False, 2 * count)
         before = {subject: _look(rollout, subject) for subject in monsters + items}
@@ -77,7 +77,7 @@ def run(config: EvalConfig, map_name: str) -> Scores:
     return scores
 
 
-def _choose(rollout: Stage, monsters: bool, count: int) -> list[_Subject]:
+def _choose(rollout: Rollout, monsters: bool, count: int) -> list[_Subject]:
     actors = rollout.state.actors.columns
     subjects: list[_Subject] = []
     wanted = (
@@ -91,14 +91,14 @@ def _choose(rollout: Stage, monsters: bool, count: int) -> list[_Subject]:
     return subjects
 
 
-def _take(rollout: Stage, item: _Subject) -> None:
+def _take(rollout: Rollout, item: _Subject) -> None:
     rollout.skip(Action(), _MAKE_ROOM)
     rollout.jump(item.place)
     for direction in (1, -1):  # an item is picked up by moving over it
         rollout.skip(Action(forward=direction))
 
 
-def _look(rollout: Stage, subject: _Subject, drawn: bool = True) -> _Look:
+def _look(rollout: Rollout, subject: _Subject, drawn: bool = True) -> _Look:
     rollout.jump(subject.viewpoint)
     ours = [frames_of(rollout.step(Action())) for _ in range(_LOOK_TICS)][-1] if drawn else {}
     tracker, seen = rollout.engine.actors, rollout.engine.seen

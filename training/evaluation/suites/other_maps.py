@@ -6,9 +6,9 @@ from logic.bots.explorer import Explorer
 from logic.wad.stack import WadStack
 from logic.world.action import TICS_PER_SECOND
 from training.evaluation import metrics
+from training.evaluation.rollout import Rollout, frames_of
 from training.evaluation.scores import Scores
 from training.evaluation.settings import DEFAULT, EvalConfig
-from training.evaluation.stage import Stage, frames_of
 from training.record.console_events import keep_alive_commands
 
 ELSEWHERE = "elsewhere"
@@ -24,7 +24,7 @@ def plan(config: EvalConfig) -> tuple[EvalConfig, list[str]]:
 
 def run(config: EvalConfig, map_name: str) -> Scores:
     scores, explorer = Scores(map_name), Explorer(0)
-    with Stage(config, map_name) as rollout:
+    with Rollout(config, map_name) as rollout:
         seconds = max(_SECONDS_A_MAP, _SECONDS_IN_ALL // len(rollout.wads.find_map(map_name)[1].maps))
         for _ in range(config.scaled(seconds * TICS_PER_SECOND, least=14)):
             if (

@@ -7,21 +7,20 @@ import torch
 
 from logic.world.action import Action
 from logic.world.camera import VIEW_HEIGHT
-from renderer.conditions.history import Frame
-from renderer.conditions.vector import is_plain
+from renderer.conditions.history import Frame, Tic
+from renderer.conditions.vector_fields import is_plain
 from renderer.gbuffer.pixels import GBuffer
 from renderer.models.blend.sampler import Sampler, to_frames, to_images
-from renderer.pipeline import Drawing
+from renderer.stream import Drawing, predict_frame
 from training.evaluation import features, metrics
 from training.evaluation.baselines import GREY, GREY_FRAME
 from training.evaluation.clips import TRUTH, as_clip, sheet
-from training.evaluation.external_models import ExternalStream
 from training.evaluation.lpips import load_lpips
 from training.evaluation.places import pose_of
+from training.evaluation.rollout import Drawings, Rollout, frames_of
 from training.evaluation.scores import Scores
 from training.evaluation.settings import DEFAULT, EvalConfig
 from training.evaluation.stability import warp_errors
-from training.evaluation.stage import Drawings, Stage, frames_of
 
 CLOSED_LOOP, FORCED, EFFECTS, DENOISING = (
     f"quality: {part}" for part in ("closed loop", "teacher-forced", "by effect", "denoising at sigma 0.1")
@@ -36,7 +35,7 @@ _STILL_TICS = 70  # of which the second half is scored
 class QualityScorer:
     """Scores each tic of a rollout against ViZDoom's frame, for every setting and baseline."""
 
-    def __init__(self, config: EvalConfig, rollout: Stage, scores: Scores) -> None:
+    def __init__(self, config: EvalConfig, rollout: Rollout, scores: Scores) -> None:
         self._config, self._rollout, self._scores = config, rollout, scores
         # A teacher-forced picture is never lost, so repair would not change its view.
         self._forced = {each.name: rollout.open_stream(each) for each in config.settings if not each.repair}
@@ -67,14 +66,14 @@ class QualityScorer:
             if DEFAULT.name in drawings:
                 self._denoise(drawings[DEFAULT.name])
         for stream in self._forced.values():
-            stream.show(rollout.truth, state, action, gbuffer)
+            stream.show(rollout.truth, Tic(state, action, gbuffer))
         if state.tic - self._config.scaled(_CLIP_TICS.start) in range(0, len(_CLIP_TICS), _CLIP_EVERY):
             self._clip.append(sheet({TRUTH: rollout.truth} | frames_of(drawings)))
         self._last = pictures
 
     def finish(self) -> None:
         for row, stream in self._rollout.streams.items():
-            self._scores.add(CLOSED_LOOP, row, "restarts", stream.tally.restarts)
+            self._scores.add(CLOSED_LOOP, row, "restarts", stream.restarts)
         real = self._warp_errors.pop(TRUTH, 0.0)
         for row, error in self._warp_errors.items():
             self._scores.add_ratio(CLOSED_LOOP, row, "shimmer", error, real)
@@ -88,13 +87,8 @@ class QualityScorer:
             self._warp_errors[row] += error
 
     def _draw_forced(self, action: Action, gbuffer: GBuffer) -> dict[str, Frame]:
-        state, sampler = self._rollout.state, self._rollout.pipeline.sampler
-        return {
-            row: stream.guess(state, action)
-            if isinstance(stream, ExternalStream)
-            else sampler.sample([stream.prepare(state, action, gbuffer)], [stream.random])[0]
-            for row, stream in self._forced.items()
-        }
+        tic = Tic(self._rollout.state, action, gbuffer)
+        return {row: predict_frame(stream, tic).frame for row, stream in self._forced.items()}
 
     def _score_detail(self, table: str, pictures: dict[str, Frame], last: dict[str, Frame]) -> None:
         rollout, add = self._rollout, self._scores.add
@@ -122,7 +116,7 @@ class QualityScorer:
     @torch.inference_mode()
     def _denoise(self, drawing: Drawing) -> None:
         """A regressor would ignore its noisy input, and gain nothing from one that holds the truth."""
-        sampler, truth = Sampler(self._rollout.pipeline.sampler.denoiser), self._rollout.truth
+        sampler, truth = Sampler(self._rollout.pipeline.model.denoiser), self._rollout.truth
         clean = to_images(torch.from_numpy(truth[None]))
         noisy = (clean + _SIGMA * torch.randn(clean.shape, generator=self._noise)).to(sampler.device)
         pixels, vector = sampler.load([drawing.conditions])
@@ -135,7 +129,7 @@ class QualityScorer:
             self._scores.add(DENOISING, row, "psnr", metrics.psnr(picture, truth))
 
 
-def score_standing_still(config: EvalConfig, rollout: Stage, scores: Scores) -> None:
+def score_standing_still(config: EvalConfig, rollout: Rollout, scores: Scores) -> None:
     """Stops the player, and scores each frame against the one before, over the pixels where nothing has moved."""
     rollout.remove_monsters()
     rollout.skip(Action(), ["god"])  # a floor that hurts would flash the screen

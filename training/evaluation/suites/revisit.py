@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 
 from logic.bots.explorer import Explorer
 from logic.world.action import TICS_PER_SECOND, Action
-from renderer.conditions.history import History
+from renderer.conditions.history import Past
+from renderer.conditions.reprojection import reproject
 from renderer.gbuffer.pixels import GBuffer, PixelClass
-from renderer.pipeline import Drawing
+from renderer.stream import Drawing
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.metrics import edge_energy, psnr
 from training.evaluation.places import Pose, far_apart, pose_of
+from training.evaluation.rollout import Drawings, Rollout, frames_of
 from training.evaluation.scores import Scores
 from training.evaluation.settings import DEFAULT, DREAMED, EvalConfig
-from training.evaluation.stability import reprojected
-from training.evaluation.stage import Drawings, Stage, frames_of
 
 REAL, OWN, SAME_POSE, GLIMPSES = (
     f"revisit: {part}"
@@ -42,20 +42,20 @@ class _Visit:
     is_real: bool
     back: Pose
     due: int = 0  # in drawn tics
-    first: dict[str, History | None] = field(default_factory=dict)
+    first: dict[str, Past | None] = field(default_factory=dict)
     walls: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
 
 
 def run(config: EvalConfig, map_name: str) -> Scores:
     dreams = DEFAULT in config.settings and config.open()[1].model.dreamer is not None
-    with Stage(config, map_name, (*config.settings, *[DREAMED] * dreams), ["god", "notarget"]) as rollout:
+    with Rollout(config, map_name, (*config.settings, *[DREAMED] * dreams), ["god", "notarget"]) as rollout:
         return _Walk(config, rollout).play()
 
 
 class _Walk:
     """Plays all the visits of one map, and scores each return."""
 
-    def __init__(self, config: EvalConfig, rollout: Stage) -> None:
+    def __init__(self, config: EvalConfig, rollout: Rollout) -> None:
         self._config, self._rollout, self._scores = config, rollout, Scores(rollout.state.map)
         self._drawn, self._explorer = 0, Explorer(0)
 
@@ -87,7 +87,7 @@ class _Walk:
             rollout.show(action) if visit.is_real else rollout.step(action)
         self._drawn += len(_LOOK_ROUND)
         visit.pose = pose_of(rollout.state)  # the engine rounds every turn, so a full circle is not quite one
-        visit.first = {row: stream.history for row, stream in rollout.streams.items()}
+        visit.first = {row: stream.history.past for row, stream in rollout.streams.items()}
         visit.walls = np.unique(_walls_in(rollout.pipeline.rasterizer.draw(rollout.state)))[1:]
         visit.due = self._drawn + self._config.scaled(visit.seconds * TICS_PER_SECOND)
 
@@ -130,9 +130,11 @@ class _Walk:
                 table, row, f"edge energy, {visit.seconds} s", edge_energy(drawing.frame, self._rollout.truth)
             )
 
-    def _agreement(self, past: History, drawing: Drawing) -> float | None:
+    def _agreement(self, past: Past, drawing: Drawing) -> float | None:
         """The PSNR against the first visit, over the walls, flats and sky that both frames show."""
-        moved, tracked = reprojected(self._rollout.pipeline, past, self._rollout.state, drawing.gbuffer)
+        moved, tracked = reproject(
+            past, self._rollout.state, drawing.gbuffer, self._rollout.pipeline.appearance.relight
+        )
         shared = tracked & (drawing.gbuffer.pixels["kind"] < PixelClass.ACTOR)
         return psnr(drawing.frame, moved, shared) if shared.any() else None
 

@@ -6,9 +6,9 @@ from logic.world.action import TICS_PER_SECOND, Action
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.metrics import psnr
 from training.evaluation.places import clearance, pose_of
+from training.evaluation.rollout import Rollout, frames_of
 from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
-from training.evaluation.stage import Stage, frames_of
 from training.record.console_events import POWER_UPS
 
 STRESS = "stress"
@@ -24,7 +24,7 @@ _SCENES = {
 def run(config: EvalConfig, map_name: str) -> Scores:
     scores, sheets = Scores(map_name), []
     for scene, (action, seconds) in _SCENES.items():
-        with Stage(config, map_name, setup=["god", "notarget"]) as rollout:
+        with Rollout(config, map_name, setup=["god", "notarget"]) as rollout:
             if scene == "face to a wall":
                 _walk_to_a_wall(rollout)
             for tic, commands in enumerate(_commands(scene, config.scaled(seconds * TICS_PER_SECOND, least=5))):
@@ -36,7 +36,7 @@ def run(config: EvalConfig, map_name: str) -> Scores:
     return scores
 
 
-def _walk_to_a_wall(rollout: Stage) -> None:
+def _walk_to_a_wall(rollout: Rollout) -> None:
     pose = pose_of(rollout.state)
     heading = min(range(0, 360, 15), key=lambda each: clearance(rollout.state, pose, each))
     rollout.jump(pose.moved(heading, max(clearance(rollout.state, pose, heading) - 32, 0))._replace(angle=heading))

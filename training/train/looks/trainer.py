@@ -11,8 +11,8 @@ import torch
 from logic.io.errors import UserError
 from logic.io.files import make_folder
 from logic.io.outputs import check_output_folder, remove_outputs
+from renderer.devices import load_model
 from renderer.looks.branch import LookBranch
-from renderer.models.folder import Model
 from renderer.models.layout import LOOK_BRANCH, MANIFEST
 from renderer.pretrained import embed_texts
 from training.record.recorder import GALLERY
@@ -47,7 +47,7 @@ def train_looks(
     episodes = [each for each in open_for_training(recordings) if each.has_states and each.policy != GALLERY]
     if not episodes:
         raise UserError(f"{recordings}: holds no recordings of play with states.")
-    random, base = np.random.default_rng(seed), Model.load(model, device)
+    random, base = np.random.default_rng(seed), load_model(model, device)
     # The steps are part of the recipe, because the second objective starts from where the first one ends.
     recipe = {
         "recordings": digest_recordings(episodes),

@@ -14,11 +14,13 @@ from torch.utils.tensorboard import SummaryWriter
 from logic.io.errors import UserError
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.models.blend.denoiser import Denoiser
+from renderer.models.blend.model import BlendModel
 from renderer.models.blend.own_network import network_class
-from renderer.models.blend.sampler import PURE_NOISE, to_images
+from renderer.models.blend.sampler import to_images
+from renderer.models.sampling import PURE_NOISE
 from training.digests import digest_files
 from training.train.crops import CROP_SIZE, Crop
-from training.train.footage import Footage
+from training.train.dataset import RecordingDataset
 from training.train.objective import Objective
 from training.train.replay_buffer import ReplayBuffer
 from training.train.stage import Run, Stage
@@ -37,9 +39,9 @@ class DenoiserObjective(Objective):
 
     def __init__(self, network: Denoiser, run: Run, embedding: TexelEmbedding) -> None:
         super().__init__()
-        self.network, self._experiment, context = network, run.experiment, network.config.context
-        self._dataset = Footage(run.episodes, embedding, context)
-        self._validation = Footage(run.validation, embedding, context) if run.validation else None
+        self.network, self._experiment = network, run.experiment
+        self._dataset = RecordingDataset(run.episodes, embedding)
+        self._validation = RecordingDataset(run.validation, embedding) if run.validation else None
         self.replay = ReplayBuffer(self._dataset, run.experiment, network, run.teacher)
 
     def batch(self, step: int) -> list[Tensor]:
@@ -62,7 +64,8 @@ class DenoiserObjective(Objective):
 
     def validate(self, average: Denoiser, writer: SummaryWriter, step: int) -> None:
         title = "validation" if self._validation else "training"
-        log_rollouts(average, self._validation or self._dataset, self._experiment.shares, writer, title, step)
+        model, dataset = BlendModel(average), self._validation or self._dataset
+        log_rollouts(lambda _: model, dataset, self._experiment.shares, writer, title, step)
 
     def close(self) -> None:
         self.replay.close()

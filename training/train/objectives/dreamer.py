@@ -16,7 +16,7 @@ from renderer.appearance.embedding import TexelEmbedding
 from renderer.models.dreamer import TILE, Dreamer, split_tiles
 from training.train.objective import Objective
 from training.train.stage import Run, Stage
-from training.train.tiles import Texture, learned_textures
+from training.train.textures import Texture, learned_textures
 
 _RATE, _BATCH = 1.5e-3, 16
 _LOG_SIGMA = (0.5, 1.3)  # mean and spread; high, because a tile's layout is settled under much noise

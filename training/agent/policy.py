@@ -40,7 +40,7 @@ class FeatureExtractor(nn.Module):
         return self.join(torch.cat([seen, 4 * observation["map"] - 1, observation["state"]], 1))
 
 
-class Brain(nn.Module):
+class Policy(nn.Module):
     """The policy: a feature extractor, and a linear layer that gives each move's logit."""
 
     def __init__(self, perception: nn.Module | None = None, choice: nn.Module | None = None) -> None:
@@ -59,8 +59,8 @@ class Brain(nn.Module):
             save_file(tensors, temporary, {"format_version": str(FORMAT_VERSION), "steps": str(steps)})
 
     @staticmethod
-    def load(path: Path | None = None) -> "Brain":
-        path, policy = path or SHIPPED, Brain()
+    def load(path: Path | None = None) -> "Policy":
+        path, policy = path or SHIPPED, Policy()
         try:
             with safe_open(path, "pt") as file:
                 check_version(path, int(file.metadata()["format_version"]), FORMAT_VERSION)

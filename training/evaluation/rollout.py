@@ -10,12 +10,11 @@ from logic.io.errors import UserError
 from logic.wad.level import read_level
 from logic.world.action import Action, read_actions
 from logic.world.state import WorldState
-from renderer.conditions.channels import appearance_image
-from renderer.conditions.history import Frame
-from renderer.pipeline import Drawing
-from renderer.stream import Stream
+from renderer.conditions.history import Frame, Tic
+from renderer.conditions.pixel_fields import appearance_image
+from renderer.models.world_model import as_frame_model, find_class
+from renderer.stream import Drawing, Stream
 from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_TEXTURES, WadTexturer, mosaic
-from training.evaluation.external_models import ExternalStream
 from training.evaluation.places import Pose
 from training.evaluation.settings import DEFAULT, EvalConfig, Setting
 from training.record.console_events import keep_alive_commands
@@ -26,13 +25,13 @@ _TICS_TO_STOP, _TICS_TO_STAND = 70, 12  # for a run's momentum to die; for the e
 _read_level, _read_actions = lru_cache(1)(read_level), lru_cache(1)(read_actions)  # suites open a map many times
 
 
-class Stage:
+class Rollout:
     """Plays one ViZDoom game, and draws each tic under every setting, beside ViZDoom's own frame."""
 
     def __init__(
         self, config: EvalConfig, map_name: str, settings: Sequence[Setting] = (), setup: Sequence[str] = ()
     ) -> None:
-        self.wads, self.pipeline = config.open()
+        (self.wads, self.pipeline), self._sampling = config.open(), config.sampling
         self.engine = VizdoomEngine(self.wads, self.pipeline.art, _read_level(self.wads, map_name), setup=setup)
         self.streams = {setting.name: self.open_stream(setting) for setting in settings or config.settings}
         self.last_truth, self.last_state = self.truth, self.state
@@ -46,9 +45,9 @@ class Stage:
         return self.engine.reference_frame()
 
     def open_stream(self, setting: Setting) -> Stream:
-        if setting.external:
-            return ExternalStream(setting.external, self.pipeline.appearance)
-        stream = self.pipeline.open_stream(setting.grounding, 0, setting.repair, setting.memory)
+        own = as_frame_model(find_class(setting.external)) if setting.external else None
+        level = own.spec.level if own else setting.grounding
+        stream = self.pipeline.open_stream(level, 0, setting.repair, setting.memory, self._sampling, own)
         stream.appearance = self.pipeline.dreams.cover(self.state.level, setting.dream)
         return stream
 
@@ -67,23 +66,20 @@ class Stage:
         return None if self.engine.step(action, commands).outcome else self._draw(action)
 
     def _draw(self, action: Action) -> Drawings:
-        ours = {name: stream for name, stream in self.streams.items() if not isinstance(stream, ExternalStream)}
-        drawn = self.pipeline.draw(list(ours.values()), [self.state] * len(ours), [action] * len(ours)) if ours else []
-        drawings = dict(zip(ours, drawn, strict=True))
-        for name, stream in self.streams.items():
-            if isinstance(stream, ExternalStream):
-                gbuffer = self.pipeline.rasterizer.draw(self.state)
-                if not stream.history:  # it may be unable to draw from nothing
-                    stream.show(self.last_truth, self.last_state, Action(), gbuffer)
-                drawings[name] = stream.draw(self.state, action, gbuffer)
-        return drawings
+        streams = list(self.streams.values())
+        for stream in streams:
+            if stream.model.needs_first_frame and not stream.history.past:
+                gbuffer = self.pipeline.rasterizer.draw(self.last_state)
+                stream.show(self.last_truth, Tic(self.last_state, Action(), gbuffer))
+        drawings = self.pipeline.draw(streams, [self.state] * len(streams), [action] * len(streams))
+        return dict(zip(self.streams, drawings, strict=True))
 
     def show(self, action: Action) -> None:
         """Plays a tic, and gives every stream ViZDoom's frame as history."""
         self.skip(action)
         gbuffer = self.pipeline.rasterizer.draw(self.state)
         for stream in self.streams.values():
-            stream.show(self.truth, self.state, action, gbuffer)
+            stream.show(self.truth, Tic(self.state, action, gbuffer))
 
     def script(self, tics: int) -> Iterator[tuple[Action, list[str]]]:
         """The map's committed actions, with the commands that keep the player alive and armed."""
@@ -108,7 +104,7 @@ class Stage:
         gbuffer = self.pipeline.rasterizer.draw(self.state)  # not a drawing's: a faulty renderer must not lower the bar
         pictures = {COPY_LAST: self.last_truth, MOSAIC: mosaic(self.truth), WAD_TEXTURES: self._texturer.paint(gbuffer)}
         if DEFAULT.name in drawings:
-            pictures[APPEARANCE] = appearance_image(drawings[DEFAULT.name].conditions.pixels)
+            pictures[APPEARANCE] = appearance_image(drawings[DEFAULT.name].conditions)
         return pictures
 
     def snapshot(self) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:

@@ -9,15 +9,15 @@ import numpy as np
 from logic.engines.native.engine import NativeEngine
 from logic.io.errors import UserError
 from logic.wad.level import read_level
-from logic.world.action import Action
 from logic.world.state import Player, WorldState
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.appearance.look_up import Appearance
 from renderer.conditions.grounding import Grounding
-from renderer.conditions.history import CONTEXT
-from renderer.conditions.vector import is_plain
+from renderer.conditions.history import CONTEXT, Tic
+from renderer.conditions.vector_fields import is_plain
 from renderer.gbuffer.pixels import GBuffer
 from renderer.gbuffer.rasterizer import Rasterizer
+from renderer.models.frame_model import FrameModel
 from renderer.repair.counters import CounterRepair
 from renderer.stream import Stream
 from training.record.episode import Episode
@@ -25,22 +25,20 @@ from training.record.recorder import GALLERY
 
 LONGEST_CLIP = 8
 
-Tic = tuple[WorldState, Action, GBuffer]
 
-
-class Footage:
+class RecordingDataset:
     """Samples tics from recordings, and feeds them to render streams."""
 
-    def __init__(self, episodes: Sequence[Episode], embedding: TexelEmbedding, context: int = CONTEXT) -> None:
+    def __init__(self, episodes: Sequence[Episode], embedding: TexelEmbedding) -> None:
         play = [each for each in episodes if each.policy != GALLERY]
         # For each shot, these are the tics that may end a clip.
         self._ends = [(each, ends) for each in play for shot in each.shots if (ends := shot[LONGEST_CLIP:])]
         self.episodes = list(dict.fromkeys(each for each, _ in self._ends))
         if not self.episodes:
             raise UserError(f"Training needs a recording with more than {LONGEST_CLIP} tics of play between cuts.")
-        arts, self.embedding, self.context = {each.art for each in self.episodes}, embedding, context
+        arts, self.embedding = {each.art for each in self.episodes}, embedding
         self._renderers = {art: (Rasterizer(art, animate=False), Appearance(art, embedding)) for art in arts}
-        self.counters = {
+        self._counters = {
             art: CounterRepair(art, appearance)
             for art, (_, appearance) in self._renderers.items()
             if CounterRepair.can_draw(art, appearance)
@@ -59,26 +57,42 @@ class Footage:
         episode, ends = self._ends[number]
         return episode, ends[at - int(self._starts[number])]
 
-    def stream(self, episode: Episode, grounding: Grounding, random: np.random.Generator) -> Stream:
-        grounding = grounding if episode.has_states else Grounding.HISTORY
-        return Stream(self._renderers[episode.art][1], grounding, random, context=self.context)
+    def stream(
+        self,
+        episode: Episode,
+        model: FrameModel,
+        grounding: Grounding,
+        random: np.random.Generator,
+        repair: bool = False,
+    ) -> Stream:
+        """With `repair` its counters are repaired, but its history never restarts."""
+        grounding, counters = grounding if episode.has_states else Grounding.HISTORY, self._counters.get(episode.art)
+        stream = Stream(
+            {grounding: model},
+            grounding,
+            self._renderers[episode.art][1],
+            counters=lambda _: counters if repair else None,
+        )
+        stream.random, stream.recovers = random, False
+        return stream
 
     def tic(self, episode: Episode, index: int) -> Tic:
         if not episode.has_states:
-            return self._placeholder[0], episode.action(index), self._placeholder[1]
+            return Tic(self._placeholder[0], episode.action(index), self._placeholder[1])
         state = episode.state(index)
-        return state, episode.action(index), self._renderers[episode.art][0].draw(state)
+        return Tic(state, episode.action(index), self._renderers[episode.art][0].draw(state))
 
     def show(self, stream: Stream, episode: Episode, index: int) -> None:
-        stream.show(episode.frame(index), *self.tic(episode, index))
+        stream.show(episode.frame(index), self.tic(episode, index))
 
     def lead_up(self, stream: Stream, episode: Episode, first: int) -> None:
         """Gives `stream` the recorded frames before `first` as its history, back to the last cut at most."""
         self.show(stream, episode, first - 1)
-        assert stream.history
-        earlier = range(first - CONTEXT - 1, max(first - self.context, episode.shot_at(first).start) - 1, -1)
-        stream.history = replace(
-            stream.history,
+        history = stream.history
+        assert history.past
+        earlier = range(first - CONTEXT - 1, max(first - history.context, episode.shot_at(first).start) - 1, -1)
+        history.past = replace(
+            history.past,
             before_last=episode.frame(first - 2),
             earlier=tuple((episode.frame(index), episode.action(index + 1)) for index in earlier),
         )

@@ -16,7 +16,7 @@ AnyCase = BeforeValidator(lowered)
 Name = Annotated[str, AnyCase]
 
 
-class Record(BaseModel):
+class StrictModel(BaseModel):
     """A frozen pydantic model that refuses unknown keys and suggests the nearest known one."""
 
     model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
@@ -30,7 +30,7 @@ class Record(BaseModel):
         return given
 
 
-Parsed = TypeVar("Parsed", bound=Record)
+Parsed = TypeVar("Parsed", bound=StrictModel)
 
 
 def lower_keys(value: Any, where: str = "") -> Any:

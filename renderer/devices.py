@@ -1,4 +1,4 @@
-"""Tries an accelerator before `device="auto"` trusts it: it must draw the frames that the CPU draws.
+"""Chooses a device. Before "auto" trusts an accelerator, that must draw the frames that the CPU draws.
 
 torch reports cards that it has no kernels for, half precision gives NaN on some, and MPS may misread weights that are
 stored channels last. Only drawing shows these.
@@ -19,14 +19,35 @@ from logic.wad.art import Art
 from logic.wad.stack import WadStack
 from logic.world.action import Action
 from logic.world.decor import Decor
-from renderer.conditions.grounding import Grounding
+from renderer.conditions.history import Tic
+from renderer.forks import check_can_draw
 from renderer.looks.branch import LookBranch
 from renderer.models.folder import Model
+from renderer.models.layout import SHIPPED
 from renderer.pipeline import Pipeline
+from renderer.stream import predict_frame
 from renderer.trial_scene import trial_state
 
 MIN_PSNR = 35.0  # dB; rounding to half precision leaves more than 50
 _TURN = 4.0  # degrees between the two frames
+
+
+def load_model(folder: str | Path | None = None, device: str = "auto") -> Model:
+    check_can_draw()
+    return Model.load(folder, choose_device(device, Path(folder or SHIPPED).expanduser()))
+
+
+def choose_device(name: str, model: Path = SHIPPED) -> torch.device:
+    """With "auto", an accelerator is chosen only if `model` draws on it as it does on the CPU."""
+    name = str(name).strip().lower()
+    available = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    available += ["cuda"] * torch.cuda.is_available() + ["mps"] * torch.backends.mps.is_available()
+    if name == "auto":
+        best = next(each for each in ("cuda", "mps", "cpu") if each in available)
+        return torch.device(best if best == "cpu" or passes_trial(best, model.absolute()) else "cpu")
+    if name not in available:
+        raise UserError(f"There is no device {name!r} here. Choose from: auto, {', '.join(available)}.")
+    return torch.device(name)
 
 
 @cache
@@ -55,18 +76,21 @@ def _open_pipeline(folder: Path, device: str, art: Art) -> Pipeline:
 
 
 def _draw_frames(pipeline: Pipeline) -> NDArray[np.uint8]:
-    """A first frame, and one with a look that is drawn from history alone, where the network has most to do.
+    """Each frame model draws a first frame, and one with a look at its lowest level, where it has most to do.
 
-    Both are drawn as play draws them, and again with the denoiser by itself, as guidance and training run it.
+    Both are drawn as play draws them, and again with the network by itself, as guidance and training run it.
     """
     first, action = trial_state(pipeline.art), Action(turn=_TURN)
     turned = replace(first.player, angle=first.player.angle + _TURN)
     second = replace(first, tic=1, clock=1, player=turned)
     with suppress(UserError):  # a damaged look branch must not stop what uses no look, such as training it again
-        LookBranch.of_model(pipeline.model.folder, pipeline.sampler.device)
+        LookBranch.of_model(pipeline.model.folder, pipeline.model.device)
         second = replace(second, decor=Decor(look="fog 0.5"))
-    stream, frames = pipeline.open_stream(Grounding.HISTORY), []
-    for state in (first, second):
-        (drawing,) = pipeline.draw([stream], [state], [action])
-        frames += [drawing.frame, *pipeline.sampler.sample([drawing.conditions], [np.random.default_rng(0)])]
+    lowest, frames = {model: level for level, model in reversed(pipeline.frame_models.items())}, []
+    for level in lowest.values():
+        stream, twin = pipeline.open_stream(level), pipeline.open_stream(level)
+        for state in (first, second):
+            twin.history.past = stream.history.past
+            (drawing,) = pipeline.draw([stream], [state], [action])
+            frames += [drawing.frame, predict_frame(twin, Tic(state, action, drawing.gbuffer)).frame]
     return np.stack(frames)

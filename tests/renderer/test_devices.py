@@ -3,28 +3,28 @@
 import pytest
 import torch
 
-from renderer import device_trial
-from renderer.backends.torch.drawer import DeviceDrawer
-from renderer.models.folder import Model, choose_device
+from renderer import devices
+from renderer.backends.torch.backend import TorchBackend
+from renderer.devices import choose_device, load_model
 
 
 @pytest.fixture
 def accelerator(monkeypatch, art):
     """Makes torch report one. `spoil` is given its pipeline."""
-    open_pipeline = device_trial._open_pipeline
-    monkeypatch.setattr(device_trial, "Art", lambda wads: art)
-    monkeypatch.setattr(device_trial, "passes_trial", device_trial.passes_trial.__wrapped__)
+    open_pipeline = devices._open_pipeline
+    monkeypatch.setattr(devices, "Art", lambda wads: art)
+    monkeypatch.setattr(devices, "passes_trial", devices.passes_trial.__wrapped__)
 
     def accelerator(spoil=lambda pipeline: None, cuda=True, mps=False):
         def stand_in(folder, device, art):
             pipeline = open_pipeline(folder, "cpu", art)
             if device == "cuda":
-                pipeline.on_device = DeviceDrawer(pipeline.rasterizer, pipeline.appearance)
+                pipeline.backends.insert(0, TorchBackend(art, pipeline.appearance, pipeline.model.device))
             if device != "cpu":
                 spoil(pipeline)
             return pipeline
 
-        monkeypatch.setattr(device_trial, "_open_pipeline", stand_in)
+        monkeypatch.setattr(devices, "_open_pipeline", stand_in)
         monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
         monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
 
@@ -72,11 +72,11 @@ def test_auto_prefers_cuda_and_then_mps_if_they_draw_as_the_cpu_does(accelerator
 def test_auto_leaves_a_faulty_accelerator_for_the_cpu_and_says_why(accelerator, spoil, cuda, reason):
     accelerator(spoil, cuda, not cuda)
     with pytest.warns(UserWarning, match=f"Using the CPU instead of {reason}"):
-        assert Model.load().denoiser.device.type == "cpu"
+        assert load_model().device.type == "cpu"
 
 
 def test_there_is_no_trial_without_an_accelerator_or_of_one_that_was_named(accelerator, monkeypatch):
-    monkeypatch.setattr(device_trial, "passes_trial", lambda *_: pytest.fail("A trial was drawn."))
+    monkeypatch.setattr(devices, "passes_trial", lambda *_: pytest.fail("A trial was drawn."))
     accelerator()
     assert choose_device("cuda").type == "cuda"
     accelerator(cuda=False)
