@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from logic.wad.art import Art
 from logic.wad.stack import WadStack
 from logic.world.action import Action
@@ -52,7 +54,9 @@ class Pipeline:
         follow_torch()
         self.appearance = Appearance(art, learned or model.embedding)
         self.frame_models = model.frame_models(art)
-        self.dreams = Dreams(model, art, self.appearance, self.rasterizer)
+        own = [pictures.known for each in self.frame_models.values() if (pictures := each.own_pictures())]
+        self.known = np.logical_or.reduce([self.appearance.known, *own])  # by material: some model has learned it
+        self.dreams = Dreams(model, art, self.appearance, self.known, self.rasterizer)
         self.stylist, self.stopwatch = Stylist(model.folder, model.device), Stopwatch()
         self.backends: list[Backend] = [CPU]
         if model.device.type == "cuda":
@@ -170,5 +174,5 @@ def usable_level(models: Mapping[Grounding, FrameModel], grounding: Grounding) -
     """The level that was asked for if a model draws it, and otherwise the highest that one does."""
     if grounding not in models:
         grounding = max(models)
-        warnings.warn(f"This model draws no level above {grounding.label}, so it draws at that level.", stacklevel=1)
+        warnings.warn(f"This model does not draw that level, so it draws at {grounding.label}.", stacklevel=1)
     return grounding

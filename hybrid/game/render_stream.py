@@ -170,7 +170,7 @@ class RenderStream:
     def warn_of_missing_art(self, wads: WadStack, level: Level) -> None:
         if missing := self.art.missing_from(level):
             warnings.warn(f"{level.name} uses textures that no WAD has: {', '.join(missing)}.", stacklevel=1)
-        if unlearned := unlearned_in(self.art, level, self.pipeline.appearance.known):
+        if unlearned := unlearned_in(self.art, level, self.pipeline.known):
             warnings.warn(how_to_learn(wads, unlearned), stacklevel=1)
 
     def for_wads(self, old: WadStack, new: WadStack) -> Self:

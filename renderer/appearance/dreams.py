@@ -35,7 +35,10 @@ def show_progress(materials: list[int]) -> Iterable[int]:
 
 
 class Dreams:
-    def __init__(self, model: Model, art: Art, learned: Appearance, rasterizer: Rasterizer) -> None:
+    def __init__(
+        self, model: Model, art: Art, learned: Appearance, known: NDArray[np.bool_], rasterizer: Rasterizer
+    ) -> None:
+        self._known = known
         self._model, self._art, self._learned, self._rasterizer = model, art, learned, rasterizer
         self._steered = lru_cache(2 * MAX_MATERIALS)(partial(steered_tile, model))
 
@@ -56,7 +59,7 @@ class Dreams:
                 raise UserError("This model has no dreamer, so it cannot dream. Train one with --dream-steps.")
             return self._with_figures
         art, surfaces = self._art, self._surfaces(level, added)
-        wanted = {material for material in surfaces if not self._learned.known[material]}
+        wanted = {material for material in surfaces if not self._known[material]}
         if dream is not None:
             wanted |= {material for material in surfaces - telling_materials(art, level) if is_scenery(art, material)}
         folder = user_cache_path("hybrid-doom") / "dreams" / f"{self._model.identity}-{_RECIPE}"
@@ -123,7 +126,7 @@ class Dreams:
     @cached_property
     def _with_figures(self) -> Appearance:
         art, learned = self._art, self._learned
-        sprites = (each for each in np.flatnonzero(art.learnable & ~learned.known) if art.names[each][0] == "sprite")
+        sprites = (each for each in np.flatnonzero(art.learnable & ~self._known) if art.names[each][0] == "sprite")
         figures = {int(sprite): plain_figure(art, int(sprite), learned.colours[0]) for sprite in sprites}
         return learned.with_tiles(figures) if figures else learned
 

@@ -42,6 +42,7 @@ class Appearance:
     def __init__(self, art: Art, embedding: TexelEmbedding) -> None:
         learned, hashes = embedding.by_hash(), art.hashes.tolist()
         starts = dict(zip(learned, (np.cumsum(embedding.sizes) - embedding.sizes).tolist(), strict=True))
+        self.pictures: dict[int, NDArray[np.uint8]] = {}  # by material, those that tiles stand in for
         self.known = np.array([identity in learned for identity in hashes])
         self.shapes = art.shapes.copy()
         self.shapes["start"] = [starts.get(identity, 0) for identity in hashes]
@@ -71,6 +72,7 @@ class Appearance:
         other, start = copy.copy(self), len(self.codes)
         other.known, other.shapes = self.known.copy(), self.shapes.copy()
         other.codes = np.concatenate([self.codes, *(tile.ravel() for tile in tiles.values())])
+        other.pictures = self.pictures | {material: self.colours[0][tile] for material, tile in tiles.items()}
         for material, tile in tiles.items():
             other.known[material], other.shapes[material] = True, (start, tile.shape[1], tile.shape[0], 0, 0)
             start += tile.size

@@ -21,9 +21,10 @@ from renderer.models.dreamer import Dreamer
 from renderer.models.frame_model import FrameModel
 from renderer.models.layout import MANIFEST, SHIPPED, TEXELS
 from renderer.models.manifest import FORMAT_VERSION, checksum, read_manifest
+from renderer.models.painter.model import PainterModel
 
 # Each kind of network that a folder can hold, by its subfolder's name. Of two that can draw a level, the later does.
-FRAME_MODELS: dict[str, Any] = {each.name: each for each in (BlendModel,)}
+FRAME_MODELS: dict[str, Any] = {each.name: each for each in (BlendModel, PainterModel)}
 
 
 @dataclass
@@ -48,7 +49,10 @@ class Model:
         return self.denoiser.device
 
     def frame_models(self, art: Art) -> dict[Grounding, FrameModel]:
+        """Without any texels, a network that is drawn from them is left out if another can take its place."""
         levels = self._levels()
+        if not len(self.embedding.hashes):
+            levels = {level: name for level, name in levels.items() if name != BlendModel.name} or levels
         models = {name: FRAME_MODELS[name](self.networks[name], art) for name in set(levels.values())}
         return {level: models[name] for level, name in sorted(levels.items())}
 

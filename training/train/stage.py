@@ -45,6 +45,7 @@ class Stage:
 
     name: ClassVar[str]  # the network's folder in a model, and its entry in an experiment's `stages`
     steps_key: ClassVar[str] = "steps"  # the experiment's key that gives this stage its steps
+    own_keys: ClassVar[tuple[str, ...]] = ()  # other keys that it obeys, which a run with no use for them refuses
 
     def __init__(self, run: Run) -> None:
         """By default a stage obeys the experiment's settings, and resumes only if they and all inputs are the same."""

@@ -31,11 +31,12 @@ from training.train.experiment import Experiment
 from training.train.loop import fit
 from training.train.objectives.denoiser import DenoiserStage
 from training.train.objectives.dreamer import DreamerStage
+from training.train.objectives.painter import PainterStage
 from training.train.resuming import FITTED_TEXELS, check_folders, digest_recipes
 from training.train.stage import Run, Stage
 from training.train.texels import fit_more_texels, fit_texels
 
-STAGES: dict[str, type[Stage]] = {each.name: each for each in (DenoiserStage, DreamerStage)}
+STAGES: dict[str, type[Stage]] = {each.name: each for each in (DenoiserStage, PainterStage, DreamerStage)}
 
 
 @dataclass(frozen=True)
@@ -215,7 +216,8 @@ def _check_stages(experiment: Experiment, is_student: bool) -> None:
     if DenoiserStage.name not in experiment.stages and (is_student or not experiment.init):
         cause = "a student is a denoiser" if is_student else "there is no --init model to take one from"
         raise UserError(f"stages must include denoiser, since {cause}.")
-    for key in {each.steps_key for each in STAGES.values()} - {STAGES[name].steps_key for name in experiment.stages}:
+    used = {key for name in experiment.stages for key in (STAGES[name].steps_key, *STAGES[name].own_keys)}
+    for key in sorted({key for each in STAGES.values() for key in (each.steps_key, *each.own_keys)} - used):
         if experiment.asks_for(key):
             raise UserError(f"{key} has no effect when the stages are {', '.join(experiment.stages)}.")
 

@@ -257,7 +257,7 @@ def test_imported_frames_train_a_model_that_plays_at_the_history_level(room, unb
     assert not torch.equal(
         weights(train(tmp_path / "imported", tmp_path / "model", experiment=experiment)), weights(unbroken)
     )
-    with pytest.warns(UserWarning, match="history alone"):
+    with pytest.warns(UserWarning, match="draws at history"):
         game = Game(wad=room / "room.wad", engine="native", model=tmp_path / "model", repair=False)
     with game:
         first, given = game.step(Action()), game.drawing.conditions.pixels

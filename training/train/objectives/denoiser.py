@@ -73,6 +73,10 @@ class DenoiserObjective(Objective):
 
 class DenoiserStage(Stage):
     name = "denoiser"
+    own_keys = (
+        *("size", "widths", "depths", "hidden", "network", "context", "regressor", "levels", "long_runs", "workers"),
+        *("history_dropout", "material_dropout", "action_dropout", "history_noise", "history_noise_share"),
+    )
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
