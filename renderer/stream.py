@@ -126,7 +126,7 @@ class Stream:
     def show(self, frame: Frame, tic: Tic) -> None:
         """Takes a recorded frame in place of a sampled one. Training and evaluation do; play never does."""
         if self.memory and self._can_remember(tic.state):
-            self.memory.remember(frame, tic.gbuffer)
+            self.memory.remember(frame, tic.gbuffer, real=True)
         self.history.push(frame, tic, real=True)
 
     def forget(self) -> None:

@@ -17,7 +17,7 @@ from logic.world.camera import VIEW_HEIGHT, WIDTH
 from renderer.conditions.history import Frame
 from renderer.conditions.pixel_fields import STANDARD
 from renderer.conditions.spec import ON
-from renderer.gbuffer.pixels import GBuffer, PixelClass, wrap
+from renderer.gbuffer.pixels import SHADES, GBuffer, PixelClass, wrap
 
 LIT, UNLIT, KNOWN, REMEMBERED = STANDARD.starts("lit", "unlit", "known", "remembered")
 TILES = 1 << 17  # of 8x8 cells, 4 bytes each: 32 MiB. The tile that was needed longest ago gives way.
@@ -26,6 +26,7 @@ WAYS = 8  # places that a tile may take
 SCALES = 6  # a cell of scale s covers 2**s texels each way
 FILL_SCALES = 2  # a look is also written up to this much coarser, to fill the gaps between its pixels
 BETTER_LIGHT = 12  # shades by which a look must be brighter to replace one of the same scale
+_NEW_LOOK, _DIMMER = 0.25, 4  # a real look's share in the average; the shades by which it may be darker
 _SHADE = 3  # a cell is red, green, blue, and its shade plus one; zero while it is empty
 _NOWHERE = -1
 MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)  # of the hash
@@ -40,11 +41,18 @@ class SurfaceMemory:
         self._frame, self.tiles, self.is_empty = 1, tiles, True
         self.borrower: Callable[[], list[np.ndarray]] | None = None
 
-    def remember(self, frame: Frame, gbuffer: GBuffer, conditions: NDArray[np.uint8] | None = None) -> None:
-        """Writes what `frame` shows, except where `conditions` held an appearance: there it can show nothing new."""
+    def remember(
+        self, frame: Frame, gbuffer: GBuffer, conditions: NDArray[np.uint8] | None = None, real: bool = False
+    ) -> None:
+        """Writes what `frame` shows, except where `conditions` held an appearance: there it can show nothing new.
+
+        A `real` frame is also averaged into what is there, since a tenth of its pixels lie a texel off the G-buffer's.
+        """
         self.take_back()
         self._frame, self.is_empty = self._frame + 1, False
-        _remember(self._keys, self._needed, self._cells, self._frame, frame, gbuffer.pixels, self._shapes, conditions)
+        _remember(
+            self._keys, self._needed, self._cells, self._frame, frame, gbuffer.pixels, self._shapes, conditions, real
+        )
 
     def recall(self, gbuffer: GBuffer, out: NDArray[np.uint8], relight: NDArray[np.float32]) -> None:
         """Fills the appearance channels of `out` where they are unknown."""
@@ -163,6 +171,7 @@ def _remember(
     pixels: NDArray[np.void],
     shapes: NDArray[np.void],
     conditions: NDArray[np.uint8] | None,
+    refines: bool,
 ) -> None:
     for y in range(VIEW_HEIGHT):
         for x in range(WIDTH):
@@ -181,6 +190,11 @@ def _remember(
                 if not 0 < cells[place, cell, _SHADE] <= pixel["shade"] + BETTER_LIGHT:
                     _average(cells[place, cell], frame, pixels, x, y, scale, (1 << scale - finest) - 1)
                     cells[place, cell, _SHADE] = pixel["shade"] + 1
+                elif refines and scale == finest and pixel["shade"] < cells[place, cell, _SHADE] + _DIMMER:
+                    gain = (SHADES + 1.5 - cells[place, cell, _SHADE]) / (SHADES + 0.5 - pixel["shade"])
+                    for channel in range(3):
+                        old, seen = cells[place, cell, channel], min(frame[y, x, channel] * gain, 255)
+                        cells[place, cell, channel] = int(old + _NEW_LOOK * (seen - old) + 0.5)
 
 
 @njit(cache=True, fastmath=True)

@@ -22,11 +22,9 @@ from training.train.dataset import RecordingDataset
 
 SIZE, CROPS_A_CLIP = 32, 32
 _OWN_FRAMES = (0, 0, 1, 1, 1, 2, 3, 6)  # how many frames the painter draws before the one that is scored
-_REMEMBERS, _TICS_AGO = (
-    0.2,
-    (1, 1, 2, 5, 15, 50),
-)  # the share of clips that were shown a real frame, and how long before
-_REAL_HISTORY = {True: 0.5, False: 0.1}  # the share that starts from a real frame, with a memory and without
+_REMEMBERS, _SHOWN = 0.3, 3  # the share of clips that were shown real frames, and how many
+_TICS_AGO = (1, 3, 8, 20, 50)  # how long before the clip those were
+_REAL_HISTORY = {True: 0.2, False: 0.1}  # the share that starts from a real frame, with a memory and without
 _ON_ACTORS, _ON_SEE_THROUGH = 0.2, 0.1  # the shares of crops that are aimed at these, where there are any
 _NEAR = 80.0  # map units, within which a wall's texels are twice a pixel's size
 _SMALL_MEMORY = 1 << 14  # tiles
@@ -52,7 +50,8 @@ def rollout_crops(
     stream.seed, remembers = int(random.integers(1 << 32)), random.random() < _REMEMBERS
     if remembers:
         stream.memory = SurfaceMemory(episode.art, _SMALL_MEMORY)
-        dataset.show(stream, episode, max(first - int(random.choice(_TICS_AGO)), 0))
+        for ago in random.choice(_TICS_AGO) + 2 * np.arange(_SHOWN):
+            dataset.show(stream, episode, max(first - int(ago), 0))
         stream.history.clear()
     if random.random() < _REAL_HISTORY[remembers]:
         dataset.show(stream, episode, first - 1)
@@ -103,7 +102,7 @@ class FlatViews:
         mask, is_sprite = self._art.mask(material), kind == PixelClass.ACTOR
         kind = PixelClass.WEAPON if is_sprite and is_weapon(self._art.names[material][1]) else kind
         is_overlay, size = kind > PixelClass.ACTOR, np.array(mask.shape)
-        scale = random.uniform(0.25, 1.3) if not is_overlay and random.random() < _ZOOMED else 1.0  # texels a pixel
+        scale = random.uniform(0.15, 1.3) if not is_overlay and random.random() < _ZOOMED else 1.0  # texels a pixel
         corner = random.normal(size / 2, size / 4) - SIZE / 2 * scale if is_sprite else random.integers(size)
         steps = scale / (1 if kind == PixelClass.STATUS_BAR else PIXEL_ASPECT), scale
         v, u = ((np.indices(view.shape)[axis] * steps[axis] + corner[axis]).astype(int) % size[axis] for axis in (0, 1))

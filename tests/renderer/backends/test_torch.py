@@ -124,6 +124,24 @@ def test_a_stale_counter_is_redrawn_and_a_lost_picture_fails_its_check(blend, re
     assert ours.repairs == theirs.repairs > 0 and ours.failed_checks == theirs.failed_checks == 1
 
 
+@pytest.mark.parametrize(("precision", "steps"), [(torch.float16, 1), (torch.float32, 2)])
+def test_the_painter_draws_its_dreams_and_what_it_was_shown_as_its_kernels_do(
+    pipeline, resident, engine, precision, steps
+):
+    state = engine.state
+    gbuffer, dream = pipeline.gbuffer(state), np.indices((64, 64)).sum(0).astype(np.uint8)
+
+    def prepare(stream):
+        if stream.seed:  # one game of the two
+            stream.appearance = stream.appearance.with_tiles({gbuffer.pixels["material"][100, 5]: dream})
+            stream.show(np.full((240, 320, 3), 90, np.uint8), Tic(state, Action(), gbuffer))
+
+    both = [pipeline, resident(precision, pipeline)]
+    pairs, _ = play(both, [Grounding.GEOMETRY] * 2, engine, 2, prepare, sampling=Sampling(steps))
+    assert_alike(pairs)
+    assert "painter" in pairs[-1][1].path and pairs[-1][1].conditions["remembered"].any()
+
+
 def test_a_subclass_is_never_drawn_as_its_parent(blend, resident, engine):
     class Inverted(BlendModel):
         def predict(self, requests, conditions):
@@ -180,7 +198,8 @@ class NoHostTraffic(TorchDispatchMode):
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="the other tests replay a real graph")
-def test_a_frame_can_be_recorded_once_and_replayed(blend, resident, engine, monkeypatch):
+@pytest.mark.parametrize("name", ["blend", "pipeline"])
+def test_a_frame_can_be_recorded_once_and_replayed(request, name, resident, engine, monkeypatch):
     """As in a CUDA graph, no Python runs again, and nothing may pass between the device and the host."""
 
     def as_graph(work, device):
@@ -195,4 +214,5 @@ def test_a_frame_can_be_recorded_once_and_replayed(blend, resident, engine, monk
         for name, method in list(vars(owner).items()):
             if hasattr(method, "__wrapped__"):
                 monkeypatch.setattr(owner, name, torch.no_grad()(method.__wrapped__))
-    assert_alike(play([blend, resident()], [Grounding.GEOMETRY], engine, 3)[0])
+    pipeline = request.getfixturevalue(name)
+    assert_alike(play([pipeline, resident(like=pipeline)], [Grounding.GEOMETRY], engine, 3)[0])

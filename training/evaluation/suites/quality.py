@@ -11,11 +11,13 @@ from renderer.conditions.history import Frame, Tic
 from renderer.conditions.vector_fields import is_plain
 from renderer.gbuffer.pixels import GBuffer
 from renderer.models.blend.sampler import Sampler, to_frames, to_images
+from renderer.models.painter.model import PainterModel
 from renderer.stream import Drawing, predict_frame
 from training.evaluation import features, metrics
 from training.evaluation.baselines import GREY, GREY_FRAME
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.lpips import load_lpips
+from training.evaluation.painter_baselines import PainterBaselines
 from training.evaluation.places import pose_of
 from training.evaluation.rollout import Drawings, Rollout, frames_of
 from training.evaluation.scores import Scores
@@ -42,6 +44,10 @@ class QualityScorer:
         self._last: dict[str, Frame] = {}
         self._warp_errors: defaultdict[str, float] = defaultdict(float)
         self._clip: list = []
+        painters = [each.model for each in rollout.streams.values() if isinstance(each.model, PainterModel)]
+        self._grids = (
+            PainterBaselines(painters[0], rollout.pipeline.art, rollout.pipeline.appearance) if painters else None
+        )
         self._noise = torch.Generator().manual_seed(0)
 
     def score_tic(self, action: Action, drawings: Drawings) -> None:
@@ -60,8 +66,14 @@ class QualityScorer:
             self._score_detail(FORCED, forced, dict.fromkeys(self._forced, rollout.last_truth) | last_baselines)
             for row, picture in forced.items():
                 self._scores.add(FORCED, row, "psnr", metrics.psnr(picture, rollout.truth), state.tic)
+            grids = self._grids.pictures(gbuffer) if self._grids else {}
+            for row, picture in grids.items():
+                self._scores.add(CLOSED_LOOP, row, "psnr", metrics.psnr(picture, rollout.truth), state.tic)
+                self._scores.add(
+                    CLOSED_LOOP, row, "edge energy", metrics.edge_energy(picture, rollout.truth), state.tic
+                )
             if self._config.features and state.tic % _FEATURES_EVERY == _FORCED_EVERY:
-                self._score_features({CLOSED_LOOP: pictures, FORCED: forced})
+                self._score_features({CLOSED_LOOP: pictures | grids, FORCED: forced})
             self._add_warp_errors(pictures)
             if DEFAULT.name in drawings:
                 self._denoise(drawings[DEFAULT.name])

@@ -36,7 +36,7 @@ _NOISY = {False: 0.2, True: 0.08}  # the share that is at a later step's sigma, 
 _SIGMAS = (0.02, 0.8)
 _USES_A_CROP = 4
 _ERROR_FLOOR = 0.02  # without it the log would care only for crops that are nearly exact
-_PERCEPTUAL, _CONTRAST, _ADVERSARIAL = 2.0, 1.0, 0.1  # the losses' weights
+_PERCEPTUAL, _CONTRAST, _ADVERSARIAL = 2.0, 3.0, 0.15  # the losses' weights
 
 
 class PainterObjective(Objective):
