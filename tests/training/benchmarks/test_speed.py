@@ -6,6 +6,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from hybrid import Action, Game
 from hybrid.frontends.window import window
+from renderer.stream import Stream
 from training.benchmarks import baselines, scaling, survey
 from training.evaluation.runner import evaluate
 from training.evaluation.settings import EvalConfig
@@ -52,13 +53,13 @@ def test_the_survey_has_every_part(monkeypatch):
     monkeypatch.setattr(baselines, "_SECONDS", 1e-9)
     monkeypatch.setattr(scaling, "_WARM_UPS", 0)
     monkeypatch.setattr(survey.benchmark, "_time_launch", lambda _: 0)
-    stepped, step = set(), Game.step
+    stepped, request = set(), Stream.request
 
-    def noting_step(game, action):
-        stepped.add((game.state.map, len(game.state.actors), game.stream.export()[0]["steps"]))
-        return step(game, action)
+    def noting_request(stream, tic):
+        stepped.add((tic.state.map, len(tic.state.actors), stream.sampling.steps))
+        return request(stream, tic)
 
-    monkeypatch.setattr(Game, "step", noting_step)
+    monkeypatch.setattr(Stream, "request", noting_request)
     report = survey.survey(["MAP01"], 10, {"device": "cpu"})
     assert [*report["scaling_ms"]["steps"]] == ["1", "2", "4", "8"] and report["key_to_frame_tics"]["worst"] > 0
     assert int([*report["scaling_ms"]["actors"]][-1]) > 1600

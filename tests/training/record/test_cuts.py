@@ -8,7 +8,7 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 
-from hybrid.prompts import dataset as prompts
+from hybrid.prompts import footage
 from logic.engines.vizdoom.engine import VizdoomEngine
 from logic.io.errors import UserError
 from logic.wad.level import read_level
@@ -106,7 +106,7 @@ def test_no_training_history_spans_a_cut(warped, monkeypatch):
 
 
 def test_play_starts_from_the_last_shot_of_a_recording(warped):
-    assert [action.turn for _, action in prompts.last_frames(warped.path, 20)] == [*SHOTS[-1]]
+    assert [action.turn for _, action in footage.last_frames(warped.path, 20)] == [*SHOTS[-1]]
 
 
 def test_play_starts_from_the_end_of_a_clip_that_is_longer_than_the_limit(tmp_path, monkeypatch):
@@ -115,8 +115,8 @@ def test_play_starts_from_the_end_of_a_clip_that_is_longer_than_the_limit(tmp_pa
         film.send(frame)
     film.close()
     for seconds in (2, 120):
-        monkeypatch.setattr(prompts, "MAX_SECONDS", seconds)
-        ending = [frame.mean() for frame, _ in prompts.last_frames(tmp_path / "long.mp4", 2)]
+        monkeypatch.setattr(footage, "MAX_SECONDS", seconds)
+        ending = [frame.mean() for frame, _ in footage.last_frames(tmp_path / "long.mp4", 2)]
         assert ending == pytest.approx([180, 200], abs=4)
 
 

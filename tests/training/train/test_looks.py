@@ -28,7 +28,7 @@ def base():
     """The model that every run in this file is given, so that a test can see what they did to it."""
     model = Model.load(device="cpu")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("training.train.looks.trainer.Model", type("Loader", (), {"load": lambda *_: model}))
+        patch.setattr("training.train.looks.trainer.load_model", lambda *_: model)
         yield model
 
 
