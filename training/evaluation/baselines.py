@@ -10,7 +10,7 @@ from logic.world.camera import HEIGHT, WIDTH
 from renderer.gbuffer.pixels import GBuffer, texels_of
 
 COPY_LAST, MOSAIC = "copy the last true frame", "8x8 mosaic"
-APPEARANCE, WAD_TEXTURES = "appearance image", "guide with the WAD's textures"
+APPEARANCE, WAD_TEXTURES = "appearance image", "G-buffer with the WAD's textures"
 GREY = "constant grey"
 GREY_FRAME = np.full((HEIGHT, WIDTH, 3), 64, np.uint8)  # Doom is dark, so mid-grey would be too easy to beat
 _MOSAIC = 8
