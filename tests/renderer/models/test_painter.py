@@ -12,6 +12,8 @@ from renderer.conditions.history import Tic
 from renderer.gbuffer.pixels import PixelClass
 from renderer.models.layout import SHIPPED
 from renderer.models.painter.cells import Cells
+from renderer.models.painter.conditions import noise_offset
+from renderer.models.painter.fused import FusedPainter
 from renderer.models.painter.model import PainterModel
 from renderer.models.painter.network import Painter
 from renderer.models.sampling import Sampling
@@ -58,14 +60,28 @@ def test_it_inherits_no_frame_from_materials(pipeline, native):
     assert np.array_equal(draw(pipeline, turned, state), draw(pipeline, fresh, state))
 
 
-def test_its_noise_is_tied_to_the_surface_and_it_remembers_nothing_of_its_own(pipeline, native):
-    engine, (stream, other_seed) = native("MAP01"), (pipeline.open_stream(Grounding.GEOMETRY, seed) for seed in (0, 1))
+def test_a_texel_has_the_same_noise_from_every_pose_and_other_noise_from_another_seed(pipeline, native):
+    engine, materials = native("MAP01"), pipeline.frame_models[Grounding.GEOMETRY].own_pictures()
+
+    def noise_by_wall_texel(state, seed):
+        gbuffer = pipeline.gbuffer(state)
+        noise = FusedPainter.starting_noise(gbuffer, materials, noise_offset(seed))[1].numpy()
+        walls = gbuffer.pixels["kind"] == PixelClass.WALL
+        return dict(zip(gbuffer.pixels[walls][["material", "u", "v"]].tolist(), noise[walls, 0].tolist(), strict=True))
+
+    first, other_seed = (noise_by_wall_texel(engine.state, seed) for seed in (0, 1))
+    moved = noise_by_wall_texel([engine.step(WALK) for _ in range(6)][-1], 0)
+    shared = first.keys() & moved.keys()
+    assert len(shared) > 1000 and all(first[texel] == moved[texel] != other_seed[texel] for texel in shared)
+
+
+def test_it_remembers_nothing_of_its_own_and_draws_a_place_as_it_did_before(pipeline, native):
+    engine, stream = native("MAP01"), pipeline.open_stream(Grounding.GEOMETRY)
     start = engine.state
     first = [draw(pipeline, stream, start) for _ in range(6)][-1]
     for _ in range(20):
         draw(pipeline, stream, engine.step(WALK))
-    again, other = ([draw(pipeline, each, start) for _ in range(6)][-1] for each in (stream, other_seed))
-    assert psnr(again, first) == 50 > psnr(other, first) and stream.memory.is_empty
+    assert psnr([draw(pipeline, stream, start) for _ in range(6)][-1], first) == 50 and stream.memory.is_empty
 
 
 def test_it_has_the_detail_of_real_frames_again_from_another_pose(pipeline, start):
