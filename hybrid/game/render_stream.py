@@ -160,7 +160,7 @@ class RenderStream:
 
     def dreamed_tile(self, seed: int, material: int) -> Frame:
         """The picture that this seed dreams for a material, in RGB."""
-        return self.pipeline.appearance.colours[0][self.pipeline.dreams.tile(seed, material)]
+        return self.pipeline.dreams.tile(seed, material)
 
     def prepare_for(self, edits: Sequence[Edit], level: Level) -> None:
         """Raises now if these edits ask for a look or a camera that cannot be drawn, before it is in the state."""

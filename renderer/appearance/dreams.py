@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 from tqdm import tqdm
@@ -15,19 +14,17 @@ from logic.io.files import make_folder, replacing
 from logic.wad.art import NO_MATERIAL, Art
 from logic.wad.level import Level
 from logic.world.decor import MAX_MATERIALS, Decor
-from renderer.appearance.embedding import nearest_codes
 from renderer.appearance.figures import plain_figure
 from renderer.appearance.look_up import Appearance
+from renderer.appearance.palette import Palette, Surface, TexelPalette, palette_of
 from renderer.appearance.roles import is_scenery, telling_materials
 from renderer.appearance.steering import steered_tile
 from renderer.gbuffer.rasterizer import Rasterizer
-from renderer.models.dreamer import TILE, split_tiles
+from renderer.models.dreamer.tiles import TILE, to_picture
 from renderer.models.folder import Model
 
 Progress = Callable[[list[int]], Iterable[int]]  # hands the materials back, showing how far it has come
-_RECIPE = 2  # of the cache; raise it when the same weights would give other tiles
-_DRAWS = {False: 2, True: 3}  # for walls, flats: the greyest wins, since a vivid floor reads as a hazard
-_MIN_CONTRAST = 0.03
+_RECIPE = 3  # of the cache; raise it when the same weights would give other tiles
 
 
 def show_progress(materials: list[int]) -> Iterable[int]:
@@ -65,11 +62,11 @@ class Dreams:
         folder = user_cache_path("hybrid-doom") / "dreams" / f"{self._model.identity}-{_RECIPE}"
         chosen = art.pins | dict(rerolls or {})
         seeds = {material: chosen.get(material, dream or 0) for material in sorted(wanted)}
-        paths = {material: folder / f"{seed}/{self._identity(material):016x}" for material, seed in seeds.items()}
+        paths = {material: folder / f"{seed}/{self._file_name(material)}" for material, seed in seeds.items()}
         tiles = {
-            material: np.fromfile(path, np.uint8).reshape(TILE, TILE)
+            material: np.fromfile(path, np.uint8).reshape(TILE, TILE, 3)
             for material, path in paths.items()
-            if path.is_file() and path.stat().st_size == TILE**2
+            if path.is_file() and path.stat().st_size == 3 * TILE**2
         }
         missing = [material for material in paths if material not in tiles]
         for material in progress(missing) if missing else ():
@@ -86,23 +83,24 @@ class Dreams:
         return appearance.with_tiles(dict(zip(self._art.spares, tiles, strict=False))) if tiles else appearance
 
     def tile(self, seed: int, material: int) -> NDArray[np.uint8]:
-        """Codes into the learned codebook, so that light acts on them as on any texel.
-
-        Tiles are sampled one at a time: in a batch, rounding would make each depend on the others.
-        """
-        dreamer = self._model.dreamer
+        """In RGB. Tiles are sampled one at a time: in a batch, rounding would make each depend on the others."""
+        dreamer, identity = self._model.dreamer, self._identity(material)
         assert dreamer is not None
-        random = np.random.default_rng([seed, self._identity(material)])
-        statistics = self._draw_statistics(random, is_flat=self._art.names[material][0] == "flat")
-        noise = torch.from_numpy(random.standard_normal((1, 3, TILE, TILE), np.float32))
-        tiles = dreamer.sample(statistics.to(dreamer.device), noise.to(dreamer.device), int(random.integers(2**63)))
-        picture = tiles[0].permute(1, 2, 0).cpu().numpy()
-        return nearest_codes(picture * 255, self._model.embedding.colours[0])
+        random = np.random.default_rng([seed, identity % 2**64])
+        statistics = self._palette.statistics(seed, identity, self._surface(material), random)
+        return to_picture(dreamer.sample(statistics, random))
 
     def _identity(self, material: int) -> int:
         """A pinned material keeps the identity that it was dreamed with, before it had a picture."""
         art = self._art
-        return int(art.hashes[art.stand_in(*art.names[material]) if material in art.pins else material]) % 2**64
+        return int(art.hashes[art.stand_in(*art.names[material]) if material in art.pins else material])
+
+    def _surface(self, material: int) -> Surface:
+        namespace, name = self._art.names[material]
+        return "flat" if namespace == "flat" else "sky" if "SKY" in name and material not in self._art.pins else "wall"
+
+    def _file_name(self, material: int) -> str:
+        return f"{self._surface(material)}-{self._identity(material) % 2**64:016x}"
 
     def _surfaces(self, level: Level, added: Iterable[int]) -> set[int]:
         """Every wall, flat and sky that the level can show, switched and animated ones too."""
@@ -112,32 +110,13 @@ class Dreams:
         used |= {art.switched(material) for material in used}
         return used | {frame for cycle, _ in art.animations if used.intersection(cycle) for frame in cycle}
 
-    def _draw_statistics(self, random: np.random.Generator, is_flat: bool) -> torch.Tensor:
-        """The colour and contrast of some learned texture."""
-        statistics_of_tiles = self._learned_statistics[
-            random.integers(len(self._learned_statistics), size=_DRAWS[is_flat])
-        ]
-        statistics = statistics_of_tiles[
-            (statistics_of_tiles[:, :3].amax(1) - statistics_of_tiles[:, :3].amin(1)).argmin()
-        ]
-        statistics[4] = is_flat
-        return statistics[None]
-
     @cached_property
     def _with_figures(self) -> Appearance:
         art, learned = self._art, self._learned
         sprites = (each for each in np.flatnonzero(art.learnable & ~self._known) if art.names[each][0] == "sprite")
-        figures = {int(sprite): plain_figure(art, int(sprite), learned.colours[0]) for sprite in sprites}
+        figures = {int(sprite): plain_figure(art, int(sprite)) for sprite in sprites}
         return learned.with_tiles(figures) if figures else learned
 
     @cached_property
-    def _learned_statistics(self) -> torch.Tensor:
-        # They come from the model alone, so no WAD changes a dream. Sprites are seldom a whole number of tiles.
-        embedding = self._model.embedding
-        runs = [codes[: TILE**2] for codes in embedding.by_hash().values() if len(codes) % TILE**2 == 0]
-        tiles = torch.from_numpy(embedding.colours[0][np.stack(runs)]).view(-1, TILE, TILE, 3).permute(0, 3, 1, 2)
-        statistics_of_tiles = torch.cat(
-            [split_tiles(part / 255, torch.zeros(len(part)))[1] for part in tiles.split(64)]
-        )
-        patterned = statistics_of_tiles[:, 3] >= min(10 * _MIN_CONTRAST, float(statistics_of_tiles[:, 3].max()))
-        return statistics_of_tiles[patterned]
+    def _palette(self) -> Palette | TexelPalette:
+        return palette_of(self._model)

@@ -42,7 +42,7 @@ class Appearance:
     def __init__(self, art: Art, embedding: TexelEmbedding) -> None:
         learned, hashes = embedding.by_hash(), art.hashes.tolist()
         starts = dict(zip(learned, (np.cumsum(embedding.sizes) - embedding.sizes).tolist(), strict=True))
-        self.pictures: dict[int, NDArray[np.uint8]] = {}  # by material, those that tiles stand in for
+        self.pictures: dict[int, NDArray[np.uint8]] = {}  # by material, in RGB: the tiles that cover some
         self.known = np.array([identity in learned for identity in hashes])
         self.shapes = art.shapes.copy()
         self.shapes["start"] = [starts.get(identity, 0) for identity in hashes]
@@ -59,6 +59,8 @@ class Appearance:
 
     def picture(self, material: int) -> NDArray[np.uint8]:
         """A known material at full brightness."""
+        if material in self.pictures:
+            return self.pictures[material]
         start, width, height, _, _ = self.shapes[material].item()
         return self.colours[0][self.codes[start : start + width * height].reshape(height, width)]
 
@@ -68,15 +70,36 @@ class Appearance:
         return other
 
     def with_tiles(self, tiles: dict[int, NDArray[np.uint8]]) -> "Appearance":
-        """Covers materials with tiles of codes, which repeat at their own size and so leave no seam."""
+        """Covers materials with RGB tiles, which repeat at their own size and so leave no seam.
+
+        The painter reads them from `pictures`. For `materials` they also get codes, so that light acts on them.
+        """
         other, start = copy.copy(self), len(self.codes)
         other.known, other.shapes = self.known.copy(), self.shapes.copy()
-        other.codes = np.concatenate([self.codes, *(tile.ravel() for tile in tiles.values())])
-        other.pictures = self.pictures | {material: self.colours[0][tile] for material, tile in tiles.items()}
+        other.codes = np.concatenate(
+            [self.codes, *(_quantise(tile.reshape(-1, 3), self.colours[0]) for tile in tiles.values())]
+        )
+        other.pictures = self.pictures | tiles
         for material, tile in tiles.items():
             other.known[material], other.shapes[material] = True, (start, tile.shape[1], tile.shape[0], 0, 0)
-            start += tile.size
+            start += tile.shape[0] * tile.shape[1]
         return other
+
+
+@njit(cache=True)
+def _quantise(colours: NDArray[np.uint8], codebook: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """`nearest_codes` for bytes. It is quick enough to run over all of a level's tiles whenever one changes."""
+    codes, book = np.empty(len(colours), np.uint8), codebook.T.astype(np.int32).copy()
+    for index in range(len(colours)):
+        best = np.int32(2**30)
+        for code in range(len(codebook)):
+            distance = np.int32(0)
+            for channel in range(3):
+                step = np.int32(book[channel, code] - colours[index, channel])
+                distance = np.int32(distance + step * step)
+            best = min(best, np.int32(distance << 8 | code))
+        codes[index] = best & 255
+    return codes
 
 
 @njit(cache=True)

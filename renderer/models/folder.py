@@ -17,7 +17,8 @@ from renderer.conditions.grounding import Grounding
 from renderer.forks import check_can_draw
 from renderer.models.blend.denoiser import Denoiser
 from renderer.models.blend.model import BlendModel
-from renderer.models.dreamer import Dreamer
+from renderer.models.dreamer.network import LatentDreamer
+from renderer.models.dreamer.pixel import PixelDreamer
 from renderer.models.frame_model import FrameModel
 from renderer.models.layout import MANIFEST, SHIPPED, TEXELS
 from renderer.models.manifest import FORMAT_VERSION, checksum, read_manifest
@@ -33,7 +34,7 @@ class Model:
 
     embedding: TexelEmbedding
     denoiser: Denoiser
-    dreamer: Dreamer | None = None
+    dreamer: LatentDreamer | PixelDreamer | None = None
     training: dict[str, Any] = field(default_factory=dict)  # how it was made
     checksums: dict[str, str] = field(default_factory=dict)  # of its files, once it has been saved or loaded
     folder: Path | None = None  # that it was loaded from
@@ -104,11 +105,15 @@ class Model:
         for level, name in manifest.levels.items():
             if name not in networks or level not in FRAME_MODELS[name].levels_of(networks[name]):
                 raise UserError(f"{folder / MANIFEST}: gives {level.label} to {name}, which cannot draw that level.")
-        has_dreamer = "dreamer/config.json" in manifest.checksums
-        dreamer = _load_network(Dreamer, folder / "dreamer", device) if has_dreamer else None
+        dreamer = _load_dreamer(folder / "dreamer", device) if "dreamer/config.json" in manifest.checksums else None
         embedding, denoiser = TexelEmbedding.load(folder / TEXELS), networks.pop(BlendModel.name)
         about = manifest.training, manifest.checksums, folder
         return Model(embedding, denoiser, dreamer, *about, networks, manifest.levels)
+
+
+def _load_dreamer(folder: Path, device: str | torch.device) -> LatentDreamer | PixelDreamer:
+    is_latent = json.loads((folder / "config.json").read_bytes())["_class_name"] == LatentDreamer.__name__
+    return _load_network(LatentDreamer if is_latent else PixelDreamer, folder, device)
 
 
 def _load_network(kind: Any, folder: Path, device: str | torch.device) -> Any:

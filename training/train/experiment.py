@@ -18,7 +18,7 @@ _SIZES: dict[str, dict[str, Any]] = {
     "small": {"widths": [32, 48, 96], "depths": [1, 1, 1], "hidden": 96},
     "large": {"widths": [192, 320, 512], "depths": [2, 3, 3], "hidden": 256},
 }
-_NOT_OF_THE_RECIPE = {"stages", "steps", "dream_steps", "validate_every", "checkpoint_seconds"}
+_NOT_OF_THE_RECIPE = {"stages", "steps", "dream_steps", "dreamer", "validate_every", "checkpoint_seconds"}
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]
@@ -55,6 +55,7 @@ class Experiment(BaseModel):
     stages: Annotated[list[str], Field(min_length=1)] = ["denoiser", "dreamer"]
     steps: Count = 14_000
     dream_steps: Count = 9_000
+    dreamer: Literal["pixel", "latent"] | None = None
     seed: Count = 0
     rate: Annotated[float, Field(gt=0)] = 2e-3
     batch: PositiveInt = 20

@@ -1,11 +1,20 @@
+import struct
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from logic.wad.art import Art
 from logic.wad.level import read_level
 from logic.wad.stack import WadStack
+from logic.world.decor import Decor
+from renderer.appearance.embedding import TexelEmbedding, nearest_codes
+from renderer.models.folder import Model
 from renderer.pipeline import Pipeline
 from tests.rooms import DEADLY_FLOOR, room_text, write_rooms
+
+PIXEL_DREAMER = Path(__file__).parents[2] / "stored/format-2.model"
 
 
 def level_of(tmp_path, **room):
@@ -56,3 +65,49 @@ def test_other_art_under_an_old_name_is_unknown_and_so_dreamed(pipeline, tmp_pat
     assert not own.appearance.known[unknown].any() and covered.known[unknown].all()
     assert len(np.unique(covered.picture(unknown[0]).reshape(-1, 3), axis=0)) > 3
     assert own.art.missing_from(level) == ["NOSUCH"]
+
+
+@pytest.mark.parametrize("name", [("wall", "BROWN1"), ("wall", "GRAY5"), ("flat", "CEIL4_1")])
+def test_a_dream_keeps_the_colour_of_what_it_replaces(pipeline, art, name):
+    real, dreamed = pipeline.appearance.picture(art.ids[name]), pipeline.dreams.tile(5, art.ids[name])
+    assert np.abs(real.mean((0, 1)) - dreamed.mean((0, 1))).max() < 4
+
+
+def test_unknown_surfaces_are_neither_vivid_nor_black(pipeline, art):
+    colours = np.array([pipeline.dreams.tile(seed, art.stand_in("flat", "NOSUCH")).mean((0, 1)) for seed in range(8)])
+    assert (colours.min(1) > 0.4 * colours.max(1)).all() and colours.mean(1).min() > 35
+
+
+def test_materials_gets_the_nearest_codes_of_a_tile(pipeline):
+    tile = np.random.default_rng(0).integers(256, size=(8, 8, 3), dtype=np.uint8)
+    covered = pipeline.appearance.with_tiles({1: tile, 2: tile[::-1]})
+    assert (covered.codes[covered.shapes["start"][2] :] == nearest_codes(tile[::-1], covered.colours[0]).ravel()).all()
+
+
+def test_dreams_prompts_and_figures_are_the_same_with_no_texels(pipeline, tmp_path):
+    one_texel = struct.pack("<4hI", 1, 1, 0, 0, 12) + bytes([0, 1, 0, 200, 0, 255])
+    lumps = [("SS_START", b""), ("POSSA1", one_texel), ("SS_END", b"")]
+    wads = WadStack(write_rooms(tmp_path / "room.wad", room_text(east="NOSUCH"), lumps=lumps))
+    art, level, nothing = Art(wads), read_level(wads, None), np.zeros_like(pipeline.model.embedding.colours)
+    # Without its checksums it has another identity, so it cannot be given the other's tiles from the cache.
+    bare = replace(pipeline.model, embedding=TexelEmbedding.of({}, nothing), checksums={})
+    decor = Decor(materials=(("walls", "green marble"),))
+    whole, without = (
+        dreams.decorate(dreams.cover(level, 4), decor).pictures
+        for dreams in (Pipeline(model, art).dreams for model in (pipeline.model, bare))
+    )
+    assert whole.keys() == without.keys() and all((whole[each] == without[each]).all() for each in whole)
+    assert {art.names[each][0] for each in without} == {"wall", "flat", "sprite"}
+    assert all(picture.max() > 20 for picture in without.values())
+    red, green, blue = without[art.spares[0]].mean((0, 1))
+    assert green > 2 * max(red, blue)
+
+
+def test_a_stored_model_with_no_painter_dreams_as_it_did(art):
+    pipeline, wall = Pipeline(Model.load(PIXEL_DREAMER), art), art.ids["wall", "STARTAN2"]
+    codebook = pipeline.appearance.colours[0]
+    then = codebook[np.load(PIXEL_DREAMER / "dreamed.npy")]  # by the release that saved it
+    assert np.abs(codebook[nearest_codes(pipeline.dreams.tile(3, wall), codebook)].astype(int) - then).mean() < 1
+    prompted = pipeline.dreams.decorate(pipeline.appearance, Decor(materials=(("walls", "red brick"),)))
+    red, green, blue = prompted.picture(art.spares[0]).mean((0, 1))
+    assert red > 2 * max(green, blue)

@@ -93,7 +93,7 @@ def test_several_steps_and_dreams_are_drawn_alike(blend, resident, engine):
 
     def dream(stream):
         stream.appearance = stream.appearance.with_tiles(
-            {wall: stream.random.integers(256, size=(8, 8), dtype=np.uint8)}
+            {wall: stream.random.integers(256, size=(8, 8, 3), dtype=np.uint8)}
         )
 
     assert_alike(play([blend, resident()], [Grounding.MATERIALS] * 2, engine, 1, dream, sampling=Sampling(3))[0])
@@ -198,8 +198,8 @@ class NoHostTraffic(TorchDispatchMode):
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="the other tests replay a real graph")
-@pytest.mark.parametrize("name", ["blend", "pipeline"])
-def test_a_frame_can_be_recorded_once_and_replayed(request, name, resident, engine, monkeypatch):
+@pytest.mark.parametrize("fixture", ["blend", "pipeline"])
+def test_a_frame_can_be_recorded_once_and_replayed(request, fixture, resident, engine, monkeypatch):
     """As in a CUDA graph, no Python runs again, and nothing may pass between the device and the host."""
 
     def as_graph(work, device):
@@ -214,5 +214,5 @@ def test_a_frame_can_be_recorded_once_and_replayed(request, name, resident, engi
         for name, method in list(vars(owner).items()):
             if hasattr(method, "__wrapped__"):
                 monkeypatch.setattr(owner, name, torch.no_grad()(method.__wrapped__))
-    pipeline = request.getfixturevalue(name)
+    pipeline = request.getfixturevalue(fixture)
     assert_alike(play([pipeline, resident(like=pipeline)], [Grounding.GEOMETRY], engine, 3)[0])

@@ -72,8 +72,7 @@ class Fading(Pipeline):
 class Seamed(Pipeline):
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
-        by_brightness = self.model.embedding.colours[0].sum(1).argsort().astype(np.uint8)
-        self.dreams.tile = lambda seed, material: by_brightness[np.add.outer(np.arange(64), np.arange(64)) * 2]
+        self.dreams.tile = lambda seed, material: np.dstack([2 * np.indices((64, 64), np.uint8).sum(0, np.uint8)] * 3)
 
 
 GEOMETRY = (Setting(Grounding.GEOMETRY), Setting(Grounding.GEOMETRY, memory=True))

@@ -19,6 +19,7 @@ from renderer.models.blend.model import BlendModel
 from renderer.models.blend.own_network import ALLOWED
 from renderer.models.blend.sampler import Sampler
 from renderer.models.folder import Model
+from renderer.pipeline import Pipeline
 from training.record.episode import open_episodes
 from training.record.importing import import_frames
 from training.record.playback import write_video
@@ -316,3 +317,12 @@ def test_a_copy_of_a_training_recording_is_refused_as_validation(fit, room, tmp_
     shutil.copy(*room.glob("recordings/*.h5"), mixed / "renamed.h5")
     with pytest.raises(UserError, match="renamed.h5: is the same recording as"):
         fit(mixed, validate_every=1)
+
+
+def test_a_latent_dreamer_is_trained_with_its_painter_frozen_and_then_dreams(fit, out, art):
+    shipped, wall = Model.load(), art.ids["wall", "STARTAN2"]
+    fit(stages=["dreamer"], dreamer="latent", steps=0, dream_steps=2, init="shipped")
+    model = Model.load(out)
+    assert model.dreamer.write.weight.any()
+    assert torch.equal(model.dreamer.painter.gates, shipped.others["painter"].gates)
+    assert Pipeline(model, art).dreams.tile(1, wall).std() > 5

@@ -1,0 +1,1 @@
+"""The dreamer: a diffusion model that invents walls and flats."""
