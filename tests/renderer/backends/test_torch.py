@@ -129,7 +129,7 @@ def test_the_painter_draws_its_dreams_and_what_it_was_shown_as_its_kernels_do(
     pipeline, resident, engine, precision, steps
 ):
     state = engine.state
-    gbuffer, dream = pipeline.gbuffer(state), np.indices((64, 64)).sum(0).astype(np.uint8)
+    gbuffer, dream = pipeline.gbuffer(state), np.indices((64, 64, 3)).sum(0).astype(np.uint8)
 
     def prepare(stream):
         if stream.seed:  # one game of the two

@@ -56,6 +56,7 @@ def run(config: EvalConfig, episode: str) -> Scores:
         }.items():
             scores.add(DREAMS, "dreamed", measure, value)
         scores.add(EACH_TILE, name, "correlation with the nearest training tile", likeness)
+    held_back = held_back[: config.scaled(len(held_back))]
     unseen = np.array([each.tiles[random.integers(len(each.tiles))] for each in held_back])
     likenesses = np.array([_nearest(tile, spectra)[0] for tile in unseen])
     for likeness in likenesses.tolist():
