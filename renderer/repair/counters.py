@@ -25,7 +25,9 @@ FAINTEST, STRONGEST = 0.08, 1.1  # the least and the most that a flash leaves of
 class Pictures(Protocol):
     """What a model has learned that materials look like."""
 
-    known: NDArray[np.bool_]  # by material
+    @property
+    def known(self) -> NDArray[np.bool_]:
+        """By material."""
 
     def picture(self, material: int) -> NDArray[np.uint8]:
         """A known material at full brightness."""

@@ -63,10 +63,8 @@ def rollout_crops(
     weights[VIEW_HEIGHT:, FACE_COLUMNS] = 0  # the engine rolls dice for where the face looks
     target = episode.frame(end)
     for window in _windows(gbuffer, random):
-        pixels, own_places, own_target, own_weights = (
-            each[window].copy() for each in (given.pixels, places, target, weights)
-        )
-        yield Crop(pixels, own_places, given.vector, noise_offset(stream.seed), own_target, own_weights)
+        inputs = given.pixels[window].copy(), places[window].copy(), given.vector, noise_offset(stream.seed)
+        yield Crop(*inputs, target[window].copy(), weights[window].copy())
 
 
 class FlatViews:

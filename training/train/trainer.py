@@ -159,7 +159,8 @@ def _describe(run: Run) -> dict[str, Any]:
         "gallery_frames": sum(len(each) for each in run.episodes if each.policy == GALLERY),
         "maps": sorted({each.map for each in run.play if each.has_states}),
         "seed": run.experiment.seed,
-        "experiment": run.experiment.model_dump(exclude_defaults=True),
+        # The digests name the initial model. Its path would show its owner's folders to whoever gets this one.
+        "experiment": run.experiment.model_dump(exclude_defaults=True, exclude={"init"}),
         "hardware": torch.cuda.get_device_name(run.device) if run.device.type == "cuda" else cpu,
         "date": time.strftime("%Y-%m-%d"),
     }

@@ -31,10 +31,8 @@ class Decoded(NamedTuple):
 
 @torch.no_grad()
 def decode(painter: Painter, latents: NDArray[np.int8], sizes: NDArray[np.int32]) -> Decoded:
-    values, features = (
-        latents / np.float32(LATENT_LEVELS),
-        np.empty((len(latents), painter.config.features), np.float32),
-    )
+    values = np.divide(latents, LATENT_LEVELS, dtype=np.float32)
+    features = np.empty((len(latents), painter.config.features), np.float32)
     for start in range(0, len(latents), _BATCH):
         part = (torch.from_numpy(each[start : start + _BATCH]).to(painter.device) for each in (values, sizes))
         features[start : start + _BATCH] = painter.decode(*part).cpu().numpy()
@@ -72,28 +70,26 @@ class Materials:
         other.own = decode(self._painter, cells.encode(self._painter), sizes)
         return other
 
-    @torch.no_grad()
     def picture(self, material: int) -> NDArray[np.uint8]:
         """A material as the painter draws it from straight ahead, at full brightness and a texel a pixel."""
         _, width, height, _ = self.layout.table[material]
         texels, device = np.zeros((height, width), PIXEL), self._painter.device
         texels["material"], (texels["v"], texels["u"]) = material, np.indices(texels.shape)
         texels["kind"] = kind = _CLASSES.get(self._art.names[material][0], PixelClass.WALL)
-        places, pixels = (
-            locate(texels, texels, self.layout),
-            flat_pixels(texels["kind"], 0, FOCAL_X * (kind != PixelClass.STATUS_BAR)),
-        )
-        cells, numbers = np.unique(places[..., CELL_AT], return_inverse=True)
-        places[..., CELL_AT], places[..., BEHIND_CELL] = numbers.reshape(texels.shape), 0
+        located = locate(texels, texels, self.layout)
+        fields = flat_pixels(texels["kind"], 0, FOCAL_X * (kind != PixelClass.STATUS_BAR))
+        cells, numbers = np.unique(located[..., CELL_AT], return_inverse=True)
+        located[..., CELL_AT], located[..., BEHIND_CELL] = numbers.reshape(texels.shape), 0
         first = len(self.shared.features)
         tables = [
             np.concatenate([shared[cells[cells < first]], own[cells[cells >= first] - first]])
             for shared, own in zip(self.shared, self.own, strict=True)
         ]
-        pixels, places = (torch.from_numpy(each).to(device).flatten(0, 1)[None] for each in (pixels, places))
+        pixels, places = (torch.from_numpy(each).to(device).flatten(0, 1)[None] for each in (fields, located))
         inputs = pixel_inputs(self._painter, pixels, places, *(torch.from_numpy(each).to(device) for each in tables))
         noise = PURE_NOISE * surface_noise(places, places.new_zeros(1))
-        image = self._painter(noise, noise.new_full((1,), PURE_NOISE), inputs, noise.new_zeros(1, SPEC.vector_size))
+        with torch.no_grad():
+            image = self._painter(noise, noise.new_full((1,), PURE_NOISE), inputs, noise.new_zeros(1, SPEC.vector_size))
         return to_bytes(image).view(height, width, 3).cpu().numpy()
 
 

@@ -76,8 +76,8 @@ class Painter(ModelMixin, ConfigMixin):
         self.middle, self.write = nn.Linear(hidden, hidden), nn.Linear(hidden, OUTPUTS)
         self.recolour = _perceptron(EFFECTS, 2 * hidden, 2 * hidden, 2 * 3 * 7)
         with torch.no_grad():
-            self.write.weight *= 0.3
-            self.recolour[-1].weight *= 0.1
+            self.write.weight.mul_(0.3)
+            self.recolour.get_parameter("4.weight").mul_(0.1)
 
     def with_grids(self, stored: dict[str, Tensor]) -> "Painter":
         """Returns a frozen painter with the same networks and these materials, or with none."""

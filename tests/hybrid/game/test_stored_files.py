@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from hybrid import Action, Game
@@ -23,6 +24,17 @@ def test_a_model_of_format_1_draws_the_walls_that_it_knows(tmp_path):
     with Game(wad=write_rooms(tmp_path / "room.wad"), model=STORED / "format-1.model") as game:
         assert list(game.pipeline.model.denoiser.config.widths) == [8, 8]
         assert psnr(game.step(Action())[:140], game.reference_frame()[:140]) > 28
+
+
+@pytest.mark.filterwarnings("ignore:.*learn")
+def test_a_model_of_format_3_paints_and_dreams_as_it_did(tmp_path):
+    model, room = STORED / "format-3.model", write_rooms(tmp_path / "room.wad")
+    with Game(wad=room, engine="native", model=model, grounding="geometry", dream=1) as dreamed:
+        frames = [dreamed.step(Action())]
+        dreamed.dream = None
+        frames.append(dreamed.step(Action()))
+        assert "Painter" in dreamed.drawing.path
+    assert abs(np.array(frames, int)[:, 20:140:4, ::8] - np.load(model / "drawn.npy")).mean() < 0.5
 
 
 def test_rules_of_format_1_play_as_they_did(native):

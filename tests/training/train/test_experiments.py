@@ -194,6 +194,7 @@ def test_fine_tuning_starts_from_a_model_and_can_lengthen_its_context(fit, room,
         for model in (unbroken, longer)
     ]
     assert np.abs(frames[0].astype(int) - frames[1]).max() <= 1
+    assert longer.training["init"] == unbroken.identity and str(room) not in str(longer.training)
     assert fit(init=str(room / "unbroken"), context=5, steps=2).denoiser.read_earlier.weight.any()
     with pytest.raises(UserError, match="another size"):
         fit(init=str(room / "unbroken"), hidden=8)

@@ -33,7 +33,7 @@ from training.train.validation import log_rollouts
 _DENOISING_SHARE = 0.3  # of a run that starts from nothing; one that goes on from a painter is all adversarial
 _RECORDED = {False: 0.25, True: 0.5}  # the share of a batch that is from rollouts: as a denoiser, and adversarially
 _NOISY = {False: 0.2, True: 0.08}  # the share that is at a later step's sigma, so that sampling in steps keeps working
-_SIGMAS = (0.02, 0.8)
+_LOG_SIGMAS = (math.log(0.02), math.log(0.8))
 _USES_A_CROP = 4
 _ERROR_FLOOR = 0.02  # without it the log would care only for crops that are nearly exact
 _PERCEPTUAL, _CONTRAST, _ADVERSARIAL = 2.0, 3.0, 0.15  # the losses' weights
@@ -75,7 +75,7 @@ class PainterObjective(Objective):
         ]
         crops += [self._flat.crop(random) for _ in range(size - len(crops))]
         sigmas, noisy = np.full(size, PURE_NOISE, np.float32), round(size * _NOISY[is_adversarial])
-        sigmas[size - noisy :] = np.exp(random.uniform(*np.log(_SIGMAS), noisy))
+        sigmas[size - noisy :] = np.exp(random.uniform(*_LOG_SIGMAS, noisy))
         order = random.permutation(size)
         fields = [np.stack(field)[order] for field in zip(*crops, strict=True)]
         return is_adversarial, [torch.from_numpy(each).to(self.network.device) for each in (*fields, sigmas)]
@@ -168,7 +168,7 @@ def _learned_pictures(arts: list[Art], embedding: TexelEmbedding) -> dict[int, S
     sources = {}
     for art in arts:
         learned = Appearance(art, embedding)
-        for material in np.flatnonzero(learned.known):
+        for material in np.flatnonzero(learned.known).tolist():
             if (identity := int(art.hashes[material])) not in sources:
                 sources[identity] = learned.picture(material), art.mask(material), cell_size(*art.names[material])
     return sources
