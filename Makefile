@@ -29,8 +29,10 @@ model: .venv/.dev $(RUNS)/mixed/.agent
 	$(BIN)/hybrid-doom record $(RUNS)/recordings
 	$(BIN)/hybrid-doom train $(RUNS)/recordings $(RUNS)/first --checkpoints $(RUNS)/checkpoints $(ARGS)
 	$(BIN)/hybrid-doom record $(RUNS)/mixed --no-gallery
-	$(BIN)/hybrid-doom train $(RUNS)/mixed renderer/weights --preset second-stage --init $(RUNS)/first \
-		--checkpoints $(RUNS)/second --force $(ARGS)
+	$(BIN)/hybrid-doom train $(RUNS)/mixed $(RUNS)/denoised --preset second-stage --init $(RUNS)/first \
+		--checkpoints $(RUNS)/second $(ARGS)
+	$(BIN)/hybrid-doom train $(RUNS)/recordings renderer/weights --preset painter --init $(RUNS)/denoised \
+		--checkpoints $(RUNS)/painter --force $(ARGS)
 	$(BIN)/hybrid-doom train-looks $(RUNS)/recordings renderer/weights --force
 
 # An interrupted agent trains again from the start, and replaces the unfinished one.

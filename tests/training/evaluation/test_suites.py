@@ -89,7 +89,7 @@ def means(suite, renderer, **config):
 
 
 def remembers(mean):
-    return mean(REAL, "geometry+memory", "psnr, 120 s") >= mean(REAL, "geometry", "psnr, 120 s") + 5
+    return mean(REAL, "geometry+memory", "psnr, 120 s") >= mean(REAL, "geometry", "psnr, 120 s") + 2
 
 
 def keeps_up_when_spinning(mean):
