@@ -1,4 +1,5 @@
 import multiprocessing
+import signal
 import sys
 
 import gymnasium
@@ -188,5 +189,7 @@ def test_forked_workers_play_as_their_parent_has_and_leave_no_process(room):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks by default.")
 def test_a_game_in_a_fork_that_cannot_draw_is_refused_instead_of_hanging(game):
-    with multiprocessing.get_context("fork").Pool(1) as pool, pytest.raises(UserError, match="spawn"):
+    # A pool ends its workers with SIGTERM, and a fork inherits the handler that a native library has set for it.
+    pool = multiprocessing.get_context("fork").Pool(1, signal.signal, (signal.SIGTERM, signal.SIG_DFL))
+    with pool, pytest.raises(UserError, match="spawn"):
         pool.apply_async(Game).get(30)

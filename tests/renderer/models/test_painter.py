@@ -124,12 +124,10 @@ def test_the_painter_that_plays_is_the_one_that_trains(pipeline, native, steps):
 
 def test_it_encodes_art_that_it_never_learned(pipeline, native):
     state, stream = native("MAP01").state, pipeline.open_stream(Grounding.GEOMETRY)
-    pixels, palette = pipeline.gbuffer(state).pixels, pipeline.appearance.colours[0].astype(int)
+    pixels = pipeline.gbuffer(state).pixels
     wall = np.bincount(pixels["material"][pixels["kind"] == PixelClass.WALL]).argmax()
-    red, blue = (abs(palette - colour).sum(1).argmin() for colour in ([200, 0, 0], [0, 0, 200]))
-    stream.appearance = stream.appearance.with_tiles(
-        {wall: np.repeat([[red, blue]], 32, 1).repeat(64, 0).astype(np.uint8)}
-    )
+    red_and_blue = np.array([[[200, 0, 0], [0, 0, 200]]], np.uint8).repeat(32, 1).repeat(64, 0)
+    stream.appearance = stream.appearance.with_tiles({wall: red_and_blue})
     frame, is_left = draw(pipeline, stream, state), pixels["u"] % 64 < 32
     assert [frame[(pixels["material"] == wall) & half].mean(0).argmax() for half in (is_left, ~is_left)] == [0, 2]
 
