@@ -7,10 +7,10 @@ from torch import Tensor
 from logic.world.camera import FOCAL_X
 from renderer.gbuffer.pixels import PIXEL, PixelClass
 from renderer.models.painter.cells import grid_lengths
-from renderer.models.painter.conditions import SPEC, flat_pixels, pixel_inputs, surface_noise
+from renderer.models.painter.conditions import flat_pixels
+from renderer.models.painter.flat import paint_flat
 from renderer.models.painter.layout import Layout, locate
 from renderer.models.painter.network import CELL, LATENT, LATENT_LEVELS, Painter
-from renderer.models.sampling import PURE_NOISE
 
 
 def cells_of(pictures: Tensor) -> Tensor:
@@ -32,15 +32,10 @@ def paint(painter: Painter, grid: Tensor, noise_offset: int = 0) -> Tensor:
     texels = np.zeros((height, width), PIXEL)
     texels["kind"], (texels["v"], texels["u"]) = PixelClass.WALL, np.indices(texels.shape)
     layout = Layout(np.array([[0, width, height, CELL]], np.int32), np.arange(len(latents), dtype=np.int32))
-    pixels, places = (
-        torch.from_numpy(each).to(grid.device).flatten(0, 1)[None]
-        for each in (flat_pixels(texels["kind"], 0, FOCAL_X), locate(texels, texels, layout))
-    )
+    fields, located = flat_pixels(texels["kind"], 0, FOCAL_X), locate(texels, texels, layout)
     features = painter.decode(latents, latents.new_full((len(latents),), CELL))
-    inputs = pixel_inputs(painter, pixels, places, features, (latents[:, :3] + 1) / 2)
-    noise = PURE_NOISE * surface_noise(places, places.new_full((1,), noise_offset))
-    image = painter(noise, noise.new_full((1,), PURE_NOISE), inputs, noise.new_zeros(1, SPEC.vector_size))
-    return (image.view(height, width, 3) / 2 + 0.5).clamp(0, 1)
+    image = paint_flat(painter, fields, located, features, (latents[:, :3] + 1) / 2, noise_offset)
+    return (image / 2 + 0.5).clamp(0, 1)
 
 
 def learned_grids(painter: Painter) -> dict[int, Tensor]:

@@ -13,10 +13,11 @@ from logic.wad.art import Art
 from logic.world.camera import FOCAL_X
 from renderer.gbuffer.pixels import PIXEL, PixelClass
 from renderer.models.painter.cells import Cells, cell_size, sizes_of_cells
-from renderer.models.painter.conditions import SPEC, flat_pixels, pixel_inputs, surface_noise
+from renderer.models.painter.conditions import flat_pixels
+from renderer.models.painter.flat import paint_flat
 from renderer.models.painter.layout import BEHIND_CELL, CELL_AT, Layout, locate
 from renderer.models.painter.network import LATENT, LATENT_LEVELS, Painter
-from renderer.models.sampling import PURE_NOISE, to_bytes
+from renderer.models.sampling import to_bytes
 
 _BATCH = 4096
 _CLASSES = {"glyph": PixelClass.STATUS_BAR, "sprite": PixelClass.ACTOR}
@@ -85,12 +86,8 @@ class Materials:
             np.concatenate([shared[cells[cells < first]], own[cells[cells >= first] - first]])
             for shared, own in zip(self.shared, self.own, strict=True)
         ]
-        pixels, places = (torch.from_numpy(each).to(device).flatten(0, 1)[None] for each in (fields, located))
-        inputs = pixel_inputs(self._painter, pixels, places, *(torch.from_numpy(each).to(device) for each in tables))
-        noise = PURE_NOISE * surface_noise(places, places.new_zeros(1))
-        with torch.no_grad():
-            image = self._painter(noise, noise.new_full((1,), PURE_NOISE), inputs, noise.new_zeros(1, SPEC.vector_size))
-        return to_bytes(image).view(height, width, 3).cpu().numpy()
+        features, colours = (torch.from_numpy(each).to(device) for each in tables)
+        return to_bytes(paint_flat(self._painter, fields, located, features, colours)).cpu().numpy()
 
 
 def _mask_for(art: Art, material: int, picture: NDArray[np.uint8]) -> NDArray[np.bool_]:
