@@ -22,7 +22,7 @@ def record(
     gallery: Annotated[bool, Option(help="Also record levels that show each picture from close by.")] = True,
     actions: Actions = None,
     workers: Workers = None,
-    policy: Annotated[str, Option(help="Who plays: explorer, ppo, random or human.")] = "explorer",
+    policy: Annotated[str, Option(help="Who plays: explorer, tourist, ppo, random or human.")] = "explorer",
     agent: Annotated[Path | None, Option(help="For ppo: your own agent, not the shipped one.")] = None,
     train_steps: Annotated[int, Option(min=0, help="For ppo: train a new agent, and record it as it learns.")] = 0,
     generate: Annotated[
@@ -30,7 +30,7 @@ def record(
     ] = None,
     levels: Annotated[int, Option(help="For --generate: how many.")] = 10,
     plain: Annotated[
-        bool, Option("--plain", help="Plain play: the explorer is never moved, healed or handed anything.")
+        bool, Option("--plain", help="Plain play: the bot is never moved, healed or handed anything.")
     ] = False,
     force: Force = False,
 ) -> None:

@@ -36,11 +36,14 @@ class Explorer:
         self._visits[_cell(player.x, player.y)] += 1
         if self._random.random() < 0.02:
             self._running, self._sidestep = self._random.random() < 0.4, int(self._random.integers(-1, 2))
-        if not self._plan and self._random.random() < _ERRATIC_CHANCE:
+        if not self._plan and self._wants_to_flail(state):
             self._plan = self._erratic_actions()
         if self._plan:
             return self._plan.pop()
         return self._fight(state) or self._unstick(state) or self._fetch(state) or self._wander(state)
+
+    def _wants_to_flail(self, state: WorldState) -> bool:
+        return self._random.random() < _ERRATIC_CHANCE
 
     def _erratic_actions(self) -> list[Action]:
         """Erratic play: standing, spinning, backing up, firing at nothing, changing weapon."""
@@ -69,7 +72,9 @@ class Explorer:
         safe = [slot for slot in loaded if slot != 5 or distance > 200]
         change = max(safe) if safe and player.weapon not in safe and state.tic % 20 == 0 else 0
         forward = 1 if distance > 400 or player.weapon == 1 else -1 if distance < 150 else 0
-        return Action(forward, self._sidestep, _limit(error), attack=abs(error) < 6, run=self._running, weapon=change)
+        return Action(
+            forward, self._sidestep, eased_turn(error), attack=abs(error) < 6, run=self._running, weapon=change
+        )
 
     def _fetch(self, state: WorldState) -> Action | None:
         target = self._nearest(state, state.actors.columns["pickup"], _FETCH_RANGE)
@@ -116,7 +121,7 @@ class Explorer:
 
     def _head_for(self, state: WorldState, heading: float) -> Action:
         error = turn_between(state.player.angle, heading)
-        return Action(forward=float(abs(error) < 45), turn=_limit(error), run=self._running)
+        return Action(forward=float(abs(error) < 45), turn=eased_turn(error), run=self._running)
 
     def _nearest(self, state: WorldState, wanted: np.ndarray, reach: float) -> tuple[float, float] | None:
         """Distance and bearing of the nearest wanted actor in sight that it has not given up on."""
@@ -137,6 +142,6 @@ def _cell(x: float, y: float) -> tuple[int, int]:
     return int(x // _CELL), int(y // _CELL)
 
 
-def _limit(error: float) -> float:
+def eased_turn(error: float) -> float:
     """Half of the error, in half degrees: it eases in as a hand on a mouse does."""
     return round(min(max(error / 2, -_MAX_TURN), _MAX_TURN) * 2) / 2

@@ -1,5 +1,7 @@
 """Console commands that put every place, weapon, monster and power-up into a few minutes of recording."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from logic.world.state import WEAPON_SLOTS, WorldState
@@ -54,4 +56,30 @@ class ConsoleEvents:
                 commands.append(f"give {self._power}")
         elif beat == 30 and chance() < 0.5:
             commands.append(f"summon {choose(_MONSTERS if chance() < 0.5 else _ITEMS)}")
+        return commands
+
+
+class HomeEvents:
+    """It moves the player, changes the counters and brings monsters back, but adds nothing that the map lacks."""
+
+    def __init__(self, seed: int, start: WorldState, random_place: Callable[[], tuple[float, float]]) -> None:
+        self._random, self._random_place = np.random.default_rng(seed), random_place
+        self._monsters = [actor.kind for actor in start.actors if actor.monster]
+        self._weapons = sorted({actor.kind for actor in start.actors} & set(WEAPON_SLOTS))
+
+    def commands(self, state: WorldState) -> list[str]:
+        commands, random, player = keep_alive_commands(state), self._random, state.player
+        scene, beat = divmod(state.tic, SCENE_TICS)
+        if beat == 0 and random.random() < (0.25 if scene else 0.85):
+            commands.append("warp {:.0f} {:.0f}".format(*self._random_place()))
+        elif beat == 4 and self._weapons and random.random() < 0.15:
+            commands.append(f"give {random.choice(self._weapons)}")
+        elif beat == 30 and self._monsters and random.random() < 0.15:
+            commands.append(f"summon {random.choice(self._monsters)}")
+        elif beat % 10 == 7 and random.random() < 0.5:
+            counters = {"health": (player.health, 25, 100), "basicarmor": (player.armor, 0, 200)}
+            counters |= {"clip": (player.ammo["bullets"], 1, 200), "shell": (player.ammo["shells"], 0, 50)}
+            now, least, most = counters[name := str(random.choice(list(counters)))]
+            if change := int(least + (most - least) * random.random() ** 1.3) - now:
+                commands.append(f"{'give' if change > 0 else 'take'} {name} {abs(change)}")
         return commands

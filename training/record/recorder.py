@@ -14,11 +14,13 @@ from typing import Any
 import psutil
 
 from logic.bots.explorer import Explorer
+from logic.bots.tourist import Tourist
 from logic.engines.vizdoom.engine import VizdoomEngine
 from logic.io.errors import UserError
 from logic.io.files import make_folder, replacing
 from logic.io.limits import check_skill
 from logic.io.outputs import check_output_file
+from logic.rules.loader import RulesFile, load_rules
 from logic.wad.art import Art
 from logic.wad.level import read_level
 from logic.wad.pictures import Picture
@@ -26,13 +28,13 @@ from logic.wad.stack import Wad, WadStack, bundled_file
 from logic.world.action import Action
 from training.held_out import trainable_maps
 from training.parallel import run_all
-from training.record.console_events import ConsoleEvents
+from training.record.console_events import ConsoleEvents, HomeEvents
 from training.record.episode import Episode, Tic, write_episode
 from training.record.folder import AGENT_FILE, check_recordings_folder, file_stem
 from training.record.gallery import VIEWPOINT, build_gallery, distinct_pictures
 
 GALLERY = "gallery"
-POLICIES = ("explorer", "ppo", "random", "human")
+POLICIES = ("explorer", "tourist", "ppo", "random", "human")
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class EpisodeSpec:
     tics: int = 0
     actions: Sequence[Action] = ()
     agent: Path | None = None
-    plain: bool = False  # the explorer gets no help from the console
+    plain: bool = False  # the explorer or the tourist gets no help from the console
     checksums: tuple[str, ...] = ()  # of the IWAD and the add-on
 
 
@@ -74,7 +76,7 @@ def record(
     """Records `episodes` on each map, and returns the frames written. Episodes that `out` already has are kept.
 
     With `train_steps`, a new agent is trained instead, and as many episodes are taken from along the way. With `plain`,
-    the explorer is never moved, healed or handed anything.
+    the explorer or the tourist is never moved, healed or handed anything.
     """
     wads, skill = WadStack(wad, iwad), check_skill(skill)
     names, policy = _choose_maps(wads, maps), _choose_policy(policy, actions, agent, train_steps)
@@ -83,7 +85,7 @@ def record(
     make_folder(out)
     if train_steps:
         _check_training(out, tics, overwrite)
-    plain = plain and policy == "explorer"  # the other policies always play so
+    plain = plain and policy in ("explorer", "tourist")  # the other policies always play so
     template = EpisodeSpec(out, wad, wads.iwad.path, names[0], policy, seed, skill, tics, actions, agent, plain)
     template, specs, frames = replace(template, checksums=tuple(wads.checksums)), [], 0
     if policy != "human" and not train_steps:
@@ -141,7 +143,7 @@ def _choose_policy(policy: str, actions: Sequence[Action], agent: Path | None, t
 def _identify(policy: str, agent: Path | None) -> str:
     """Returns the text that tells this policy's episodes from another's in the same folder."""
     if policy != "ppo":
-        return policy * (policy == "random")
+        return policy * (policy in ("random", "tourist"))
     from training.agent.policy import SHIPPED, Policy
 
     Policy.load(agent)
@@ -228,17 +230,17 @@ def record_episode(spec: EpisodeSpec) -> int:
     level = read_level(wads, spec.map)
     with closing(VizdoomEngine(wads, art, level, spec.skill, spec.seed, show_weapon=spec.policy != GALLERY)) as engine:
         about: dict[str, str | int] = {"policy": spec.policy, "seed": spec.seed, "skill": spec.skill}
-        return write_episode(spec.path, wads, about, _play(engine, spec))
+        return write_episode(spec.path, wads, about, _play(engine, art, spec))
 
 
-def _play(engine: VizdoomEngine, spec: EpisodeSpec) -> Iterator[Tic]:
-    for action, commands in _moves(engine, spec):
+def _play(engine: VizdoomEngine, art: Art, spec: EpisodeSpec) -> Iterator[Tic]:
+    for action, commands in _moves(engine, art, spec):
         if engine.step(action, commands).outcome:
             return
         yield action, engine.state, engine.reference_frame()
 
 
-def _moves(engine: VizdoomEngine, spec: EpisodeSpec) -> Iterator[tuple[Action, list[str]]]:
+def _moves(engine: VizdoomEngine, art: Art, spec: EpisodeSpec) -> Iterator[tuple[Action, list[str]]]:
     if spec.policy == GALLERY:
         things = engine.level.things
         for spot in things[things["type"] == VIEWPOINT]:
@@ -246,6 +248,11 @@ def _moves(engine: VizdoomEngine, spec: EpisodeSpec) -> Iterator[tuple[Action, l
             yield Action(), []
     elif spec.actions:
         yield from ((action, []) for action in spec.actions)
+    elif spec.policy == "tourist":
+        tourist = Tourist(spec.seed, art, load_rules(RulesFile()), engine.state)
+        home_events = HomeEvents(spec.seed + 1, engine.state, tourist.random_place)
+        for _ in range(spec.tics):
+            yield tourist.act(engine.state), [] if spec.plain else home_events.commands(engine.state)
     elif spec.policy != "explorer":
         from training.agent.playing import Agent
         from training.agent.policy import Policy
