@@ -26,8 +26,11 @@ WAYS = 8  # places that a tile may take
 SCALES = 6  # a cell of scale s covers 2**s texels each way
 FILL_SCALES = 2  # a look is also written up to this much coarser, to fill the gaps between its pixels
 BETTER_LIGHT = 12  # shades by which a look must be brighter to replace one of the same scale
-_NEW_LOOK, _DIMMER = 0.25, 4  # a real look's share in the average; the shades by which it may be darker
-_SHADE = 3  # a cell is red, green, blue, and its shade plus one; zero while it is empty
+# A cell is red, green, blue and a tag, which is zero while it is empty. Up to SHADES, the tag is its shade plus one.
+# Above that the cell is a mean of real looks, relit to shade 0, and the rest of the tag is their weight.
+_TAG = 3
+_BEST_WEIGHT = 32  # of a real look from close by, in full light
+_MAX_REAL_SCALE = 1  # a pixel of a real frame shows a single texel, but in a coarser look it is too often another
 _NOWHERE = -1
 MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)  # of the hash
 
@@ -46,7 +49,7 @@ class SurfaceMemory:
     ) -> None:
         """Writes what `frame` shows, except where `conditions` held an appearance: there it can show nothing new.
 
-        A `real` frame is also averaged into what is there, since a tenth of its pixels lie a texel off the G-buffer's.
+        `real` frames are averaged texel by texel, since a tenth of their pixels lie a texel off the G-buffer's.
         """
         self.take_back()
         self._frame, self.is_empty = self._frame + 1, False
@@ -129,12 +132,33 @@ def _find(keys: NDArray[np.uint64], key: np.uint64) -> int:
 
 
 @njit(cache=True, inline="always")
-def _scale_seen(pixels: NDArray[np.void], x: int, y: int) -> int:
-    """The finest scale of which this look covers a fair share, from the texels between neighbouring pixels."""
+def _claim(keys: NDArray[np.uint64], needed: NDArray[np.int64], cells: NDArray[np.uint8], key: np.uint64) -> int:
+    place = _find(keys, key)
+    if place == _NOWHERE:
+        first = _first_way(keys, key)
+        place = first + int(needed[first : first + WAYS].argmin())
+        keys[place], cells[place] = key, 0
+    return place
+
+
+@njit(cache=True, inline="always")
+def _shade_in(tag: int) -> int:
+    return tag - 1 if tag <= SHADES else 0
+
+
+@njit(cache=True, inline="always")
+def _footprint(pixels: NDArray[np.void], x: int, y: int) -> int:
+    """The area in texels that a pixel stands for, from the texels between it and its neighbours."""
     pixel, area = pixels[y, x], 1
     for neighbour in (pixels[y, x ^ 1], pixels[y ^ 1, x]):
         if neighbour["surface"] == pixel["surface"] and neighbour["kind"] == pixel["kind"]:
             area *= max(abs(neighbour["u"] - pixel["u"]), abs(neighbour["v"] - pixel["v"]), 1)
+    return area
+
+
+@njit(cache=True, inline="always")
+def _scale_seen(area: int) -> int:
+    """The finest scale of which a look with this footprint covers a fair share."""
     scale = 0
     while scale < SCALES - 1 and area > 8 << 2 * scale:
         scale += 1
@@ -161,6 +185,17 @@ def _average(
     out[0], out[1], out[2] = red / count + 0.5, green / count + 0.5, blue / count + 0.5
 
 
+@njit(cache=True, inline="always")
+def _add_real_look(cell: NDArray[np.uint8], colour: NDArray[np.uint8], shade: int, area: int) -> None:
+    """A far look counts for less, and so does a dim one, in which Doom's palette has rounded more away."""
+    light = (SHADES + 0.5 - shade) / (SHADES + 0.5)
+    weight = max(int(_BEST_WEIGHT * light**2 / np.sqrt(area) + 0.5), 1)
+    total = max(int(cell[_TAG]) - SHADES, 0) + weight
+    for channel in range(3):
+        cell[channel] = int(cell[channel] + (min(colour[channel] / light, 255) - cell[channel]) * weight / total + 0.5)
+    cell[_TAG] = min(SHADES + total, 255)
+
+
 @njit(cache=True)
 def _remember(
     keys: NDArray[np.uint64],
@@ -171,30 +206,25 @@ def _remember(
     pixels: NDArray[np.void],
     shapes: NDArray[np.void],
     conditions: NDArray[np.uint8] | None,
-    refines: bool,
+    is_real: bool,
 ) -> None:
     for y in range(VIEW_HEIGHT):
         for x in range(WIDTH):
             pixel = pixels[y, x]
             if pixel["kind"] == PixelClass.ACTOR or (conditions is not None and conditions[y, x, KNOWN]):
                 continue
-            finest, texel = _scale_seen(pixels, x, y), _texel(pixel, shapes)
+            area, texel = _footprint(pixels, x, y), _texel(pixel, shapes)
+            finest = _scale_seen(area)
+            if is_real and finest <= _MAX_REAL_SCALE:
+                place = _claim(keys, needed, cells, _key(pixel, texel, 0))
+                needed[place] = now
+                _add_real_look(cells[place, _cell(texel, 0)], frame[y, x], pixel["shade"], area)
             for scale in range(finest, min(finest + FILL_SCALES + 1, SCALES)):
-                key = _key(pixel, texel, scale)
-                place = _find(keys, key)
-                if place == _NOWHERE:
-                    first = _first_way(keys, key)
-                    place = first + int(needed[first : first + WAYS].argmin())
-                    keys[place], cells[place] = key, 0
-                needed[place], cell = now, _cell(texel, scale)
-                if not 0 < cells[place, cell, _SHADE] <= pixel["shade"] + BETTER_LIGHT:
+                place, cell = _claim(keys, needed, cells, _key(pixel, texel, scale)), _cell(texel, scale)
+                needed[place], tag = now, int(cells[place, cell, _TAG])
+                if not tag or _shade_in(tag) >= pixel["shade"] + BETTER_LIGHT:
                     _average(cells[place, cell], frame, pixels, x, y, scale, (1 << scale - finest) - 1)
-                    cells[place, cell, _SHADE] = pixel["shade"] + 1
-                elif refines and scale == finest and pixel["shade"] < cells[place, cell, _SHADE] + _DIMMER:
-                    gain = (SHADES + 1.5 - cells[place, cell, _SHADE]) / (SHADES + 0.5 - pixel["shade"])
-                    for channel in range(3):
-                        old, seen = cells[place, cell, channel], min(frame[y, x, channel] * gain, 255)
-                        cells[place, cell, channel] = int(old + _NEW_LOOK * (seen - old) + 0.5)
+                    cells[place, cell, _TAG] = pixel["shade"] + 1
 
 
 @njit(cache=True, fastmath=True)
@@ -216,9 +246,9 @@ def _recall(
             texel = _texel(pixel, shapes)
             for scale in range(SCALES):
                 place, cell = _find(keys, _key(pixel, texel, scale)), _cell(texel, scale)
-                if place == _NOWHERE or not cells[place, cell, _SHADE]:
+                if place == _NOWHERE or not cells[place, cell, _TAG]:
                     continue
-                needed[place], seen_at = now, cells[place, cell, _SHADE] - 1
+                needed[place], seen_at = now, _shade_in(int(cells[place, cell, _TAG]))
                 for channel in range(3):
                     colour = cells[place, cell, channel]
                     out[y, x, LIT + channel] = min(int(colour * relight[seen_at, pixel["shade"]] + 0.5), 255)

@@ -23,7 +23,7 @@ from renderer.appearance.memory import (
     WAYS,
     SurfaceMemory,
 )
-from renderer.gbuffer.pixels import PixelClass
+from renderer.gbuffer.pixels import SHADES, PixelClass
 from renderer.gbuffer.tensors import GBuffers, by_game, game_numbers
 
 _CLAIMS = 3  # rounds in which new tiles take places; one that loses them all is written by a later frame
@@ -61,7 +61,7 @@ class Memories:
             hits = wanted & (found_at < 0) & (place != self._nowhere) & (cell[..., 3] > 0)
             self._note_need(place, hits)
             found_at, found = found_at.masked_fill(hits, scale), cell.where(hits[..., None], found)
-        seen_at = (found[..., 3].long() - 1).clamp(min=0)
+        seen_at = _shade_in(found[..., 3].long())
         gains = relight[seen_at, gbuffers.shade], relight[:, 0][seen_at]
         lit, unlit = ((found[..., :3] * gain[..., None] + 0.5).clamp(max=255).to(torch.uint8) for gain in gains)
         return found_at, lit, unlit
@@ -83,8 +83,8 @@ class Memories:
         )
         place = self._claim(key, wanted)
         cells, at = self._cells.view(-1, 4), place * SIDE * SIDE + cell
-        seen_at = cells[:, 3][at]
-        is_kept = (seen_at > 0) & (seen_at < colours[..., 3] + BETTER_LIGHT)
+        tags = cells[:, 3][at]
+        is_kept = (tags > 0) & (_shade_in(tags) + 1 < colours[..., 3] + BETTER_LIGHT)
         writes = _is_first(at, wanted & ~is_kept & (place != self._nowhere), len(cells))
         cells[at.where(writes, len(cells) - 1)] = colours
 
@@ -123,6 +123,10 @@ class Memories:
 
 def _view_of(gbuffers: GBuffers) -> GBuffers:
     return GBuffers(*(field[:, :VIEW_HEIGHT] for field in gbuffers))
+
+
+def _shade_in(tags: Tensor) -> Tensor:
+    return (tags - 1).where((tags > 0) & (tags <= SHADES), 0)
 
 
 def _shifted(key: Tensor, bits: int) -> Tensor:

@@ -248,7 +248,7 @@ def _compose(
     rest, colours = inputs[:, inputs.shape[1] - PIXEL_INPUTS :], np.empty(6, np.float32)
     for x in range(np.uintp(_SPAN)):
         see_through = gates[0, x] * (rest[x, 11] + rest[x, 12] + rest[x, 13])
-        recall, carry = gates[1, x] * _f(pixels[x, _REMEMBERED] > 0), gates[2, x] * rest[x, 21]
+        recall, carry = gates[1, x] * _f(0 < pixels[x, _REMEMBERED] < ON), gates[2, x] * rest[x, 21]
         grain = _f(1) + _f(0.25) * written[x, 9] * rest[x, 0]
         for channel in range(3):
             unlit = (_f(0.5) * rest[x, 3 + channel] + _f(0.5) + _f(0.25) * written[x, channel]) * grain

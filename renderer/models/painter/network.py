@@ -4,6 +4,7 @@ A material is a grid of cells, each of which is a latent of 16 numbers. The cell
 The pixel network turns those, the pixel's place in its cell, its light, its noise and its history into a colour.
 """
 
+import hashlib
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -87,6 +88,12 @@ class Painter(ModelMixin, ConfigMixin):
         other.load_state_dict(other.state_dict() | dict(self.named_parameters()) | stored)
         return other.requires_grad_(False).to(self.device)
 
+    @property
+    def identity(self) -> str:
+        """A hash of its networks. Latents that were fitted through them mean nothing to any others."""
+        values = torch.cat([each.detach().flatten() for each in self.parameters()])
+        return hashlib.sha256(values.cpu().numpy().tobytes()).hexdigest()[:16]
+
     def encode(self, cells: Tensor, sizes: Tensor) -> Tensor:
         """From pictures of cells, enlarged to (count, 8, 8, 3), to latents from -1 to 1."""
         mean = cells.mean((1, 2))
@@ -113,7 +120,8 @@ class Painter(ModelMixin, ConfigMixin):
         detail, residual, gates, grain, log_variance, _ = written.split([3, 3, 3, 1, 1, OUTPUTS - 11], 2)
         # The last frame has its own flash in it, so it is of no use once that has changed.
         is_steady = (vector[:, :EFFECTS] == vector[:, EFFECTS : 2 * EFFECTS]).all(1).view(-1, 1, 1)
-        masks = torch.cat([pixel.styles.sum(2, keepdim=True), pixel.memory_scale.sign(), pixel.tracked * is_steady], 2)
+        is_sharp = (pixel.memory_scale > 0) & (pixel.memory_scale < 1)  # a coarse memory has less detail than the grids
+        masks = torch.cat([pixel.styles.sum(2, keepdim=True), is_sharp, pixel.tracked * is_steady], 2)
         see_through, recall, carry = (gates.sigmoid() * masks).split(1, 2)
 
         unlit = (pixel.colour + detail / 4) * (1 + grain * scaled[..., :1] / 4)

@@ -81,3 +81,19 @@ def test_a_full_memory_keeps_its_size_and_the_latest_view(pipeline, start, recal
     _, known, gbuffer = recall(memory, engine.state)
     assert 4000 < len(memory.export()["keys"]) <= 4096
     assert known[gbuffer.pixels["kind"] < PixelClass.ACTOR].mean() > 0.9
+
+
+def test_real_looks_are_averaged_and_a_dim_one_counts_for_less(pipeline, start):
+    state, memory = start(room=room_text(size=128)).state, SurfaceMemory(pipeline.art)
+    gbuffer, weapon = pipeline.rasterizer.draw(state), np.s_[190, 160]
+
+    def show(colour, shade):
+        (pixels := gbuffer.pixels.copy())["shade"] = shade
+        memory.remember(np.full((240, 320, 3), colour, np.uint8), replace(gbuffer, pixels=pixels), real=True)
+        out = np.zeros((240, 320, STANDARD.channels), np.uint8)
+        memory.recall(gbuffer, out, pipeline.appearance.relight)
+        return out[weapon][STANDARD["unlit"].start]
+
+    assert gbuffer.pixels["kind"][weapon] == PixelClass.WEAPON
+    assert [show(colour, 0) for colour in (200, 100, 150)] == pytest.approx([200, 150, 150], abs=4)
+    assert show(0, 16) == pytest.approx(150 * 3 / 3.25, abs=5)  # half the light, and so a quarter of the weight

@@ -96,7 +96,16 @@ def test_it_has_the_detail_of_real_frames_again_from_another_pose(pipeline, star
     with_memory, without = (
         psnr(draw(pipeline, each, state), engine.reference_frame()) for each in (remembering, forgetting)
     )
-    assert with_memory > without + 1
+    assert with_memory > without + 2
+
+
+def test_a_coarse_memory_does_not_blur_what_the_grids_know(pipeline, native):
+    state, stream = native("MAP01").state, pipeline.open_stream(Grounding.GEOMETRY)
+    gbuffer = pipeline.gbuffer(state)
+    stream.memory.remember(np.full((240, 320, 3), 90, np.uint8), gbuffer)
+    drawing = predict_frame(stream, Tic(state, WALK, gbuffer))
+    sharp, coarse = (drawing.frame[drawing.conditions["remembered"][..., 0] == scale] for scale in (128, 255))
+    assert abs(sharp - 90.0).mean() < abs(coarse - 90.0).mean() / 2
 
 
 @pytest.mark.parametrize("steps", [1, 3])
