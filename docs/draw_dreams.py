@@ -1,4 +1,4 @@
-"""Draws dreamed tiles beside the textures that they replace: python docs/draw_dreams.py [LATENT_MODEL]"""
+"""Draws dreamed tiles beside the textures that they replace: python docs/draw_dreams.py [MODEL]"""
 
 import sys
 from pathlib import Path
@@ -28,7 +28,7 @@ def draw_dreams(model: str | None = None) -> None:
         for index, pair in enumerate(pairs):
             tile = Image.fromarray(np.kron(pair[side], np.ones((2, 2, 1), np.uint8)))
             image.paste(tile, (side * half + index % COLUMNS * step, CAPTION + index // COLUMNS * step))
-    image.save(DOCS / ("latent_dreams.webp" if model else "dreams.webp"), quality=90)
+    image.save(DOCS / "dreams.webp", quality=90)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
+from torch import Tensor
 from tqdm import tqdm
 
 from logic.io.errors import UserError
@@ -20,11 +21,14 @@ from renderer.appearance.palette import Palette, Surface, TexelPalette, palette_
 from renderer.appearance.roles import is_scenery, telling_materials
 from renderer.appearance.steering import steered_tile
 from renderer.gbuffer.rasterizer import Rasterizer
+from renderer.models.dreamer.copies import nearest_tile, spectra_of
+from renderer.models.dreamer.network import LatentDreamer
 from renderer.models.dreamer.tiles import TILE, to_picture
 from renderer.models.folder import Model
 
 Progress = Callable[[list[int]], Iterable[int]]  # hands the materials back, showing how far it has come
 _RECIPE = 3  # of the cache; raise it when the same weights would give other tiles
+_MAX_LIKENESS, _MAX_DRAWS = 0.75, 4  # a dream that correlates more with an exemplar is drawn again
 
 
 def show_progress(materials: list[int]) -> Iterable[int]:
@@ -87,8 +91,12 @@ class Dreams:
         dreamer, identity = self._model.dreamer, self._identity(material)
         assert dreamer is not None
         random = np.random.default_rng([seed, identity % 2**64])
-        statistics = self._palette.statistics(seed, identity, self._surface(material), random)
-        return to_picture(dreamer.sample(statistics, random))
+        for _ in range(_MAX_DRAWS):
+            statistics = self._palette.statistics(seed, identity, self._surface(material), random)
+            tile = to_picture(dreamer.sample(statistics, random))
+            if self._exemplar_spectra is None or nearest_tile(tile, self._exemplar_spectra)[0] < _MAX_LIKENESS:
+                break
+        return tile
 
     def _identity(self, material: int) -> int:
         """A pinned material keeps the identity that it was dreamed with, before it had a picture."""
@@ -116,6 +124,12 @@ class Dreams:
         sprites = (each for each in np.flatnonzero(art.learnable & ~self._known) if art.names[each][0] == "sprite")
         figures = {int(sprite): plain_figure(art, int(sprite)) for sprite in sprites}
         return learned.with_tiles(figures) if figures else learned
+
+    @cached_property
+    def _exemplar_spectra(self) -> Tensor | None:
+        dreamer = self._model.dreamer
+        has_exemplars = isinstance(dreamer, LatentDreamer) and dreamer.config.exemplar_count
+        return spectra_of(dreamer.exemplars()) if dreamer and has_exemplars else None
 
     @cached_property
     def _palette(self) -> Palette | TexelPalette:

@@ -20,6 +20,8 @@ from renderer.models.painter.model import PainterModel
 Surface = Literal["wall", "flat", "sky"]
 _MUTED = 0.55  # the most saturation for an unknown surface, since a vivid floor reads as a hazard
 _BRIGHTNESS = (0.17, 0.45)  # least and most, for an unknown surface
+_MAX_CHOICES = 6  # of the exemplars of the nearest colours; one looks wrong in a colour that is far from its own
+_OWN_COLOUR = 0.01  # an exemplar this near is probably the material itself, and its dream would change too little
 _PAINTED_EXAMPLES = 200
 _DRAWS = {False: 2, True: 3}  # for walls and flats
 
@@ -30,10 +32,10 @@ class Palette:
     Unknown materials take muted colours, near one hue that the seed chooses.
     """
 
-    def __init__(self, hashes: Tensor, colours: Tensor, examples: Tensor) -> None:
+    def __init__(self, hashes: Tensor, colours: Tensor, examples: Tensor, are_exemplars: bool = False) -> None:
         """The learned materials' hashes and mean colours, and the statistics of some of their tiles."""
         self._colours = dict(zip(hashes.tolist(), colours.cpu(), strict=True))
-        self._examples = _those(examples, is_plain(examples)).cpu()
+        self._examples, self._are_exemplars = _those(examples, is_plain(examples)).cpu(), are_exemplars
 
     def statistics(self, seed: int, identity: int, surface: Surface, random: np.random.Generator) -> Tensor:
         """The contrast and the layout are those of some learned texture of a like colour."""
@@ -42,6 +44,8 @@ class Palette:
         if surface == "sky":
             examples = _least(examples, examples[:, STRIPES].sum(1), 0.1)
         examples = _least(examples, (examples[:, COLOUR] - colour).norm(dim=1), 0.3)
+        if self._are_exemplars:
+            examples = _those(examples, (examples[:, COLOUR] - colour).norm(dim=1) > _OWN_COLOUR)[:_MAX_CHOICES]
         statistics = examples[random.integers(len(examples))].clone()
         statistics[CONTRAST] *= ((colour.norm() + 0.02) / (statistics[COLOUR].norm() + 0.02)).clamp(max=1.5)
         statistics[COLOUR], statistics[IS_FLAT] = colour, surface == "flat"
@@ -76,7 +80,7 @@ class TexelPalette:
 def palette_of(model: Model) -> Palette | TexelPalette:
     """Only a model that has no painter takes colours from its texels."""
     if isinstance(dreamer := model.dreamer, LatentDreamer):
-        return Palette(dreamer.hashes, dreamer.colours, dreamer.examples)
+        return Palette(dreamer.hashes, dreamer.colours, dreamer.examples, dreamer.config.exemplar_count > 0)
     if (painter := model.networks.get(PainterModel.name)) is None:
         return TexelPalette(model.embedding)
     grids = learned_grids(painter)

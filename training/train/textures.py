@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from logic.wad.art import Art
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.appearance.look_up import Appearance
 from renderer.appearance.roles import is_scenery
-from renderer.models.dreamer.tiles import TILE
+from renderer.models.dreamer.tiles import TILE, split_tiles
 
 _HELD_BACK = 10  # one texture in this many, by its hash
 
@@ -46,3 +48,9 @@ def split_textures(textures: list[Texture]) -> tuple[list[Texture], list[Texture
     large = [each for each in textures if min(each.picture.shape[:2]) >= TILE]
     trained = [each for each in large if each.identity % _HELD_BACK] or large
     return trained, [each for each in large if each not in trained]
+
+
+def statistics_of(textures: list[Texture]) -> tuple[Tensor, Tensor]:
+    """The patterns and the statistics of all their tiles, in order."""
+    tiles = torch.from_numpy(np.concatenate([each.tiles for each in textures])) / 255
+    return split_tiles(tiles, torch.tensor([float(each.is_flat) for each in textures for _ in each.tiles]))

@@ -7,21 +7,24 @@ import numpy as np
 import torch
 from diffusers import ConfigMixin, ModelMixin
 from diffusers.configuration_utils import register_to_config
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from renderer.appearance.embedding import CODES
 from renderer.models.dreamer.painting import encode, paint
-from renderer.models.dreamer.tiles import COLOUR, CONTRAST, IS_FLAT, STATISTICS, TILE, join_tiles
+from renderer.models.dreamer.patches import match_patches
+from renderer.models.dreamer.tiles import COLOUR, CONTRAST, IS_FLAT, LAYOUT, STATISTICS, TILE, join_tiles, patterns_of
 from renderer.models.painter.layout import NOISE_BANK
 from renderer.models.painter.network import CELL, LATENT, Painter
 from renderer.models.unet import perceptron, zeroed
 
 SIDE = TILE // CELL
-EXAMPLES = 512
+# For a stored dreamer that has no exemplars: its tiles' statistics, and the share that a dream keeps of other hues.
+_EXAMPLES, _STRAY_COLOUR = 512, 0.5
 _SIGMAS = np.geomspace(40, 0.05, 16).tolist()
 _STEERING_SIGMA = 0.8  # enough noise to mend a pattern's seams, and too little to lose its layout
 _FREQUENCIES = (0.5, 1.0, 2.0, 4.0)
-_STRAY_COLOUR = 0.5  # the share that is kept, since real textures are mostly shades of one hue
 # Bricks and panels repeat, so a mean over cells that are these many rows and columns apart shows them under noise.
 _PERIODS = (
     (SIDE, SIDE),
@@ -43,19 +46,27 @@ class LatentDreamer(ModelMixin, ConfigMixin):
     """Codes are (batch, 64 cells, LATENT): a pattern's latents along their principal axes.
 
     It holds a frozen copy of the painter's networks, without their grids. It therefore serves a model that has no
-    painter, and stays right when a model's painter is trained further.
+    painter, and stays right when a model's painter is trained further. Its exemplars are training tiles, from whose
+    patches a dream takes its texels.
     """
 
     @register_to_config
     def __init__(
-        self, painter_sizes: dict[str, Any] | None = None, material_count: int = 0, width: int = 96, depth: int = 5
+        self,
+        painter_sizes: dict[str, Any] | None = None,
+        material_count: int = 0,
+        exemplar_count: int = 0,
+        width: int = 96,
+        depth: int = 5,
     ) -> None:
         super().__init__()
         self.painter = Painter(**painter_sizes or {})
-        # What dreams are asked for: each learned wall's and flat's hash and mean colour, and some tiles' statistics.
+        # What dreams are asked for: each learned wall's and flat's hash and mean colour, and the exemplars' statistics.
         self.register_buffer("hashes", torch.zeros(material_count, dtype=torch.int64))
         self.register_buffer("colours", torch.zeros(material_count, 3))
-        self.register_buffer("examples", torch.zeros(EXAMPLES, STATISTICS))
+        self.register_buffer("examples", torch.zeros(exemplar_count or _EXAMPLES, STATISTICS))
+        for name, shape in ("exemplar_codes", (exemplar_count, TILE, TILE)), ("codebook", (CODES, 3)):
+            self.register_buffer(name, torch.zeros(shape, dtype=torch.uint8), persistent=exemplar_count > 0)
         self.register_buffer("centre", torch.zeros(LATENT))
         self.register_buffer("axes", torch.eye(LATENT))  # a row for each number of a code
         self.register_buffer("spreads", torch.ones(LATENT))  # of each number of a code
@@ -85,6 +96,10 @@ class LatentDreamer(ModelMixin, ConfigMixin):
         direct = (inputs * self.pass_through(embedding)[:, None]).unflatten(2, (-1, LATENT)).sum(2)
         return noisy * variances * scale**2 + (self.write(features) + direct) * sigma * self.spreads * scale
 
+    def exemplars(self, which: int | slice = slice(None)) -> NDArray[np.uint8]:
+        """In RGB."""
+        return self.codebook[self.exemplar_codes[which].long()].cpu().numpy()
+
     def codes_of(self, patterns: Tensor) -> Tensor:
         return (encode(self.painter, patterns).flatten(1, 2) - self.centre) @ self.axes.inverse()
 
@@ -92,7 +107,8 @@ class LatentDreamer(ModelMixin, ConfigMixin):
     def sample(self, statistics: Tensor, random: np.random.Generator, start: Tensor | None = None) -> Tensor:
         """One tile, on the CPU. Each step adds fresh noise, which washes out earlier errors.
 
-        With `start`, it begins from that pattern under a little noise, as in SDEdit.
+        With `start`, it begins from that pattern under a little noise, as in SDEdit, and takes its texels from it.
+        Otherwise they come from the exemplar whose layout is nearest to the one that is asked for.
         """
         statistics = statistics[None].to(self.device)
         sigmas = [sigma for sigma in _SIGMAS if start is None or sigma <= _STEERING_SIGMA]
@@ -103,8 +119,12 @@ class LatentDreamer(ModelMixin, ConfigMixin):
             kept = (lower / sigma) ** 2  # an ancestral Euler step
             codes = clean + (codes - clean) * kept + fresh * lower * (1 - kept) ** 0.5
         grid = (codes @ self.axes + self.centre).clamp(-1, 1).view(SIDE, SIDE, LATENT)
-        pattern = paint(self.painter, grid, int(random.integers(NOISE_BANK)))
-        return join_tiles(pattern[None], statistics, _STRAY_COLOUR if start is None else 1)[0].cpu()
+        pattern = paint(self.painter, grid, int(random.integers(NOISE_BANK))).cpu()[None]
+        if not self.config.exemplar_count:
+            return join_tiles(pattern, statistics.cpu(), _STRAY_COLOUR if start is None else 1)[0]
+        nearest = int((self.examples - statistics)[:, LAYOUT].norm(dim=1).argmin())
+        source = patterns_of(torch.from_numpy(self.exemplars(nearest))[None] / 255)[0] if start is None else start
+        return join_tiles(match_patches(patterns_of(pattern)[0], source)[None], statistics.cpu())[0]
 
 
 class Block(nn.Module):

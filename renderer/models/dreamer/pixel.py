@@ -1,4 +1,4 @@
-"""The pixel dreamer: a diffusion model over a tile's texels. It needs no painter."""
+"""The pixel dreamer: a diffusion model over a tile's texels. Stored models hold one, but none is trained now."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -58,7 +58,7 @@ class PixelDreamer(ModelMixin, ConfigMixin):
         texels = sigmas[0] * torch.from_numpy(random.standard_normal((1, 3, TILE, TILE), np.float32))
         colour, contrast = statistics[COLOUR, None, None], statistics[CONTRAST]
         if start is not None:
-            texels += normalise(join_tiles(start[None], statistics[None], 1), statistics[None])
+            texels += (join_tiles(start[None], statistics[None]).permute(0, 3, 1, 2) - colour) / contrast
         generator = torch.Generator().manual_seed(int(random.integers(2**63)))
         given = statistics[None].to(self.device)
         for sigma, lower in pairwise(sigmas):
@@ -69,9 +69,3 @@ class PixelDreamer(ModelMixin, ConfigMixin):
         detail = ((texels[0] * hue).sum(0) * hue).lerp(texels[0], _STRAY_COLOUR[start is not None])
         detail -= detail.mean((1, 2), keepdim=True)
         return (colour + detail * contrast / detail.square().mean().sqrt()).clamp(0, 1).permute(1, 2, 0)
-
-
-def normalise(tiles: Tensor, statistics: Tensor) -> Tensor:
-    """Tiles as this network takes them."""
-    detail = (tiles - statistics[:, None, None, COLOUR]) / statistics[:, CONTRAST, None, None, None]
-    return detail.permute(0, 3, 1, 2).contiguous()

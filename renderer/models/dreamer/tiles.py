@@ -35,7 +35,11 @@ def split_tiles(tiles: Tensor, is_flat: Tensor) -> tuple[Tensor, Tensor]:
     return patterns.clamp(0, 1), torch.column_stack([colours, contrast.flatten(), is_flat, *layout])
 
 
-def join_tiles(patterns: Tensor, statistics: Tensor, stray_colour: float) -> Tensor:
+def patterns_of(tiles: Tensor) -> Tensor:
+    return split_tiles(tiles, tiles.new_zeros(len(tiles)))[0]
+
+
+def join_tiles(patterns: Tensor, statistics: Tensor, stray_colour: float = 1) -> Tensor:
     """Gives patterns a colour and a contrast. `stray_colour` is the share of their other hues that is kept."""
     detail, colours = patterns - patterns.mean((1, 2), keepdim=True), statistics[:, COLOUR]
     shading = detail.mean(3, keepdim=True)

@@ -4,15 +4,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from logic.wad.art import Art
 from logic.wad.level import read_level
 from logic.wad.stack import WadStack
 from logic.world.decor import Decor
 from renderer.appearance.embedding import TexelEmbedding, nearest_codes
+from renderer.appearance.palette import Palette
+from renderer.models.dreamer.copies import nearest_tile, spectra_of
+from renderer.models.dreamer.network import LatentDreamer
+from renderer.models.dreamer.patches import match_patches
 from renderer.models.folder import Model
 from renderer.pipeline import Pipeline
 from tests.rooms import DEADLY_FLOOR, room_text, write_rooms
+from training.train.exemplars import choose_exemplars
+from training.train.textures import Texture
 
 PIXEL_DREAMER = Path(__file__).parents[2] / "stored/format-2.model"
 
@@ -111,3 +118,36 @@ def test_a_stored_model_with_no_painter_dreams_as_it_did(art):
     prompted = pipeline.dreams.decorate(pipeline.appearance, Decor(materials=(("walls", "red brick"),)))
     red, green, blue = prompted.picture(art.spares[0]).mean((0, 1))
     assert red > 2 * max(green, blue)
+
+
+def test_a_pattern_keeps_its_layout_and_takes_its_exemplars_texels():
+    grain = 0.04 * (torch.arange(64) % 2 - 0.5)[:, None].expand(64, 3)  # from column to column
+    exemplar, pattern = torch.full((2, 64, 64, 3), 0.4)
+    exemplar[20:22], pattern[[63, 0, 40, 41]] = 0.1, 0.2
+    matched = match_patches(pattern, exemplar + grain)
+    assert (matched.mean((1, 2)) < 0.15).nonzero().flatten().tolist() == [0, 40, 41, 63]
+    assert matched.diff(dim=1).abs().mean() > 0.03
+
+
+def test_exemplars_are_even_and_unlike_each_other():
+    rock, gravel, signed = np.random.default_rng(0).integers(80, 120, (3, 64, 64, 1), np.uint8).repeat(3, 3)
+    signed[24:40, 24:40] += np.array([40, 0, 0], np.uint8)
+    tiles, _ = choose_exemplars([Texture(1, each, False) for each in (signed, rock, rock + 1, gravel)])
+    assert len(tiles) == 3 and (tiles[-1] == signed).all()
+
+
+def test_a_dream_that_copies_an_exemplar_is_drawn_again(pipeline, art, monkeypatch):
+    dreamer, random = LatentDreamer(exemplar_count=1), np.random.default_rng(0)
+    dreamer.codebook[:] = torch.arange(256)[:, None]
+    dreamer.exemplar_codes[:] = torch.from_numpy(random.integers(256, size=(64, 64)))
+    drawn = [np.roll(dreamer.exemplars(0), 5, 0)[:, ::-1] / 255, random.random((64, 64, 3))]
+    monkeypatch.setattr(dreamer, "sample", lambda *_: torch.from_numpy(drawn.pop(0)))
+    tile = Pipeline(replace(pipeline.model, dreamer=dreamer), art).dreams.tile(1, art.ids["wall", "BROWN1"])
+    assert not drawn and nearest_tile(tile, spectra_of(dreamer.exemplars()))[0] < 0.2
+
+
+def test_a_material_is_dreamed_from_exemplars_of_like_colours_but_not_from_itself():
+    examples, random = torch.zeros(30, 13), np.random.default_rng(0)
+    examples[:, :3], examples[:, 3], examples[:, -1] = 0.2 + torch.arange(30)[:, None] / 50, 0.05, torch.arange(30)
+    palette = Palette(torch.tensor([7]), examples[:1, :3], examples, are_exemplars=True)
+    assert {int(palette.statistics(0, 7, "wall", random)[-1]) for _ in range(60)} == {1, 2, 3, 4, 5, 6}

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from logic.world.camera import HEIGHT, WIDTH
 from renderer.appearance.embedding import nearest_codes
 from renderer.appearance.roles import is_scenery
+from renderer.models.dreamer.copies import nearest_tile, spectra_of
 from renderer.models.dreamer.painting import encode, paint
 from renderer.models.dreamer.tiles import TILE, to_picture
 from renderer.models.painter.model import PainterModel
@@ -42,25 +43,27 @@ def run(config: EvalConfig, episode: str) -> Scores:
         "flat colour": np.broadcast_to(means, dreamed.shape).astype(np.uint8),
         "coloured noise": noise.clip(0, 255).astype(np.uint8),
     }
-    spectra = _spectra(real)
+    spectra = spectra_of(real)
     for material, tile, other in zip(materials, dreamed, again, strict=True):
         name, (at_edge, on_grid, anywhere) = " ".join(art.names[material]), _steps(tile)
-        likeness, nearest = _nearest(tile, spectra)
+        likeness, nearest = nearest_tile(tile, spectra)
         for measure, value in {
             "step across the edge": at_edge,
             "step across grid lines": on_grid,
             "step anywhere": anywhere,
-            "% that differ by seed": 100 * (_nearest(tile, _spectra(other[None]))[0] < 0.99),
-            "correlation with the other seed's": _nearest(tile, _spectra(other[None]))[0],
+            "% that differ by seed": 100 * (nearest_tile(tile, spectra_of(other[None]))[0] < 0.99),
+            "correlation with the other seed's": nearest_tile(tile, spectra_of(other[None]))[0],
             "correlation with the nearest training tile": likeness,
+            "% that are near copies": 100 * (likeness >= _NEAR_COPY),
         }.items():
             scores.add(DREAMS, "dreamed", measure, value)
         scores.add(EACH_TILE, name, "correlation with the nearest training tile", likeness)
     held_back = held_back[: config.scaled(len(held_back))]
     unseen = np.array([each.tiles[random.integers(len(each.tiles))] for each in held_back])
-    likenesses = np.array([_nearest(tile, spectra)[0] for tile in unseen])
+    likenesses = np.array([nearest_tile(tile, spectra)[0] for tile in unseen])
     for likeness in likenesses.tolist():
         scores.add(DREAMS, HELD_BACK, "correlation with the nearest training tile", likeness)
+        scores.add(DREAMS, HELD_BACK, "% that are near copies", 100 * (likeness >= _NEAR_COPY))
     if config.features:
         real_rows = {HELD_BACK: unseen, f"{HELD_BACK}, no near copies": unseen[likenesses < _NEAR_COPY]}
         if (painter := pipeline.model.networks.get(PainterModel.name)) is not None:
@@ -68,7 +71,10 @@ def run(config: EvalConfig, episode: str) -> Scores:
             real_rows[f"{HELD_BACK}, at geometry"] = _painted(painter, unseen)
         _add_distances(scores, rows, real_rows, real)
     pages = [
-        {"dreamed, repeated": _repeated(tile), "the nearest training tile": _repeated(real[_nearest(tile, spectra)[1]])}
+        {
+            "dreamed, repeated": _repeated(tile),
+            "the nearest training tile": _repeated(real[nearest_tile(tile, spectra)[1]]),
+        }
         for tile in dreamed[:12]
     ]
     scores.clips["dreams: tiles"] = as_clip([sheet(page) for page in pages], 50)
@@ -98,19 +104,6 @@ def _steps(tile: NDArray[np.uint8]) -> tuple[float, float, float]:
     steps = sum(abs(each - np.roll(each, 1, 0)).mean((1, 2)) for each in (wide, wide.swapaxes(0, 1))) / 2
     assert isinstance(steps, np.ndarray)
     return steps[0], steps[_GRID::_GRID].mean(), steps[1:].mean()
-
-
-def _spectra(tiles: Tiles) -> torch.Tensor:
-    grey = torch.tensor(tiles).float().mean(3)
-    grey -= grey.mean((1, 2), keepdim=True)
-    return torch.fft.rfft2(grey / (grey.norm(dim=(1, 2), keepdim=True) + 1e-6))
-
-
-def _nearest(tile: NDArray[np.uint8], spectra: torch.Tensor) -> tuple[float, int]:
-    """The highest correlation under any shift or mirroring, which is 1 for a recoloured copy, and with which tile."""
-    own = _spectra(np.stack([tile, tile[:, ::-1]]))
-    likeness = torch.fft.irfft2(spectra[:, None] * own.conj()).amax((1, 2, 3))
-    return float(likeness.max()), int(likeness.argmax())
 
 
 def _repeated(tile: NDArray[np.uint8]) -> NDArray[np.uint8]:
