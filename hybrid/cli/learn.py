@@ -21,7 +21,7 @@ def learn(
     force: Force = False,
 ) -> None:
     """Teach the model a WAD's own art. The add-on goes to your data folder, where play finds it."""
-    from hybrid.game.add_ons import add_on_folder, read_embedding
+    from hybrid.game.add_ons import add_on_folder
     from logic.wad.stack import WadStack
     from renderer.appearance.add_ons import SUFFIX, write_add_on
 
@@ -32,9 +32,10 @@ def learn(
     stack = WadStack(wads, iwad)
     out = check_output_file(out, force, stack.files) if out else None
 
+    from renderer.models.folder import Model
     from training.train import learn as learning
 
-    learned = learning.learn(stack, read_embedding(model), workers)
+    learned = learning.learn(stack, Model.load(model), workers)
     if not (new := len(learned.hashes)):
         print("There is no new art to learn, so nothing was written.")
         return

@@ -1,7 +1,7 @@
 """The learned look of every material: a code for each texel, and each code's colour at each shade."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from safetensors.numpy import load_file, save_file
 from logic.io.files import replacing
 
 CODES = 256
+Latents = dict[str, dict[int, NDArray[np.int8]]]  # by a painter's identity and a material's hash: (places, LATENT)
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class TexelEmbedding:
     sizes: NDArray[np.int32]  # (materials,), in texels
     codes: NDArray[np.uint8]  # all materials' texels, row by row
     colours: NDArray[np.uint8]  # (SHADES, CODES, 3)
+    latents: Latents = field(default_factory=dict)  # those that `learn` has fitted; only add-ons store them
 
     @staticmethod
     def of(materials: dict[int, NDArray[np.uint8]], colours: NDArray[np.uint8]) -> "TexelEmbedding":

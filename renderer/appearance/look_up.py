@@ -47,6 +47,7 @@ class Appearance:
         self.shapes = art.shapes.copy()
         self.shapes["start"] = [starts.get(identity, 0) for identity in hashes]
         self.codes, self.colours = np.array(embedding.codes), embedding.colours
+        self.latents = embedding.latents
         self.relight = relight_table(self.colours.mean((1, 2), dtype=np.float32) + 1)
 
     def look_up(self, gbuffer: GBuffer, out: NDArray[np.uint8]) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from renderer.gbuffer.pixels import PixelClass
 from renderer.models.painter.network import CELL, LATENT_LEVELS, Painter
 
 # What a player sees from closest and for longest gets smaller cells, and so more numbers for each texel.
@@ -23,6 +24,13 @@ def cell_size(namespace: str, name: str) -> int:
         return 2 if namespace == "glyph" else CELL
     is_close = name[:4] in _COMMON_MONSTERS.split() and name[4:5] in _WALKING_AND_ATTACKING
     return 4 if is_close or is_weapon(name) else CELL
+
+
+def class_of(namespace: str, name: str) -> PixelClass:
+    """What a material is usually drawn as. The painter treats walls, flats and the sky alike."""
+    if namespace != "sprite":
+        return PixelClass.STATUS_BAR if namespace == "glyph" else PixelClass.WALL
+    return PixelClass.WEAPON if is_weapon(name) else PixelClass.ACTOR
 
 
 def is_weapon(sprite: str) -> bool:

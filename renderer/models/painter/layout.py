@@ -1,7 +1,7 @@
 """Lays the painter's grids out for one game's art, and finds the cell under each pixel of a G-buffer."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -80,6 +80,11 @@ def _locate_texel(pixel: np.void, table: NDArray[np.int32], grids: NDArray[np.in
     )
 
 
+def position_in_cell(u: Any, v: Any, size: Any) -> Any:
+    """A texel's row of the painter's gates, for arrays or tensors."""
+    return (size * size - 4) // 3 + v % size * size + u % size
+
+
 def locate_on_device(gbuffers: GBuffers, behind: GBuffers, tables: Tensor, grids: Tensor) -> Tensor:
     """The same for a batch, in which each game has a table and grids of its own."""
 
@@ -89,6 +94,6 @@ def locate_on_device(gbuffers: GBuffers, behind: GBuffers, tables: Tensor, grids
         u, v = own.u % width, own.v % height
         cell = grids[games, start + v // size * ((width + size - 1) // size) + u // size].long()
         noise = own.material * _NOISE_STRIDE + v % _NOISE_SIDE * _NOISE_SIDE + u % _NOISE_SIDE
-        return [cell, (size * size - 4) // 3 + v % size * size + u % size, noise]
+        return [cell, position_in_cell(u, v, size), noise]
 
     return torch.stack([*texels(gbuffers), texels(behind)[0], behind.shade], -1)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from logic.wad.art import Art
 from logic.world.camera import FOCAL_X
 from renderer.gbuffer.pixels import PIXEL, PixelClass
-from renderer.models.painter.cells import Cells, cell_size, sizes_of_cells
+from renderer.models.painter.cells import Cells, cell_size, class_of, grid_lengths, sizes_of_cells
 from renderer.models.painter.conditions import flat_pixels
 from renderer.models.painter.flat import paint_flat
 from renderer.models.painter.layout import BEHIND_CELL, CELL_AT, Layout, locate
@@ -20,7 +20,6 @@ from renderer.models.painter.network import LATENT, LATENT_LEVELS, Painter
 from renderer.models.sampling import to_bytes
 
 _BATCH = 4096
-_CLASSES = {"glyph": PixelClass.STATUS_BAR, "sprite": PixelClass.ACTOR}
 
 
 class Decoded(NamedTuple):
@@ -59,8 +58,13 @@ class Materials:
         latents = self._painter.latents.cpu().numpy()
         return decode(self._painter, latents, sizes_of_cells(self._shapes, self._grids, len(latents)))
 
-    def with_pictures(self, pictures: Mapping[int, NDArray[np.uint8]]) -> "Materials":
-        """Encodes pictures of materials that are not among the weights, or that a dream has replaced."""
+    def with_pictures(
+        self, pictures: Mapping[int, NDArray[np.uint8]], fitted: Mapping[int, NDArray[np.int8]]
+    ) -> "Materials":
+        """Encodes pictures of materials that are not among the weights, or that a dream has replaced.
+
+        `fitted` has better latents than the encoder's for some of them, place by place.
+        """
         art, first, other = self._art, len(self.shared.features), copy.copy(self)
         cells = Cells.of(
             (picture, _mask_for(art, material, picture), cell_size(*art.names[material]))
@@ -68,7 +72,11 @@ class Materials:
         )
         other.layout = self.layout.adding(list(pictures), cells.shapes, cells.grids + first)
         sizes = sizes_of_cells(cells.shapes, cells.grids, len(cells.pictures))
-        other.own = decode(self._painter, cells.encode(self._painter), sizes)
+        latents = cells.encode(self._painter)
+        for material, grid in zip(pictures, np.split(cells.grids, grid_lengths(cells.shapes).cumsum()), strict=False):
+            if len(fitted.get(material, ())) == len(grid):  # under another name, a picture may have other cells
+                latents[grid] = fitted[material]
+        other.own = decode(self._painter, latents, sizes)
         return other
 
     def picture(self, material: int) -> NDArray[np.uint8]:
@@ -76,9 +84,9 @@ class Materials:
         _, width, height, _ = self.layout.table[material]
         texels, device = np.zeros((height, width), PIXEL), self._painter.device
         texels["material"], (texels["v"], texels["u"]) = material, np.indices(texels.shape)
-        texels["kind"] = kind = _CLASSES.get(self._art.names[material][0], PixelClass.WALL)
+        texels["kind"] = kind = class_of(*self._art.names[material])
         located = locate(texels, texels, self.layout)
-        fields = flat_pixels(texels["kind"], 0, FOCAL_X * (kind != PixelClass.STATUS_BAR))
+        fields = flat_pixels(texels["kind"], 0, FOCAL_X * (kind <= PixelClass.ACTOR))
         cells, numbers = np.unique(located[..., CELL_AT], return_inverse=True)
         located[..., CELL_AT], located[..., BEHIND_CELL] = numbers.reshape(texels.shape), 0
         first = len(self.shared.features)

@@ -30,7 +30,7 @@ class PainterModel(FrameModel):
     name, network_class, spec = "painter", Painter, SPEC
 
     def __init__(self, network: Painter, art: Art) -> None:
-        self.network, self._learned = network, Materials(network, art)
+        self.network, self._learned, self._hashes = network, Materials(network, art), art.hashes.tolist()
         self._by_appearance: WeakKeyDictionary[Appearance, Materials] = WeakKeyDictionary()
 
     @staticmethod
@@ -55,11 +55,13 @@ class PainterModel(FrameModel):
         return HEIGHT * WIDTH * sum(layer.weight.numel() for layer in layers)
 
     def materials(self, appearance: Appearance) -> Materials:
-        """Its own grids, with those that it encodes from the stream's dreams and from add-ons."""
+        """Its own grids, with those of the stream's dreams and of add-ons."""
         if appearance not in self._by_appearance:
             added = np.flatnonzero(appearance.known & ~self._learned.known).tolist()
             pictures = {each: appearance.picture(each) for each in added if each not in appearance.pictures}
-            self._by_appearance[appearance] = self._learned.with_pictures(pictures | appearance.pictures)
+            by_hash = appearance.latents.get(self.network.identity, {})
+            fitted = {each: by_hash[self._hashes[each]] for each in pictures if self._hashes[each] in by_hash}
+            self._by_appearance[appearance] = self._learned.with_pictures(pictures | appearance.pictures, fitted)
         return self._by_appearance[appearance]
 
     @torch.inference_mode()

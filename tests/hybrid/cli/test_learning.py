@@ -1,16 +1,23 @@
 import warnings
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from hybrid import Action, Game, UserError
-from hybrid.game.add_ons import read_embedding
+from hybrid.game.add_ons import all_learned, read_embedding
+from logic.wad.art import Art
+from logic.wad.stack import WadStack
 from renderer.appearance.add_ons import with_add_ons, write_add_on
 from renderer.appearance.embedding import TexelEmbedding
+from renderer.appearance.look_up import Appearance
 from renderer.gbuffer.pixels import PixelClass
+from renderer.models.painter.model import PainterModel
 from training.evaluation.metrics import psnr
 from training.evaluation.suites.learning import new_art_wad
+
+STORED = Path(__file__).parents[2] / "stored"
 
 
 def look(path):
@@ -19,7 +26,7 @@ def look(path):
         return frame, psnr(frame, game.reference_frame()), game.drawing.gbuffer.pixels["kind"] == PixelClass.ACTOR
 
 
-def test_play_says_how_to_learn_new_art_and_then_finds_what_was_learned(command, tmp_path, monkeypatch):
+def test_play_says_how_to_learn_new_art_and_then_finds_what_was_learned(command, tmp_path, monkeypatch, pipeline):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     (path := tmp_path / "my art.wad").write_bytes(new_art_wad())
     with pytest.warns(UserWarning, match=r"not learned NEWF00, .* To teach it: hybrid-doom learn '.*my art.wad'"):
@@ -29,6 +36,28 @@ def test_play_says_how_to_learn_new_art_and_then_finds_what_was_learned(command,
     with warnings.catch_warnings(action="error", category=UserWarning):
         assert look(path)[1] > max(28, before + 5)
     assert not list(command.folder.iterdir())
+
+    art, painter = Art(wads := WadStack(path)), pipeline.model.others["painter"]
+    learned, model = all_learned(pipeline.model.embedding, wads, art), PainterModel(painter, art)
+    for_another = {"another painter": learned.latents[painter.identity]}
+
+    def mean_psnr(latents):
+        appearance = Appearance(art, replace(learned, latents=latents))
+        new = [material for material, (_, name) in enumerate(art.names) if name.startswith("NEW")]
+        errors = [model.materials(appearance).picture(each) - appearance.picture(each).astype(float) for each in new]
+        return np.mean([10 * np.log10(255**2 / np.square(each).mean()) for each in errors])
+
+    assert mean_psnr(learned.latents) - 0.1 > mean_psnr({}) == mean_psnr(for_another)
+
+
+@pytest.mark.parametrize(("version", "latents"), [(1, {}), (2, {"0123456789abcdef": {7: [list(range(-8, 8))]}})])
+def test_a_stored_add_on_opens(version, latents):
+    base = read_embedding(None)
+    joined = with_add_ons(base, [STORED / f"format-{version}.learned"], {7: 64})
+    assert np.array_equal(joined.colours[0][joined.by_hash()[7]], base.colours[0][:64])
+    assert {
+        name: {key: grid.tolist() for key, grid in each.items()} for name, each in joined.latents.items()
+    } == latents
 
 
 def test_an_add_on_outlives_its_weights_and_never_replaces_what_they_know(tmp_path):

@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from logic.world.action import Action
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.conditions.grounding import Grounding
 from renderer.devices import load_model
+from renderer.models.painter.model import PainterModel
 from renderer.pipeline import Pipeline
 from renderer.stream import Drawing
 from training.evaluation import metrics
@@ -29,6 +31,7 @@ from training.record.gallery import patch_lump
 from training.train.learn import learn
 
 LEARNING, BEFORE, AFTER = "learning", "before", "after"
+ENCODED, FITTED = "at geometry, with the encoder's latents", "at geometry, with the fitted latents"
 _WALLS, _FLATS = 16, 4
 _SPRITE, _ITS_KIND, _ITS_MODEL = "COLUA0", "column", "TROOA1"
 _WALK_TICS, _MIN_PIXELS, _CLIP_EVERY = 280, 200, 8
@@ -62,7 +65,7 @@ def run(config: EvalConfig, episode: str) -> Scores:
     with tempfile.TemporaryDirectory(prefix="hybrid-doom-") as folder:
         (path := Path(folder) / "new.wad").write_bytes(new_art_wad())
         wads, start = WadStack(path), time.perf_counter()
-        added = learn(wads, model.embedding, workers=1)
+        added = learn(wads, model, workers=1)
         scores.add(LEARNING, AFTER, "seconds to learn", time.perf_counter() - start)
         both = TexelEmbedding.of(model.embedding.by_hash() | added.by_hash(), model.embedding.colours)
         art = Art(wads)
@@ -70,6 +73,9 @@ def run(config: EvalConfig, episode: str) -> Scores:
             BEFORE: Pipeline(model, art, False),
             AFTER: config.renderer(model, art, False, both),
         }
+        if PainterModel.name in model.networks:
+            pipelines[ENCODED] = config.renderer(model, art, False, both)
+            pipelines[FITTED] = config.renderer(model, art, False, replace(both, latents=added.latents))
         is_new, is_sprite = ~pipelines[BEFORE].appearance.known, np.array([key[0] == "sprite" for key in art.names])
         clip = []
         for tic, (truth, drawings) in enumerate(
@@ -80,8 +86,11 @@ def run(config: EvalConfig, episode: str) -> Scores:
                 for row, drawing in drawings.items() if which[materials].sum() >= _MIN_PIXELS else ():
                     scores.add(LEARNING, row, f"psnr, new {what}", metrics.psnr(drawing.frame, truth, which[materials]))
             if tic % _CLIP_EVERY == 0:
+                for row, drawing in drawings.items():
+                    scores.add(LEARNING, row, "edge energy", metrics.edge_energy(drawing.frame, truth))
                 clip.append(sheet({TRUTH: truth} | {row: drawing.frame for row, drawing in drawings.items()}))
         scores.clips["learning: a walk past the new art"] = as_clip(clip, _CLIP_EVERY)
+        pipelines = {row: pipelines[row] for row in (BEFORE, AFTER)}
         for _, drawings in _walk(config, wads, "MAP01", pipelines, config.scaled(_WALK_TICS // 4, least=4)):
             is_same = np.array_equal(drawings[BEFORE].frame, drawings[AFTER].frame)
             scores.add(LEARNING, AFTER, "% of old art's frames unchanged", 100 * is_same)
@@ -93,7 +102,8 @@ def _walk(
 ) -> Iterator[tuple[np.ndarray, dict[str, Drawing]]]:
     level, streams = read_level(wads, name), {}
     for row, pipeline in pipelines.items():
-        streams[row] = pipeline.open_stream(Grounding.MATERIALS, sampling=config.sampling)
+        grounding = Grounding.GEOMETRY if row in (ENCODED, FITTED) else Grounding.MATERIALS
+        streams[row] = pipeline.open_stream(grounding, sampling=config.sampling)
         streams[row].appearance = pipeline.dreams.cover(level, None)
     with closing(VizdoomEngine(wads, pipelines[BEFORE].art, level)) as engine:
         for tic in range(tics):
