@@ -27,12 +27,18 @@ check: .venv/.dev
 # Interrupt it at will: it goes on from what $(RUNS) holds. It is meant to replace the shipped weights, hence --force.
 model: .venv/.dev $(RUNS)/mixed/.agent
 	$(BIN)/hybrid-doom record $(RUNS)/recordings
-	$(BIN)/hybrid-doom train $(RUNS)/recordings $(RUNS)/first --checkpoints $(RUNS)/checkpoints $(ARGS)
+	$(BIN)/hybrid-doom train $(RUNS)/recordings $(RUNS)/first --dream-steps 0 --checkpoints $(RUNS)/checkpoints $(ARGS)
 	$(BIN)/hybrid-doom record $(RUNS)/mixed --no-gallery
 	$(BIN)/hybrid-doom train $(RUNS)/mixed $(RUNS)/denoised --preset second-stage --init $(RUNS)/first \
 		--checkpoints $(RUNS)/second $(ARGS)
-	$(BIN)/hybrid-doom train $(RUNS)/recordings renderer/weights --preset painter --init $(RUNS)/denoised \
-		--checkpoints $(RUNS)/painter --force $(ARGS)
+	$(BIN)/hybrid-doom train $(RUNS)/recordings $(RUNS)/painted --preset painter --init $(RUNS)/denoised \
+		--checkpoints $(RUNS)/painter $(ARGS)
+	$(BIN)/hybrid-doom train $(RUNS)/recordings $(RUNS)/dreaming --preset dreamer --init $(RUNS)/painted \
+		--checkpoints $(RUNS)/dreamer
+	$(BIN)/hybrid-doom record $(RUNS)/home --map MAP01 --policy tourist --episodes 64 --tics 980 --no-gallery
+	$(BIN)/hybrid-doom record $(RUNS)/home --map MAP01 --policy tourist --episodes 4 --tics 4200 --no-gallery --plain --seed 1
+	$(BIN)/hybrid-doom train $(RUNS)/home renderer/weights --preset world-model --init $(RUNS)/dreaming \
+		--checkpoints $(RUNS)/world-model --force $(ARGS)
 	$(BIN)/hybrid-doom train-looks $(RUNS)/recordings renderer/weights --force
 
 # An interrupted agent trains again from the start, and replaces the unfinished one.

@@ -57,6 +57,7 @@ class Stream:
         self.memory, self._counters, self.sampling = memory, counters, sampling or Sampling()
         self.seed, self.random, self.history = seed, np.random.default_rng(seed), self.model.open_history()
         self.recovers = counters is not None
+        self.hidden: tuple[str, ...] = ()  # fields of the vector that are left zero, to measure what they are worth
         self.repairs = self.restarts = 0  # counters redrawn; times that history started again from the state
         self.failed_checks = 0  # drift checks in a row
 
@@ -93,7 +94,7 @@ class Stream:
         level = self.grounding if self.history.past else max(self.grounding, spec.level)
         memory = self.memory if level >= Grounding.GEOMETRY else None
         relight = self.appearance.relight if self.sees_texels else LINEAR_RELIGHT
-        settings = self.random, self.seed, self.sampling
+        settings = self.random, self.seed, self.sampling, self.hidden
         return Request(spec, level, tic, self.history, self.appearance, memory, relight, *settings)
 
     def check_history(self, state: WorldState) -> None:
@@ -103,18 +104,24 @@ class Stream:
         is_lost = self.failed_checks >= recovery.MAX_FAILED_CHECKS or recovery.has_jumped(past.state, state)
         if past.state.level is not state.level:
             self.forget()
-        elif past.state.decor.camera != camera or (camera == ISOMETRIC and can_restart):
+        elif self.model.spec.pixels and (past.state.decor.camera != camera or (camera == ISOMETRIC and can_restart)):
             self.history.clear()  # history is reprojected in perspective, which an isometric view has not
         elif is_lost and self.recovers and can_restart:
             self.history.clear()
             self.failed_checks, self.restarts = 0, self.restarts + 1
 
     def drift_check(self, state: WorldState) -> DriftCheck:
-        is_due = self.recovers and state.tic % recovery.CHECK_EVERY == 0 and recovery.can_be_checked(state)
-        if not (is_due and self.sees_texels):
+        """What the backend is to compare the frame with."""
+        if not (self._is_check_due(state) and self.sees_texels):
             return DriftCheck.NONE
         has_appearance = self.grounding == Grounding.MATERIALS or (self.grounding == Grounding.GEOMETRY and self.memory)
         return DriftCheck.CONDITIONS if has_appearance else DriftCheck.TEXELS
+
+    def record_drift_check(self, request: Request, backend_failed: bool) -> None:
+        """A model that is never given the texel table checks its own frame, against the state."""
+        if self._is_check_due(request.tic.state):
+            failed = backend_failed if self.sees_texels else self.model.has_drifted(request)
+            self.failed_checks = self.failed_checks + 1 if failed else 0
 
     def memory_write(self, state: WorldState) -> MemoryWrite:
         """For a frame of the model's own. One that draws from its weights alone would only remember its mistakes."""
@@ -160,6 +167,9 @@ class Stream:
             if self.memory:
                 self.memory.restore({key.removeprefix("memory/"): saved[key] for key in saved if "memory/" in key})
 
+    def _is_check_due(self, state: WorldState) -> bool:
+        return self.recovers and state.tic % recovery.CHECK_EVERY == 0 and recovery.can_be_checked(state)
+
     def _can_remember(self, state: WorldState) -> bool:
         # A flash would be remembered as paint.
         return self.memory is not None and self.grounding >= Grounding.GEOMETRY and is_plain(state.player)
@@ -178,17 +188,13 @@ def draw_frames(
         batch.predict()
     with timer("repair and memory"):
         repairs = batch.repair_counters([stream.counters for stream in streams])
-        checks = list(map(Stream.drift_check, streams, states))
-        failures = batch.check_drift(checks)
+        failures = batch.check_drift(list(map(Stream.drift_check, streams, states)))
         batch.remember(list(map(Stream.memory_write, streams, states)))
         frames = batch.frames()
-        for stream, tic, frame, repaired, check, failed in zip(
-            streams, tics, frames, repairs, checks, failures, strict=True
-        ):
+        for stream, request, frame, repaired, failed in zip(streams, requests, frames, repairs, failures, strict=True):
             stream.repairs += repaired
-            if check != DriftCheck.NONE:
-                stream.failed_checks = stream.failed_checks + 1 if failed else 0
-            stream.history.push(frame, tic)
+            stream.record_drift_check(request, failed)
+            stream.history.push(frame, request.tic)
     path = backend.path(model)
     return [Drawing(*each, path) for each in zip(frames, (tic.gbuffer for tic in tics), conditions, strict=True)]
 

@@ -14,6 +14,7 @@ _COMPARING = _DRAWING | {"maps", "settings", "world_model"}
 SUITE_FLAGS: dict[str, set[str]] = {
     "quality": _COMPARING | {"features"},
     "counters": _COMPARING,
+    "drift": _COMPARING - {"maps"} | {"features"},
     "revisit": _COMPARING,
     "endurance": _COMPARING - {"maps"},
     "stress": _COMPARING,

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 Recordings = Annotated[Path, Argument(help="A folder that `record` or `recordings import` made.")]
 Out = Annotated[Path, Argument(help="The model's folder.")]
-Presets = Annotated[list[str] | None, Option("--preset", help="Such as large or fine-tune. It can be repeated.")]
+Presets = Annotated[list[str] | None, Option("--preset", help="Such as painter or world-model. It can be repeated.")]
 Config = Annotated[Path | None, Option(help="A TOML file of settings, which win over the presets'.")]
-Steps = Annotated[int | None, Option(min=0, help="Training steps of the denoiser. 14,000 by default.")]
+Steps = Annotated[int | None, Option(min=0, help="Training steps of each network but the dreamer. 14,000 by default.")]
 Seed = Annotated[int | None, Option(min=0, help="The same seed gives the same run. 0 by default.")]
 Checkpoints = Annotated[Path | None, Option(help="Where to keep checkpoints and curves. Inside OUT if not given.")]
 Validation = Annotated[Path | None, Option(help="Recordings to score as training goes, and not to train on.")]
@@ -27,7 +27,7 @@ def train(
     out: Out,
     steps: Steps = None,
     dream_steps: Annotated[
-        int | None, Option(min=0, help="Training steps of the dreamer, or 0 for none. 9,000 by default.")
+        int | None, Option(min=0, help="Training steps of the dreamer, or 0 for none. 6,000 by default.")
     ] = None,
     seed: Seed = None,
     device: Device = "auto",

@@ -115,6 +115,16 @@ class RenderStream:
     def grounding(self, name: str) -> None:
         self._stream.grounding = usable_level(self._stream.models, Grounding.named(name))
 
+    @property
+    def levels(self) -> list[str]:
+        """Those that its model draws, from the lowest."""
+        return [level.label for level in sorted(self._stream.models)]
+
+    def home_notice(self, level: Level) -> str:
+        """Says that the model has memorised other maps than this one, and is otherwise empty."""
+        homes = self.model.home_maps_missed(level)
+        return f"not its home map; it learned {', '.join(homes)}" if homes else ""
+
     @staticmethod
     def draw(streams: Sequence["RenderStream"], states: Sequence[WorldState], actions: Sequence[Action]) -> list[Frame]:
         """Draws the next frame of each stream in one batch."""

@@ -15,7 +15,6 @@ from hybrid.session.session import Session
 from logic.engines.engine import NotEditable
 from logic.io.errors import UserError
 from logic.world.decor import CAMERAS
-from renderer.conditions.grounding import Grounding
 
 CONSOLE_HELP = (
     'Ask for a change: "put three imps behind me", "fog", "green marble walls". /undo takes it back.',
@@ -141,8 +140,8 @@ def _set_camera(session: Session, name: str) -> list[str]:
 @command("grounding", outdates_frame=True)
 def _set_grounding(session: Session, name: str) -> list[str]:
     """With no name, it moves to the level below and says which that is."""
-    game = session.game
-    game.grounding = name or Grounding((Grounding.named(game.grounding) - 1) % len(Grounding)).label
+    game, levels = session.game, session.game.stream.levels
+    game.grounding = name or levels[levels.index(game.grounding) - 1]
     return [] if name else [f"Grounding: {game.grounding}"]
 
 

@@ -40,9 +40,10 @@ class Tourist(Explorer):
         self._navigator = Navigator(self._estimate, lambda: self._state, spared=rules.actors)
         nav, world = self._navigator.nav, self._estimate.world
         cell = nav.grid.footing(world, world.player.x, world.player.y)
-        cells = [] if cell is None else np.flatnonzero(find_reach(nav, plan_state_of(world), cell).cells)
         self._been = [(state.player.x, state.player.y)]
-        self._places = nav.grid.places(np.asarray(cells)) if len(cells) else np.array(self._been)
+        self._places = np.array(self._been)
+        if cell is not None:
+            self._places = nav.grid.places(np.flatnonzero(find_reach(nav, plan_state_of(world), cell).cells))
         self._recent: deque[tuple[float, float]] = deque(maxlen=_STUCK_TICS)
         self._steered_tics, self._trip = 0, iter(list[Action]())
 

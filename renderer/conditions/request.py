@@ -26,6 +26,7 @@ class Request:
     random: np.random.Generator
     seed: int
     sampling: Sampling
+    hidden: tuple[str, ...] = ()
 
     @property
     def past(self) -> Past | None:
@@ -35,7 +36,7 @@ class Request:
         """The fields that hold for the whole frame. Every backend takes them from here."""
         vector = np.zeros(self.spec.vector_size, np.float32)
         for each in self.spec.vector:
-            if self.level >= each.level:
+            if self.level >= each.level and each.name not in self.hidden:
                 vector[self.spec[each.name]] = self.compute(each)
         return vector
 

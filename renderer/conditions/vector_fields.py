@@ -44,12 +44,17 @@ def _previous_player(request: Request) -> Player:
     return (request.past or request.tic).state.player
 
 
-def _motion(request: Request) -> list[float]:
+def step(request: Request) -> list[float]:
+    """How far the eye has moved since the last frame: ahead, to the right, up, and to the left in radians."""
     before, now = _previous_player(request), _player(request)
     dx, dy, heading = now.x - before.x, now.y - before.y, math.radians(before.angle)
     ahead, aside = dx * math.cos(heading) + dy * math.sin(heading), dx * math.sin(heading) - dy * math.cos(heading)
-    turn = (now.angle - before.angle + 180) % 360 - 180
-    return [math.tanh(change) for change in (ahead / 16, aside / 16, (now.eye_z - before.eye_z) / 8, turn / 10)]
+    return [ahead, aside, now.eye_z - before.eye_z, math.radians((now.angle - before.angle + 180) % 360 - 180)]
+
+
+def _motion(request: Request) -> list[float]:
+    ahead, aside, rise, turn = step(request)
+    return [math.tanh(change) for change in (ahead / 16, aside / 16, rise / 8, math.degrees(turn) / 10)]
 
 
 def _pose(request: Request) -> list[float]:

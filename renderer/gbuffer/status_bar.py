@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from logic.wad.art import NO_MATERIAL, Art
-from logic.world.camera import VIEW_HEIGHT
+from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from logic.world.state import AMMO, SLOT_AMMO, WEAPON_SLOTS, WorldState
 
 _BIG, _SMALL = "STTNUM", "STYSNUM"
-_KEY_COLOURS = ("blue", "yellow", "red")
+KEY_COLOURS = ("blue", "yellow", "red")
+WEAPON_NUMBERS = range(2, 8)
+DIGITS = 3 * (3 + 2 * len(AMMO))  # the cells that come first: ammo, health, armour, and the table of ammo
 _GLANCE_TICS = 17
 FACE_COLUMNS = slice(143, 179)
 
@@ -33,35 +35,29 @@ class StatusBar:
         for row, name in enumerate(AMMO):
             self._add_number(name, _SMALL, 288, 5 + 6 * row)
             self._add_number(f"max {name}", _SMALL, 314, 5 + 6 * row)
-        for slot in range(2, 8):
+        for slot in WEAPON_NUMBERS:
             self._add(
                 f"slot {slot}",
                 111 + (slot - 2) % 3 * 12,
                 4 + (slot - 2) // 3 * 10,
                 [f"STGNUM{slot}", f"{_SMALL}{slot}"],
             )
-        for row, colour in enumerate(_KEY_COLOURS):
+        for row, colour in enumerate(KEY_COLOURS):
             self._add(f"{colour} key", 239, 3 + 10 * row, ["-", f"STKEYS{row}", f"STKEYS{row + 3}", f"STKEYS{row + 6}"])
 
-    def choices(self, state: WorldState) -> list[int]:
-        """Which of its choices each cell shows."""
-        player = state.player
-        numbers = [player.ammo.get(SLOT_AMMO.get(player.weapon, "")), player.health, player.armor]
-        numbers += [count[name] for name in AMMO for count in (player.ammo, player.max_ammo)]
-        digits = "".join("   " if number is None else f"{min(max(number, 0), 999):3d}" for number in numbers)
-        owned = {WEAPON_SLOTS[kind] for kind in player.weapons}
-        return [
-            *(" 0123456789".index(digit) for digit in digits),
-            *(int(slot in owned) for slot in range(2, 8)),
-            *((f"{colour}card" in player.keys) + 2 * (f"{colour}skull" in player.keys) for colour in _KEY_COLOURS),
-        ]
+    def box(self, cell: Cell) -> tuple[int, int, int, int]:
+        """The top, bottom, left and right of all that a cell can show, in pixels of the bar."""
+        shapes = self._art.shapes[[glyph for glyph in cell.choices if glyph != NO_MATERIAL] or [NO_MATERIAL]]
+        tops, lefts = cell.y - VIEW_HEIGHT - shapes["top"], cell.x - shapes["left"]
+        bottom, right = (tops + shapes["height"]).max(), (lefts + shapes["width"]).max()
+        return max(tops.min(), 0), min(bottom, HEIGHT - VIEW_HEIGHT), max(lefts.min(), 0), min(right, WIDTH)
 
     def glyphs(self, state: WorldState) -> list[tuple[int, int, int]]:
         """Material, x and y of everything on the bar, back to front."""
         shown = [
-            (cell.choices[choice], cell.x, cell.y) for cell, choice in zip(self.cells, self.choices(state), strict=True)
+            (cell.choices[choice], cell.x, cell.y) for cell, choice in zip(self.cells, bar_choices(state), strict=True)
         ]
-        return [*self.background, *shown, (self._glyph(_face(state)), FACE_COLUMNS.start, VIEW_HEIGHT)]
+        return [*self.background, *shown, (self._glyph(face_glyph(state)), FACE_COLUMNS.start, VIEW_HEIGHT)]
 
     def _add_number(self, counter: str, font: str, right: int, y: int) -> None:
         width = int(self._art.shapes["width"][self._glyph(f"{font}0")])
@@ -75,7 +71,21 @@ class StatusBar:
         return self._art.ids.get(("glyph", name), NO_MATERIAL)
 
 
-def _face(state: WorldState) -> str:
+def bar_choices(state: WorldState) -> list[int]:
+    """Which of its choices each cell of the bar shows."""
+    player = state.player
+    numbers = [player.ammo.get(SLOT_AMMO.get(player.weapon, "")), player.health, player.armor]
+    numbers += [count[name] for name in AMMO for count in (player.ammo, player.max_ammo)]
+    digits = "".join("   " if number is None else f"{min(max(number, 0), 999):3d}" for number in numbers)
+    owned = {WEAPON_SLOTS[kind] for kind in player.weapons}
+    return [
+        *(" 0123456789".index(digit) for digit in digits),
+        *(int(slot in owned) for slot in WEAPON_NUMBERS),
+        *((f"{colour}card" in player.keys) + 2 * (f"{colour}skull" in player.keys) for colour in KEY_COLOURS),
+    ]
+
+
+def face_glyph(state: WorldState) -> str:
     """The engine rolls dice for where the face looks, so ours glances to a rhythm of its own."""
     player = state.player
     if player.health <= 0:

@@ -20,12 +20,16 @@ from renderer.models.blend.model import BlendModel
 from renderer.models.dreamer.network import LatentDreamer
 from renderer.models.dreamer.pixel import PixelDreamer
 from renderer.models.frame_model import FrameModel
+from renderer.models.latent.autoencoder import Autoencoder
+from renderer.models.latent.model import LatentModel
+from renderer.models.latent.transformer import Transformer
 from renderer.models.layout import MANIFEST, SHIPPED, TEXELS
 from renderer.models.manifest import FORMAT_VERSION, checksum, read_manifest
 from renderer.models.painter.model import PainterModel
 
 # Each kind of network that a folder can hold, by its subfolder's name. Of two that can draw a level, the later does.
-FRAME_MODELS: dict[str, Any] = {each.name: each for each in (BlendModel, PainterModel)}
+FRAME_MODELS: dict[str, Any] = {each.name: each for each in (BlendModel, PainterModel, LatentModel)}
+AUTOENCODER = "autoencoder"  # it draws no level by itself, and is given no conditions
 
 
 @dataclass
@@ -38,7 +42,7 @@ class Model:
     training: dict[str, Any] = field(default_factory=dict)  # how it was made
     checksums: dict[str, str] = field(default_factory=dict)  # of its files, once it has been saved or loaded
     folder: Path | None = None  # that it was loaded from
-    others: dict[str, Any] = field(default_factory=dict)  # the frame models' networks but for the denoiser, by name
+    others: dict[str, Any] = field(default_factory=dict)  # the networks but for the denoiser and the dreamer, by name
     levels: dict[Grounding, str] | None = None  # which network draws each; None is as `FRAME_MODELS` orders them
 
     @property
@@ -51,13 +55,19 @@ class Model:
 
     def frame_models(self, art: Art) -> dict[Grounding, FrameModel]:
         """Without any texels, a network that is drawn from them is left out if another can take its place."""
-        levels = self._levels()
+        levels = self.drawn_by()
         if not len(self.embedding.hashes):
             levels = {level: name for level, name in levels.items() if name != BlendModel.name} or levels
-        models = {name: FRAME_MODELS[name](self.networks[name], art) for name in set(levels.values())}
-        return {level: models[name] for level, name in sorted(levels.items())}
+        shared = {
+            name: FRAME_MODELS[name](self.networks[name], art) for name in {*levels.values()} - {LatentModel.name}
+        }
+        return {
+            level: shared.get(name) or LatentModel(self.networks[name], self.networks[AUTOENCODER], art, level)
+            for level, name in sorted(levels.items())
+        }
 
-    def _levels(self) -> dict[Grounding, str]:
+    def drawn_by(self) -> dict[Grounding, str]:
+        """The levels that it draws, each with the name of its network."""
         held = [(name, kind) for name, kind in FRAME_MODELS.items() if name in self.networks]
         return self.levels or {level: name for name, kind in held for level in kind.levels_of(self.networks[name])}
 
@@ -78,9 +88,11 @@ class Model:
             self.checksums = {path.as_posix(): checksum(partial / path) for path in files}
             manifest = {
                 "format_version": FORMAT_VERSION,
-                "levels": {level.label: name for level, name in self._levels().items()},
+                "levels": {level.label: name for level, name in self.drawn_by().items()},
                 "conditions": {
-                    name: FRAME_MODELS[name].spec_of(each).describe() for name, each in self.networks.items()
+                    name: FRAME_MODELS[name].spec_of(each).describe()
+                    for name, each in self.networks.items()
+                    if name != AUTOENCODER
                 },
                 "training": self.training,
                 "sha256": self.checksums,
@@ -102,6 +114,8 @@ class Model:
                 raise UserError(f"{folder}: holds a network called {name!r}, which this release does not know.")
             networks[name] = _load_network(FRAME_MODELS[name].network_class, folder / name, device)
             FRAME_MODELS[name].spec_of(networks[name]).check(conditions, folder / name)
+        if LatentModel.name in networks or f"{AUTOENCODER}/config.json" in manifest.checksums:
+            networks[AUTOENCODER] = _load_network(Autoencoder, folder / AUTOENCODER, device)
         for level, name in manifest.levels.items():
             if name not in networks or level not in FRAME_MODELS[name].levels_of(networks[name]):
                 raise UserError(f"{folder / MANIFEST}: gives {level.label} to {name}, which cannot draw that level.")
@@ -123,7 +137,7 @@ def _load_network(kind: Any, folder: Path, device: str | torch.device) -> Any:
 
 def _save_network(network: Any, folder: Path) -> None:
     """diffusers notes where a network was loaded from, which would put its owner's paths in a shared model."""
-    network.save_pretrained(folder)
+    (network.compacted() if isinstance(network, Transformer) else network).save_pretrained(folder)
     config = json.loads((folder / "config.json").read_bytes())
     config.pop("_name_or_path", None)
     (folder / "config.json").write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")

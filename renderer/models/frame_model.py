@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 import torch
 from torch import Tensor
 
+from logic.wad.level import Level
 from renderer.conditions.history import Frame, History
 from renderer.conditions.request import Request
 from renderer.conditions.spec import Conditions, ConditionSpec
@@ -52,6 +53,14 @@ class FrameModel(Protocol):
 
     def open_history(self) -> History:
         return History(self.spec.context)
+
+    def has_drifted(self, request: Request) -> bool:
+        """Whether the frame that it has just predicted has left the state, for a model that can tell by itself."""
+        return False
+
+    def home_maps_missed(self, level: Level) -> list[str]:
+        """For a model that memorises the maps that it trains on: their names, if `level` is not among them."""
+        return []
 
     def own_pictures(self) -> Pictures | None:
         """The glyphs that counters are repaired with, if they are not to come from the texel table."""

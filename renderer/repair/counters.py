@@ -12,7 +12,7 @@ from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from logic.world.state import WorldState
 from renderer.conditions.history import Frame
 from renderer.conditions.vector_fields import is_plain
-from renderer.gbuffer.status_bar import FACE_COLUMNS, Cell, StatusBar
+from renderer.gbuffer.status_bar import FACE_COLUMNS, StatusBar, bar_choices
 
 ILLEGIBLE = -1
 _LEGIBLE = 0.08  # a reading's squared error, as a share of the way to the most similar other glyph; a tie is 0.25
@@ -38,7 +38,7 @@ class CounterRepair:
         self.art, self._known, self.bar = art, pictures.known, StatusBar(art)
         self._picture = cache(pictures.picture)
         cells = self.bar.cells
-        self._boxes = np.array([self._box(cell) for cell in cells])  # top, bottom, left, right
+        self._boxes = np.array([self.bar.box(cell) for cell in cells])  # top, bottom, left, right
         self._counts = np.array([len(cell.choices) for cell in cells])
         self._background = self._draw(self.bar.background)
         # Bar number n shows choice n in every cell that has so many.
@@ -71,7 +71,7 @@ class CounterRepair:
         if is_worn:
             gain, offset = 1.0, np.zeros(3)
         readings = _read(drawn, gain, offset, self._templates, self._boxes, self._counts, self._tolerances)
-        truth = self.bar.choices(state)
+        truth = bar_choices(state)
         wrong = np.flatnonzero(readings != truth)
         if is_worn:
             drawn[:] = self.true_bar(state)
@@ -99,12 +99,6 @@ class CounterRepair:
             mask[top:bottom, left:right] = True
         tolerances = np.where(np.arange(len(self._templates)) < self._counts[:, None], self._tolerances, -1)
         return self._templates, self._background, fixed, boxes, tolerances
-
-    def _box(self, cell: Cell) -> tuple[int, int, int, int]:
-        shapes = self.art.shapes[[glyph for glyph in cell.choices if glyph != NO_MATERIAL] or [NO_MATERIAL]]
-        tops, lefts = cell.y - VIEW_HEIGHT - shapes["top"], cell.x - shapes["left"]
-        bottom, right = (tops + shapes["height"]).max(), (lefts + shapes["width"]).max()
-        return max(tops.min(), 0), min(bottom, HEIGHT - VIEW_HEIGHT), max(lefts.min(), 0), min(right, WIDTH)
 
     def _draw(self, glyphs: list[tuple[int, int, int]]) -> NDArray[np.uint8]:
         bar = np.zeros((HEIGHT - VIEW_HEIGHT, WIDTH, 3), np.uint8)

@@ -35,7 +35,11 @@ def can_be_checked(state: WorldState) -> bool:
 
 def disagrees(frame: Frame, conditions: NDArray[np.uint8]) -> bool:
     """Whether the frame's coarse layout of light and dark is unlike that of the appearance in `conditions`."""
-    drawn, expected = _known_blocks(frame, conditions)
+    return layouts_disagree(*_known_blocks(frame, conditions))
+
+
+def layouts_disagree(drawn: NDArray[np.floating], expected: NDArray[np.floating]) -> bool:
+    """Each holds the grey levels of the same blocks of the view."""
     if len(expected) < MIN_BLOCKS or expected.std() < MIN_CONTRAST:
         return False
     covariance = np.mean((drawn - drawn.mean()) * (expected - expected.mean()))

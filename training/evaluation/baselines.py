@@ -11,7 +11,7 @@ from renderer.gbuffer.pixels import GBuffer, texels_of
 
 COPY_LAST, MOSAIC = "copy the last true frame", "8x8 mosaic"
 APPEARANCE, WAD_TEXTURES = "appearance image", "G-buffer with the WAD's textures"
-GREY = "constant grey"
+GREY, FROZEN = "constant grey", "the first frame, frozen"
 GREY_FRAME = np.full((HEIGHT, WIDTH, 3), 64, np.uint8)  # Doom is dark, so mid-grey would be too easy to beat
 _MOSAIC = 8
 

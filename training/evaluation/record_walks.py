@@ -17,7 +17,7 @@ from logic.world.action import TICS_PER_SECOND, Action, write_actions
 from training.record.console_events import keep_alive_commands
 
 HOME_MAP = "MAP01"
-WALK_MINUTES = (10, 1, 1, 1, 1, 1, 1, 1)
+WALK_MINUTES = (10, 1, 1, 1, 1)
 
 
 def walk_file(number: int) -> Path:

@@ -29,8 +29,14 @@ class Rollout:
     """Plays one ViZDoom game, and draws each tic under every setting, beside ViZDoom's own frame."""
 
     def __init__(
-        self, config: EvalConfig, map_name: str, settings: Sequence[Setting] = (), setup: Sequence[str] = ()
+        self,
+        config: EvalConfig,
+        map_name: str,
+        settings: Sequence[Setting] = (),
+        setup: Sequence[str] = (),
+        actions: Path | None = None,
     ) -> None:
+        self._actions = actions
         (self.wads, self.pipeline), self._sampling = config.open(), config.sampling
         self.engine = VizdoomEngine(self.wads, self.pipeline.art, _read_level(self.wads, map_name), setup=setup)
         self.streams = {setting.name: self.open_stream(setting) for setting in settings or config.settings}
@@ -48,7 +54,7 @@ class Rollout:
         own = as_frame_model(find_class(setting.external)) if setting.external else None
         level = own.spec.level if own else setting.grounding
         stream = self.pipeline.open_stream(level, 0, setting.repair, setting.memory, self._sampling, own)
-        stream.appearance = self.pipeline.dreams.cover(self.state.level, setting.dream)
+        stream.appearance, stream.hidden = self.pipeline.dreams.cover(self.state.level, setting.dream), setting.hidden
         return stream
 
     def skip(self, action: Action, commands: Sequence[str] = ()) -> None:
@@ -83,7 +89,7 @@ class Rollout:
 
     def script(self, tics: int) -> Iterator[tuple[Action, list[str]]]:
         """The map's committed actions, with the commands that keep the player alive and armed."""
-        for action in _read_actions(_ACTIONS / f"{self.state.map}.jsonl")[:tics]:
+        for action in _read_actions(self._actions or _ACTIONS / f"{self.state.map}.jsonl")[:tics]:
             yield action, keep_alive_commands(self.state)
 
     def jump(self, pose: Pose) -> None:

@@ -31,6 +31,7 @@ from training.evaluation.suites import (
     closed_loop,
     control,
     dreams,
+    drift,
     endurance,
     files,
     instructions,
@@ -49,6 +50,7 @@ from training.parallel import run_all
 
 # Long ones come first, so that no core is left waiting at the end.
 _RUNS = {
+    "drift": drift.run,
     "revisit": revisit.run,
     "endurance": endurance.run,
     "stress": stress.run,
@@ -67,6 +69,7 @@ _RUNS = {
     "files": files.run,
 }
 _OWN_EPISODES: dict[str, Sequence[str]] = {
+    "drift": drift.EPISODES,
     "dreams": ("tiles",),
     "learning": ("new art",),
     "rules": rules.EPISODES,
@@ -132,6 +135,7 @@ def plan(config: EvalConfig, suites: Sequence[str], maps: Sequence[str], parts: 
     asked, suites, maps = bool(suites), choose(suites, SUITES, "suite"), choose(maps, HELD_OUT_MAPS, "held-out map")
     Sampling(config.steps)  # a wrong number is refused before any work
     model = load_model(config.model, config.device)
+    is_default, config = config.settings == SETTINGS, replace(config, settings=_drawable(config.settings, model))
     needs = {} if find_spec("transformers") else dict.fromkeys(_NEED_ENCODER, 'the extra "hybrid-doom[prompts]"')
     needs |= {} if model.dreamer else {"dreams": "a model that has a dreamer"}
     for suite in (suite for suite in suites if suite in needs):
@@ -139,10 +143,10 @@ def plan(config: EvalConfig, suites: Sequence[str], maps: Sequence[str], parts: 
             raise UserError(f"The suite {suite} needs {needs[suite]}.")
         warnings.warn(f"The suite {suite} is left out. It needs {needs[suite]}.", stacklevel=1)
     suites = [suite for suite in suites if suite not in needs]
-    if config.features and {"quality", "dreams"} & set(suites):
-        features.load_network(with_lpips="quality" in suites)
+    if config.features and {"quality", "drift", "dreams"} & set(suites):
+        features.load_network(with_lpips=bool({"quality", "drift"} & set(suites)))
     inputs, jobs = _digest_inputs(config, model) if parts else None, []
-    for group, episode, own in _episodes(config, suites, maps):
+    for group, episode, own in _episodes(config, suites, maps, is_default):
         name = re.sub(r"\W+", "-", " ".join([*group, episode]))
         path = parts / f"{name}-{digest_of([inputs, episode, repr(own)])}.json" if parts else None
         # Nothing tells whether an external model's weights have changed.
@@ -159,6 +163,15 @@ def run(planned: Plan, workers: int | None) -> tuple[dict[str, Any], dict[str, s
     episodes = run_all(_run, planned.jobs, "evaluating", workers)
     report = {"about": planned.about, "tables": summarise(episodes)}
     return report, {title: clip for scores in episodes for title, clip in scores.clips.items()}
+
+
+def _drawable(settings: tuple[Setting, ...], model: Model) -> tuple[Setting, ...]:
+    """A level that the model does not draw would be drawn at another, and scored under the wrong name."""
+    kept = tuple(each for each in settings if each.external or each.grounding in model.drawn_by())
+    if settings != SETTINGS and (missing := [each for each in settings if each not in kept]):
+        levels = ", ".join(level.label for level in sorted(model.drawn_by()))
+        raise UserError(f"This model cannot draw the setting {missing[0].name}. It draws only at {levels}.")
+    return kept
 
 
 def _digest_inputs(config: EvalConfig, model: Model) -> str:
@@ -179,16 +192,23 @@ def _digest_program() -> str:
     return digest_files(sorted(path for path in paths if path.is_file() and path.parent.name != "__pycache__"))
 
 
-def _episodes(config: EvalConfig, suites: list[str], maps: list[str]) -> list[tuple[tuple[str, ...], str, EvalConfig]]:
+def _episodes(
+    config: EvalConfig, suites: list[str], maps: list[str], is_default: bool
+) -> list[tuple[tuple[str, ...], str, EvalConfig]]:
     given, config = config, replace(config, wad=None, iwad=None)
     watching = tuple(suite for suite in suites if suite in closed_loop.SCORERS)
     plans = [(watching, name, config) for name in maps if watching]
     for suite in (suite for suite in suites if suite in _RUNS):
         if suite == "endurance":
             settings = config.settings
-            if settings == SETTINGS:  # none was asked for, so each level's last, which has the most turned on
+            if is_default:  # none was asked for, so each level's last, which has the most turned on
                 settings = tuple({setting.grounding: setting for setting in settings}.values())
             plans += [((suite,), endurance.MAP, replace(config, settings=(each,))) for each in settings]
+        elif suite == "drift" and is_default:  # no real frame is shown, so memory would change nothing
+            own = replace(
+                config, settings=tuple(dict.fromkeys(replace(each, memory=False) for each in config.settings))
+            )
+            plans += [((suite,), name, own) for name in drift.EPISODES]
         elif suite == "elsewhere":
             own, names = other_maps.plan(given)
             plans += [((suite,), name, own) for name in names]

@@ -23,6 +23,7 @@ class Setting:
     memory: bool = False
     dream: int | None = None
     external: str = ""  # the name of a user's model, which draws in place of ours
+    hidden: tuple[str, ...] = ()  # fields of the conditions' vector that the model is not given
 
     @property
     def name(self) -> str:

@@ -23,7 +23,7 @@ from training.train.checkpoint import START_AFRESH, Recipe, difference
 from training.train.experiment import PRESETS, Experiment
 from training.train.trainer import Teacher, digest_recordings, open_for_training, train, train_embedding
 
-_LEVELS = (Grounding.HISTORY, Grounding.GEOMETRY, Grounding.MATERIALS)
+_SETTING = Setting(Grounding.MATERIALS)
 _MEASURES = {"psnr": ".2f", "feature distance": ".3f", "flicker": ".2f"}
 _DISTILLED, _TEACHER, _TEXELS, _RECIPE = "distilled", "teacher", "texels", "ablation.json"
 
@@ -40,7 +40,11 @@ class _Row:
 
 
 ROWS = {
-    **{name: _Row(name) for name, changes in PRESETS.items() if not changes.keys() & {"size", "steps", "stages"}},
+    **{
+        name: _Row(name)
+        for name, changes in PRESETS.items()
+        if not changes.keys() & {"size", "steps", "stages", "levels"}
+    },
     "guided-actions": _Row("guided", guidance=Guidance(actions=1.5)),
     "guided-state": _Row("guided", guidance=Guidance(state=1.5)),
     **{f"steps-{steps}": _Row("default", steps) for steps in (2, 4, 8)},
@@ -62,8 +66,10 @@ def ablate(
     """Run again with the same recordings and settings, it resumes from the checkpoints and scored episodes in `out`."""
     if base.asks_for("dream_steps"):
         raise UserError("dream_steps has no effect on ablations, which train no dreamer.")
-    if "denoiser" not in base.stages:
-        raise UserError("stages must include denoiser, which is what ablations compare.")
+    if "denoiser" not in base.stages or base.asks_for("levels"):
+        raise UserError(
+            "Ablations compare denoisers at materials, so stages must include denoiser, and levels is not set."
+        )
     rows, maps = runner.choose(rows, list(ROWS), "row"), runner.choose(maps, HELD_OUT_MAPS, "held-out map")
     if config.features:
         features.load_network()  # before hours of training, not after
@@ -92,18 +98,17 @@ def ablate(
     table: Table = {}
     for name in rows:
         row = ROWS[name]
-        settings = tuple(map(Setting, _LEVELS[:1] if row.model == "history-only" else _LEVELS))
-        own = replace(config, model=out / row.model, steps=row.steps, guidance=row.guidance, settings=settings)
+        own = replace(config, model=out / row.model, steps=row.steps, guidance=row.guidance, settings=(_SETTING,))
         report, _ = runner.evaluate(own, ["quality"], maps, workers, out / EPISODES, resume=True)
         figures = report["tables"][CLOSED_LOOP]
-        table[name] = {each.name: _means(figures[each.name]) for each in settings}
+        table[name] = {_SETTING.name: _means(figures[_SETTING.name])}
     return table | {name: {"none": _means(figures[name])} for name in (COPY_LAST, MOSAIC)}
 
 
 def as_text(table: Table) -> str:
     lines = [
         [row, level, *(format(means[name], form) if name in means else "-" for name, form in _MEASURES.items())]
-        for level in (*(each.label for each in _LEVELS), "none")
+        for level in (_SETTING.name, "none")
         for row, levels in table.items()
         if (means := levels.get(level))
     ]

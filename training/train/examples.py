@@ -18,15 +18,11 @@ from training.record.episode import Episode
 from training.train.dataset import RecordingDataset
 from training.train.experiment import Experiment
 
-_OWN_FRAMES = (0, 0, 0, 0, 1, 1, 1, 2, 4)  # how many frames the model draws before an example, after the real ones
+_AFTER_OWN_FRAME = (
+    0.55  # of the clips; history does not decay at `materials`, so a second own frame would teach nothing
+)
 _WITH_MEMORY = 0.4
 _SMALL_MEMORY = 1 << 14  # tiles: a clip shows little
-# A short clip does not show the small errors that add up, over hundreds of tics, to a white picture. Long runs do,
-# but not at `materials`, where history does not decay.
-_LONG_RUN_LEVELS = {Grounding.HISTORY: 0.15, Grounding.STATE: 0.15, Grounding.GEOMETRY: 0.7}
-_LONG_RUN_TICS, _LONG_RUN_STRIDE = (40, 400), 4
-_SEEN_BEFORE_STRIDE = 12
-_REPAIRED = 0.9  # the share of long runs with counter repair; decayed status bars would teach it to blur them all
 
 
 @dataclass(frozen=True)
@@ -47,63 +43,32 @@ class ExampleMaker:
         self._dataset, self._model, self._random, self._experiment = dataset, model, random, experiment
 
     def __iter__(self) -> Iterator[Example]:
-        experiment, chance = self._experiment, self._random.random
-        levels = {level: share for level, share in _LONG_RUN_LEVELS.items() if level in experiment.shares}
-        runs = self._long_runs(levels)
         while True:
-            for example in [next(runs)] if levels and chance() < experiment.long_runs else self._clip():
-                if chance() < experiment.action_dropout:
+            # The one that follows a frame of the model's own comes first, or a very short run would never get to it.
+            for example in [*self._clip()][::-1]:
+                if self._random.random() < self._experiment.action_dropout:
                     example = replace(example, conditions=without_actions(example.conditions, marked=True))
                 yield example
-
-    def _long_runs(self, levels: dict[Grounding, float]) -> Iterator[Example]:
-        """Closed loop through long stretches, which the memory may have seen before. A cut ends a stretch."""
-        dataset, random = self._dataset, self._random
-        while True:
-            episode, start = dataset.pick(random)
-            stretch = range(start, min(start + int(random.integers(*_LONG_RUN_TICS)), episode.shot_at(start).stop))
-            stream = self._stream(episode, levels, random.random() < _REPAIRED and episode.has_states)
-            if stream.grounding == Grounding.GEOMETRY and random.random() < 0.7:
-                stream.memory = SurfaceMemory(episode.art, 4 * _SMALL_MEMORY)
-                for index in stretch[_SEEN_BEFORE_STRIDE::_SEEN_BEFORE_STRIDE] if random.random() < 0.7 else ():
-                    dataset.show(stream, episode, index)
-            dataset.lead_up(stream, episode, start)
-            for index in stretch:
-                example = self._example(stream, episode, index)
-                if (stretch[-1] - index) % _LONG_RUN_STRIDE == 0:  # the last tic always, so a short stretch counts too
-                    yield example
 
     def _clip(self) -> Iterator[Example]:
         dataset, experiment, chance = self._dataset, self._experiment, self._random.random
         episode, end = dataset.pick(self._random, weighted=True)
-        stream = self._stream(episode, experiment.shares)
-        grounding, appearance = stream.grounding, stream.appearance
-        hides = grounding == Grounding.MATERIALS and chance() < experiment.material_dropout
-        if hides:
-            stream.appearance = appearance.hiding(chance(len(appearance.known)) < 0.6 * chance())
-        if grounding == Grounding.MATERIALS and chance() < experiment.history_dropout:
+        stream = dataset.stream(episode, self._model, Grounding.MATERIALS, self._random)
+        if hides := chance() < experiment.material_dropout:
+            stream.appearance = stream.appearance.hiding(chance(len(stream.appearance.known)) < 0.6 * chance())
+        if chance() < experiment.history_dropout:
             yield self._example(stream, episode, end, draws=False)
             return
 
-        own = int(self._random.choice(_OWN_FRAMES))
-        if grounding == Grounding.MATERIALS:
-            own = min(own, 1)  # its history does not decay, so a longer clip would teach nothing more
-        first = end - own
-        if (hides or grounding == Grounding.GEOMETRY) and chance() < _WITH_MEMORY:
+        first = end - (chance() < _AFTER_OWN_FRAME)
+        if hides and chance() < _WITH_MEMORY:
             stream.memory = SurfaceMemory(episode.art, _SMALL_MEMORY)
             dataset.show(stream, episode, max(first - int(self._random.integers(3, 70)), 0))
         dataset.lead_up(stream, episode, first)
         for index in range(first, end + 1):
             if index == end and stream.history.past and chance() < experiment.history_noise_share:
                 stream.history.past = self._noisy(stream.history.past)
-            example = self._example(stream, episode, index, draws=index < end)
-            if index >= end - 1:
-                yield example
-
-    def _stream(self, episode: Episode, levels: dict[Grounding, float], repair: bool = False) -> Stream:
-        shares = np.array([*levels.values()])
-        level = Grounding(self._random.choice([*levels], p=shares / shares.sum()))
-        return self._dataset.stream(episode, self._model, level, self._random, repair)
+            yield self._example(stream, episode, index, draws=index < end)
 
     def _example(self, stream: Stream, episode: Episode, index: int, draws: bool = True) -> Example:
         """If it `draws`, the model's own frame for this tic then enters the stream's history."""

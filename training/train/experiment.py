@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from logic.io.errors import UserError, suggest
 from logic.io.files import check_version, read_text
-from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import CONTEXT, MAX_CONTEXT
 
 FORMAT_VERSION = 1
@@ -18,11 +17,33 @@ _SIZES: dict[str, dict[str, Any]] = {
     "small": {"widths": [32, 48, 96], "depths": [1, 1, 1], "hidden": 96},
     "large": {"widths": [192, 320, 512], "depths": [2, 3, 3], "hidden": 256},
 }
-_NOT_OF_THE_RECIPE = {"stages", "steps", "dream_steps", "dreamer", "validate_every", "checkpoint_seconds"}
+_LATENT_STAGES = ("autoencoder", "transformer", "decoder")
+_STAGES_BY_LEVEL = {
+    "materials": ("denoiser", "dreamer"),
+    "geometry": ("painter",),
+    "state": _LATENT_STAGES,
+    "history": _LATENT_STAGES,
+}
+_NOT_OF_THE_RECIPE = {
+    *("stages", "steps", "dream_steps", "autoencoder_steps", "decoder_steps"),
+    *("validate_every", "checkpoint_seconds"),
+}
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]
 PerScale = Annotated[list[PositiveInt], Field(min_length=1, max_length=3)]  # 60 rows of patches halve only twice
+
+
+class TransformerShape(BaseModel):
+    """The latent transformer's size. What is not given is as in the shipped one."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    width: Annotated[int, Field(ge=64, multiple_of=64)] = 128
+    layers: PositiveInt = 3
+    cell_width: Annotated[int, Field(ge=2)] = 64
+    context: Annotated[int, Field(ge=2, le=MAX_CONTEXT)] = 4
+    table_size: Annotated[int, Field(ge=8, le=1 << 28)] = 3 << 17
 
 
 class Experiment(BaseModel):
@@ -38,24 +59,24 @@ class Experiment(BaseModel):
     context: Annotated[int, Field(ge=1, le=MAX_CONTEXT)] = CONTEXT
     regressor: bool = False
     init: str | None = None
+    transformer: TransformerShape = TransformerShape()
 
     levels: dict[Literal["history", "state", "geometry", "materials"], Annotated[float, Field(ge=0)]] = {
-        "history": 0.07,
-        "state": 0.07,
-        "geometry": 0.24,
-        "materials": 0.62,
+        "history": 0.55,
+        "state": 0.45,
     }
     history_dropout: Share = 0.2
     material_dropout: Share = 0.2
     action_dropout: Share = 0.0
     history_noise: Share = 0.06
     history_noise_share: Share = 0.25
-    long_runs: Share = 0.35
+    long_runs: Share = 0.5
 
     stages: Annotated[list[str], Field(min_length=1)] = ["denoiser", "dreamer"]
     steps: Count = 14_000
-    dream_steps: Count = 9_000
-    dreamer: Literal["pixel", "latent"] | None = None
+    dream_steps: Count = 6_000
+    autoencoder_steps: Count | None = None
+    decoder_steps: Count | None = None
     seed: Count = 0
     rate: Annotated[float, Field(gt=0)] = 2e-3
     batch: PositiveInt = 20
@@ -70,14 +91,27 @@ class Experiment(BaseModel):
     def model_post_init(self, _: Any) -> None:
         if self.batch % self.lanes:
             raise UserError(f"batch is {self.batch}, which cannot be shared among {self.lanes} lanes.")
-        if not (Grounding.MATERIALS in self.shares or list(self.shares) == [Grounding.HISTORY]):
-            raise UserError("levels needs a share for materials, at which play begins, or for history alone.")
+        if not any(self.levels.values()):
+            raise UserError("levels needs a share for at least one level.")
 
     @property
-    def shares(self) -> dict[Grounding, float]:
-        """The share of each grounding level that is trained. They add up to one."""
-        given = {Grounding.named(name): share for name, share in self.levels.items() if share}
-        return {level: given[level] / sum(given.values()) for level in sorted(given)}
+    def state_share(self) -> float:
+        """How often the transformer is given the state, where a recording has it."""
+        history, state = self.levels.get("history", 0), self.levels.get("state", 0)
+        return state / (history + state) if state else 0.0
+
+    def with_stages_for_levels(self) -> "Experiment":
+        """If `levels` is set and `stages` is not, the stages are those of the networks that draw those levels."""
+        if "stages" in self.model_fields_set or "levels" not in self.model_fields_set:
+            return self
+        asked = {str(level) for level, share in self.levels.items() if share}
+        stages = [stage for level, own in _STAGES_BY_LEVEL.items() if level in asked for stage in own]
+        needs_init = "denoiser" not in stages and not self.init
+        return self.changed(stages=list(dict.fromkeys(stages)), **{"init": "shipped"} if needs_init else {})
+
+    def steps_of(self, key: str) -> int:
+        """The autoencoder's two stages are as long as the transformer's, unless they are set."""
+        return self.steps if (steps := getattr(self, key)) is None else steps
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -107,10 +141,7 @@ class Experiment(BaseModel):
         chosen |= {name: value for name, value in own.items() if value is not None}
         if len(chosen["widths"]) != len(chosen["depths"]):
             raise UserError(f"widths {chosen['widths']} and depths {chosen['depths']} must be equally long.")
-        return chosen | {
-            "history_only": Grounding.MATERIALS not in self.shares,
-            "drops_actions": self.action_dropout > 0,
-        }
+        return chosen | {"history_only": False, "materials_only": True, "drops_actions": self.action_dropout > 0}
 
 
 def read_experiment(presets: Sequence[str] = (), file: Path | None = None, **flags: Any) -> Experiment:

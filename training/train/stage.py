@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import torch
 
+from logic.io.errors import UserError
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.models.blend.sampler import Sampler
 from renderer.models.folder import Model
@@ -43,7 +44,7 @@ class Run:
 class Stage:
     """Every stage is built before anything is written, so its constructor is where bad settings are refused."""
 
-    name: ClassVar[str]  # the network's folder in a model, and its entry in an experiment's `stages`
+    name: ClassVar[str]  # its entry in an experiment's `stages`
     steps_key: ClassVar[str] = "steps"  # the experiment's key that gives this stage its steps
     own_keys: ClassVar[tuple[str, ...]] = ()  # other keys that it obeys, which a run with no use for them refuses
 
@@ -53,9 +54,20 @@ class Stage:
         settings = run.experiment.model_dump(
             include={"rate", "seed", "ema", "precision", "validate_every", "checkpoint_seconds"}
         )
-        self.schedule = Schedule(getattr(run.experiment, self.steps_key), **settings)
+        self.schedule = Schedule(run.experiment.steps_of(self.steps_key), **settings)
         self.recipe: Recipe = run.experiment.recipe | run.digests
+
+    @property
+    def network_name(self) -> str:
+        """The network that it trains, by its folder in a model."""
+        return self.name
 
     def objective(self, embedding: TexelEmbedding, networks: Mapping[str, Any]) -> Objective | None:
         """None if there is nothing to train. `networks` has what earlier stages trained, over the initial model's."""
         raise NotImplementedError
+
+
+def check_has_autoencoder(run: Run, stage: str) -> None:
+    earlier = run.experiment.stages[: run.experiment.stages.index(stage)]
+    if "autoencoder" not in earlier and not (run.init and "autoencoder" in run.init.networks):
+        raise UserError(f"stages must have autoencoder before {stage}, since the initial model has none.")

@@ -15,7 +15,6 @@ from logic.io.errors import UserError, suggest
 from logic.io.files import make_folder
 from logic.io.outputs import remove_outputs
 from renderer.appearance.embedding import TexelEmbedding
-from renderer.conditions.grounding import Grounding
 from renderer.devices import choose_device
 from renderer.models.blend.own_network import allow_network
 from renderer.models.blend.sampler import Sampler
@@ -29,14 +28,20 @@ from training.record.recorder import GALLERY
 from training.train.checkpoint import SUFFIX
 from training.train.experiment import Experiment
 from training.train.loop import fit
+from training.train.objectives.autoencoder import AutoencoderStage
+from training.train.objectives.decoder import DecoderStage
 from training.train.objectives.denoiser import DenoiserStage
 from training.train.objectives.dreamer import DreamerStage
 from training.train.objectives.painter import PainterStage
+from training.train.objectives.transformer import TransformerStage
 from training.train.resuming import FITTED_TEXELS, check_folders, digest_recipes
 from training.train.stage import Run, Stage
 from training.train.texels import fit_more_texels, fit_texels
 
-STAGES: dict[str, type[Stage]] = {each.name: each for each in (DenoiserStage, PainterStage, DreamerStage)}
+STAGES: dict[str, type[Stage]] = {
+    each.name: each
+    for each in (DenoiserStage, PainterStage, DreamerStage, AutoencoderStage, TransformerStage, DecoderStage)
+}
 
 
 @dataclass(frozen=True)
@@ -72,10 +77,11 @@ def train(
     given = {"steps": steps, "dream_steps": dream_steps, "seed": seed}
     experiment = (experiment or Experiment()).changed(**{key: each for key, each in given.items() if each is not None})
     experiment = _with_launch_precision(experiment)
-    _check_stages(experiment, is_student=bool(teacher))
     if validation and not experiment.validate_every:
         raise UserError(f"{validation}: would never be scored, since validate_every is 0.")
     episodes = open_for_training(recordings)
+    experiment = _with_possible_levels(experiment, episodes, is_student=bool(teacher))
+    _check_stages(experiment, is_student=bool(teacher))
     unseen = _open_for_validation(validation, episodes) if validation else []
     processes, place = _start_processes(device, experiment)
     if experiment.network:
@@ -89,13 +95,14 @@ def train(
     }
     sampler = None
     if teacher and teacher_model:
+        if teacher_model.denoiser.config.history_only:
+            raise UserError(f"{teacher.model}: its denoiser does not draw materials, which is what a student learns.")
         sampler = Sampler(teacher_model.denoiser, teacher.steps, teacher.guidance)
         digests["teacher"] = {
             "model": teacher_model.identity,
             "steps": teacher.steps,
             "guidance": asdict(sampler.sampling.guidance),
         }
-    experiment = _with_possible_levels(experiment, episodes, teacher_model)
     run = Run(experiment, place, episodes, unseen, init, sampler, digests)
     stages = [STAGES[name](run) for name in dict.fromkeys(experiment.stages)]
 
@@ -140,11 +147,11 @@ def _run_stages(
         if objective is None:
             about[stage.name] = {"steps": 0, "seconds": 0} | ({"no_data": True} if stage.schedule.steps else {})
             continue
-        networks[stage.name], seconds = objective.network, 0.0
+        network, seconds = objective.network, 0.0
         if steps := stage.schedule.steps:
             path = checkpoints / (stage.name + SUFFIX)
-            networks[stage.name], seconds = fit(objective, stage.schedule, path, stage.recipe)
-        networks[stage.name] = objective.finish(networks[stage.name])
+            network, seconds = fit(objective, stage.schedule, path, stage.recipe)
+        networks[stage.network_name] = objective.finish(network)
         about[stage.name] = {"steps": steps, "seconds": round(seconds), "processes": processes.num_processes}
     denoiser, dreamer = networks.pop(DenoiserStage.name), networks.pop(DreamerStage.name, None)
     return Model(embedding, denoiser, dreamer, about, others=networks)
@@ -223,15 +230,17 @@ def _check_stages(experiment: Experiment, is_student: bool) -> None:
             raise UserError(f"{key} has no effect when the stages are {', '.join(experiment.stages)}.")
 
 
-def _with_possible_levels(experiment: Experiment, episodes: list[Episode], teacher: Model | None) -> Experiment:
-    """Frames without states, or a teacher that knows no states, can only train the `history` level."""
-    has_states = any(each.has_states and each.policy != GALLERY for each in episodes)
-    if has_states and not (teacher and teacher.denoiser.config.history_only):
-        return experiment
-    if experiment.asks_for("levels") and list(experiment.shares) != [Grounding.HISTORY]:
-        cause = "the teacher knows no other level" if has_states else "the recordings hold no play with states"
-        raise UserError(f"levels can only be history, since {cause}.")
-    return experiment.changed(levels={"history": 1})
+def _with_possible_levels(experiment: Experiment, episodes: list[Episode], is_student: bool) -> Experiment:
+    """Frames without states can only train the `history` level."""
+    if not any(each.has_states and each.policy != GALLERY for each in episodes):
+        asks_more = experiment.asks_for("levels") and any(
+            share for name, share in experiment.levels.items() if name != "history"
+        )
+        if asks_more or is_student or (experiment.asks_for("stages") and DenoiserStage.name in experiment.stages):
+            raise UserError("Only the history level can be trained, since the recordings hold no play with states.")
+        if not experiment.asks_for("stages") or TransformerStage.name in experiment.stages:
+            experiment = experiment.changed(levels={"history": 1})
+    return experiment.with_stages_for_levels()
 
 
 def _texels_name(episodes: list[Episode], init: Model | None) -> str:

@@ -113,4 +113,6 @@ class Client:
             "repairs, restarts": f"{game.repairs}, {game.restarts}",
             "model": f"{1000 * game.stream.stopwatch.seconds.get('model', 0):.1f} ms",
         }
+        if away := game.stream.home_notice(state.level):
+            rows[game.grounding] = away
         return {"choices": choices, "rows": rows, "ending": ending}

@@ -296,6 +296,8 @@ class Window:
     def _present(self) -> None:
         game, screen, now = self._game, self._screen, time.monotonic()
         title = f"Hybrid Doom: {game.state.map} at {game.grounding}"
+        away = game.stream.home_notice(game.state.level)
+        title += f" ({away})" * bool(away)
         title += "" if game.dream is None else f", dream {game.dream}"
         if title != pygame.display.get_caption()[0]:
             pygame.display.set_caption(title)
@@ -310,7 +312,8 @@ class Window:
             self.console.draw(screen)
         elif game.state.outcome:
             self._draw_ending()
-        if not self.console.is_open and (notices := [text for text, until in self._notices if now < until]):
+        notices = [f"{game.grounding}: {away}"] * bool(away) + [text for text, until in self._notices if now < until]
+        if notices and not self.console.is_open:
             screen.note("\n".join(notices))
         pygame.display.flip()
 

@@ -25,6 +25,7 @@ from renderer.conditions.reprojection import Motion
 from renderer.conditions.request import Request
 from renderer.conditions.spec import Conditions, ConditionSpec
 from renderer.conditions.vector_fields import is_plain
+from renderer.gbuffer.status_bar import bar_choices
 from renderer.gbuffer.tensors import WORDS
 from renderer.models.frame_model import FrameModel
 from renderer.repair.counters import CounterRepair
@@ -118,7 +119,7 @@ class _Batch:
         counters, states = self._tensors.counters[repair], [request.tic.state for request in self._requests]
         _send(counters.wanted, [each is not None for each in repairs])
         _send(counters.is_plain, [is_plain(state.player) for state in states])
-        _send(counters.truth, [repair.bar.choices(state) for state in states])
+        _send(counters.truth, [bar_choices(state) for state in states])
         _send(counters.true_bars, [repair.true_bar(state) for state in states])
         return [repair.count_counters(np.flatnonzero(wrong)) for wrong in counters.repair().cpu().numpy()]
 

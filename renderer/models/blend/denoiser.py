@@ -38,6 +38,7 @@ class Denoiser(ModelMixin, ConfigMixin):
         own_network: str | None = None,  # `module:Class`, in place of the U-Net
         regressor: bool = False,  # it is not shown the noisy frame
         history_only: bool = False,  # it was trained at no other level
+        materials_only: bool = False,  # likewise
         drops_actions: bool = False,  # it knows the mark for actions that are left out
     ) -> None:
         super().__init__()

@@ -34,6 +34,9 @@ class BlendModel(FrameModel):
 
     @staticmethod
     def levels_of(network: Denoiser) -> list[Grounding]:
+        """Denoisers from before the latent model and the painter were trained at the lower levels too."""
+        if network.config.materials_only:
+            return [Grounding.MATERIALS]
         return [Grounding.HISTORY] if network.config.history_only else list(Grounding)
 
     @property

@@ -13,16 +13,16 @@ from renderer.models.guidance import Guidance
 
 
 @pytest.fixture
-def prepare(pipeline, native):
+def prepare(blend, native):
     """The conditions of a second tic, at any level and with any actions."""
     engine, action = native("MAP01"), Action(forward=1, turn=9)
-    stream = pipeline.open_stream(Grounding.MATERIALS, memory=False)
-    pipeline.draw([stream], [engine.step(action)], [action])
+    stream = blend.open_stream(Grounding.MATERIALS, memory=False)
+    blend.draw([stream], [engine.step(action)], [action])
     state = engine.step(action)
 
     def prepare(level=Grounding.MATERIALS, action=action):
         stream.grounding, stream.history.past = level, replace(stream.history.past, action=action)
-        return build_conditions(stream.request(Tic(state, action, pipeline.rasterizer.draw(state))))
+        return build_conditions(stream.request(Tic(state, action, blend.rasterizer.draw(state))))
 
     return prepare
 
@@ -42,9 +42,9 @@ def test_conditions_with_a_part_left_out_are_those_built_without_it(prepare):
         ("actions", {"level": Grounding.HISTORY}, {"level": Grounding.HISTORY, "action": Action()}),
     ],
 )
-def test_guidance_goes_on_along_the_line_from_the_frame_without_a_condition(pipeline, prepare, part, given, without):
+def test_guidance_goes_on_along_the_line_from_the_frame_without_a_condition(blend, prepare, part, given, without):
     def draw(conditions, scale=1):
-        sampler = Sampler(pipeline.model.denoiser, guidance={part: scale})
+        sampler = Sampler(blend.model.denoiser, guidance={part: scale})
         return sampler.sample([conditions], [np.random.default_rng(0)])[0].astype(int)
 
     whole, lesser, guided = draw(prepare(**given)), draw(prepare(**without)), draw(prepare(**given), 2)

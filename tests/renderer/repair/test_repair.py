@@ -74,10 +74,10 @@ def test_a_teleport_restarts_history(pipeline, start, repair, restarts):
 
 
 @pytest.mark.parametrize(("spoilt", "restarts"), [(True, 1), (False, 0)])
-def test_history_that_has_decayed_is_restarted(pipeline, start, spoilt, restarts):
-    engine, stream = start(), pipeline.open_stream(Grounding.STATE)
+def test_a_denoisers_history_that_has_decayed_is_restarted(blend, start, spoilt, restarts):
+    engine, stream = start(), blend.open_stream(Grounding.STATE)
     for _ in range(20):
-        pipeline.draw([stream], [engine.step(Action())], [Action()])
+        blend.draw([stream], [engine.step(Action())], [Action()])
         # ViZDoom's frame, since at this level the model's own may decay by themselves.
         stream.history.past.last[:208] = engine.reference_frame()[:208][:: -1 if spoilt else 1]
     assert stream.restarts == restarts

@@ -100,9 +100,9 @@ def test_no_training_history_spans_a_cut(warped, monkeypatch):
         return example(self, stream, episode, index, **options)
 
     monkeypatch.setattr(ExampleMaker, "_example", spy)
-    experiment = Experiment().changed(levels={"history": 1}, long_runs=0.5)
+    experiment = Experiment().changed(history_dropout=0.0, material_dropout=0.0)
     list(islice(ExampleMaker(dataset, Still(), random, experiment), 20))
-    assert len(steps) > 20 and all(before + 1 == now and now not in (12, 13) for before, now in steps)
+    assert len(steps) >= 20 and all(before + 1 == now and now not in (12, 13) for before, now in steps)
 
 
 def test_play_starts_from_the_last_shot_of_a_recording(warped):

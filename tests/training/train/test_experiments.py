@@ -3,7 +3,9 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
@@ -20,9 +22,9 @@ from renderer.models.blend.own_network import ALLOWED
 from renderer.models.blend.sampler import Sampler
 from renderer.models.folder import Model
 from renderer.pipeline import Pipeline
+from training.evaluation.runner import plan
+from training.evaluation.settings import EvalConfig, Setting
 from training.record.episode import open_episodes
-from training.record.importing import import_frames
-from training.record.playback import write_video
 from training.train.dataset import RecordingDataset
 from training.train.experiment import PRESETS, Experiment, read_experiment
 from training.train.objectives.denoiser import DenoiserObjective
@@ -112,7 +114,8 @@ def test_every_preset_builds_a_denoiser_that_takes_a_whole_frame(preset):
         ("contxt = 4", "Did you mean context"),
         ("context = 65", "context is 65: .* 64"),
         ("batch = 10", "among 4 lanes"),
-        ("levels = { geometry = 1 }", "share for materials"),
+        ("levels = { geometry = 0 }", "share for at least one level"),
+        ("transformer = { width = 100 }", "transformer.width is 100: .* multiple of 64"),
         ("levels = { histry = 1 }", "levels.histry"),
         ("size = large", "is not valid TOML"),
         ("format_version = 2", "Upgrade"),
@@ -126,8 +129,8 @@ def test_a_mistake_in_an_experiment_is_named(tmp_path, text, cause):
 
 def test_a_run_broken_off_within_a_round_ends_with_the_weights_of_an_unbroken_one(fit, out, monkeypatch):
     # Every example then holds a frame that the model drew, and so depends on the weights that drew it.
-    monkeypatch.setattr("training.train.examples._OWN_FRAMES", (2,))
-    fit = partial(fit, levels={"history": 1}, long_runs=0.0, overwrite=True)
+    monkeypatch.setattr("training.train.examples._AFTER_OWN_FRAME", 1)
+    fit = partial(fit, history_dropout=0.0, overwrite=True)
     unbroken, checkpoint = weights(fit()), out / "checkpoints/denoiser.checkpoint"
     checkpoint.unlink()
     interrupt(fit, after=5)
@@ -163,8 +166,8 @@ def test_two_processes_train_the_weights_that_one_does(fit, room, out, unbroken,
 
 
 def test_workers_make_the_same_examples_however_many_they_are_and_wherever_the_run_is_broken(fit, out):
-    # Of so few examples, some must be long runs, whose frames depend on the weights that drew them.
-    fit = partial(fit, long_runs=0.7, overwrite=True)
+    # Of so few examples, some must follow a frame of the model's own, which depends on the weights that drew it.
+    fit = partial(fit, history_dropout=0.0, overwrite=True)
     without_workers, whole = fit(), fit(workers=1)
     (out / "checkpoints/denoiser.checkpoint").unlink()
     interrupt(partial(fit, workers=1), after=5)
@@ -198,7 +201,7 @@ def test_fine_tuning_starts_from_a_model_and_can_lengthen_its_context(fit, room,
     assert fit(init=str(room / "unbroken"), context=5, steps=2).denoiser.read_earlier.weight.any()
     with pytest.raises(UserError, match="another size"):
         fit(init=str(room / "unbroken"), hidden=8)
-    with Game(wad=room / "room.wad", engine="native", model=out, grounding="history") as game:
+    with Game(wad=room / "room.wad", engine="native", model=out) as game:
         for turn in range(5):
             game.step(Action(turn=4 * turn))
         game.save(out / "slot.save")
@@ -250,20 +253,31 @@ def test_a_model_never_imports_its_network_unless_the_user_allows_it(fit, out, t
     assert torch.equal(Model.load(out, "cpu").denoiser.network.weight, trained.denoiser.network.weight)
 
 
-def test_imported_frames_train_a_model_that_plays_at_the_history_level(room, unbroken, tmp_path):
-    (episode,) = open_episodes(room / "recordings")
-    write_video(episode, tmp_path / "film.mp4")
-    (tmp_path / "actions.csv").write_text("turn\n" + "5\n" * 40)
-    import_frames(tmp_path / "film.mp4", tmp_path / "actions.csv", tmp_path / "imported")
-    experiment = Experiment(**TINY | {"steps": 2, "init": str(room / "unbroken")})
-    assert not torch.equal(
-        weights(train(tmp_path / "imported", tmp_path / "model", experiment=experiment)), weights(unbroken)
+def test_a_new_denoiser_draws_only_at_materials_and_is_scored_at_no_other_level(room, unbroken):
+    with pytest.warns(UserWarning, match="draws at materials"):
+        Game(wad=room / "room.wad", engine="native", model=room / "unbroken", grounding="state").close()
+    config = EvalConfig(room / "unbroken", device="cpu")
+    (job,) = plan(config, ["quality"], ["MAP02"], None, False).jobs
+    assert {each.grounding for each in job.config.settings} == {Grounding.MATERIALS}
+    with pytest.raises(UserError, match="cannot draw the setting state. It draws only at materials"):
+        plan(replace(config, settings=(Setting(Grounding.STATE),)), ["quality"], [], None, False)
+
+
+def test_an_experiment_of_format_1_trains_the_networks_that_draw_its_levels():
+    experiment = read_experiment(file=Path(__file__).parents[2] / "stored/format-1.experiment.toml")
+    assert experiment.with_stages_for_levels().stages == [
+        "denoiser",
+        "dreamer",
+        "autoencoder",
+        "transformer",
+        "decoder",
+    ]
+    assert (experiment.context, experiment.history_noise, experiment.long_runs, experiment.state_share) == (
+        16,
+        0.1,
+        0.2,
+        0,
     )
-    with pytest.warns(UserWarning, match="draws at history"):
-        game = Game(wad=room / "room.wad", engine="native", model=tmp_path / "model", repair=False)
-    with game:
-        first, given = game.step(Action()), game.drawing.conditions.pixels
-        assert game.grounding == "history" and np.array_equal(first[:208], given[:208, :, :3])
 
 
 def test_a_student_learns_what_its_teacher_draws_and_not_the_recorded_frames(fit, room, out, unbroken, tmp_path):
@@ -322,8 +336,9 @@ def test_a_copy_of_a_training_recording_is_refused_as_validation(fit, room, tmp_
 
 def test_a_latent_dreamer_is_trained_with_its_painter_frozen_and_then_dreams(fit, out, art):
     shipped, wall = Model.load(), art.ids["wall", "STARTAN2"]
-    fit(stages=["dreamer"], dreamer="latent", steps=0, dream_steps=2, init="shipped")
+    fit(stages=["dreamer"], steps=0, dream_steps=2, init="shipped")
     model = Model.load(out)
     assert model.dreamer.write.weight.any()
+    assert model.dreamer.exemplars().std() > 5
     assert torch.equal(model.dreamer.painter.gates, shipped.others["painter"].gates)
     assert Pipeline(model, art).dreams.tile(1, wall).std() > 5

@@ -195,8 +195,8 @@ def test_eval_resumes_nothing_of_a_file_that_has_changed(played, model, tmp_path
     assert len(played) == 2 and len(list(tmp_path.glob("r/episodes/*"))) == 1
 
 
-def test_endurance_plays_every_setting_that_is_asked_for(played, model):
-    cli("eval", "endurance", "--model", model, "--workers", 1, "--setting", "geometry,geometry+memory")
+def test_endurance_plays_every_setting_that_is_asked_for(played):
+    cli("eval", "endurance", "--workers", 1, "--setting", "geometry,geometry+memory")
     assert [config.settings[0].name for _, config in played] == ["geometry", "geometry+memory"]
 
 
@@ -210,7 +210,7 @@ def test_answers_find_their_own_test_in_the_data_folder(played, tmp_path):
 
 
 def test_ablate_mixes_no_models_of_other_recordings_or_steps(trained, tmp_path, monkeypatch):
-    figures = dict.fromkeys(["history", "geometry", "materials", ablations.COPY_LAST, ablations.MOSAIC], {})
+    figures = dict.fromkeys(["materials", ablations.COPY_LAST, ablations.MOSAIC], {})
     monkeypatch.setattr(runner, "evaluate", lambda *_, **__: ({"tables": {ablations.CLOSED_LOOP: figures}}, {}))
     monkeypatch.setattr(trainer, "fit_texels", lambda _: Model.load(trained / "model", "cpu").embedding)
 

@@ -1,5 +1,7 @@
 """`control`: from one snapshot, each action's frame should be nearer to its own true outcome than to any other's."""
 
+from pathlib import Path
+
 from logic.world.action import TICS_PER_SECOND, Action
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.metrics import squared_error
@@ -20,9 +22,11 @@ _BRANCHES = {
 _SNAPSHOTS, _APART, _LEAD_IN, _BRANCH_TICS = 3, 15 * TICS_PER_SECOND, TICS_PER_SECOND, 8
 
 
-def run(config: EvalConfig, map_name: str) -> Scores:
-    scores, apart = Scores(map_name), config.scaled(_APART)
-    with Rollout(config, map_name) as rollout:
+def run(
+    config: EvalConfig, map_name: str, actions: Path | None = None, scores: Scores | None = None, table: str = CONTROL
+) -> Scores:
+    scores, apart = scores or Scores(map_name), config.scaled(_APART)
+    with Rollout(config, map_name, actions=actions) as rollout:
         for action, commands in rollout.script(config.scaled(_SNAPSHOTS) * apart):
             to_go = -(rollout.state.tic + 1) % apart
             if to_go >= _LEAD_IN:
@@ -30,13 +34,13 @@ def run(config: EvalConfig, map_name: str) -> Scores:
                 continue
             rollout.step(action, commands)
             if not to_go:
-                _branch(rollout, scores)
+                _branch(rollout, scores, table)
                 for stream in rollout.streams.values():
                     stream.forget()
     return scores
 
 
-def _branch(rollout: Rollout, scores: Scores) -> None:
+def _branch(rollout: Rollout, scores: Scores, table: str) -> None:
     saved, truths, ours = rollout.snapshot(), {}, {}
     for name, action in _BRANCHES.items():
         ours[name] = [frames_of(rollout.step(action)) for _ in range(_BRANCH_TICS)][-1]
@@ -45,6 +49,6 @@ def _branch(rollout: Rollout, scores: Scores) -> None:
     for name, frames in ours.items():
         for row, frame in frames.items():
             errors = {other: squared_error(frame, truth) for other, truth in truths.items()}
-            scores.add(CONTROL, row, "% nearest its own outcome", 100 * (errors[name] == min(errors.values())))
+            scores.add(table, row, "% nearest its own outcome", 100 * (errors[name] == min(errors.values())))
     sheets = [sheet({f"{TRUTH}: {name}": truths[name]} | ours[name]) for name in _BRANCHES]
-    scores.clips[f"control: {rollout.state.map}"] = as_clip(sheets, TICS_PER_SECOND)
+    scores.clips[f"{table}: {scores.episode}"] = as_clip(sheets, TICS_PER_SECOND)

@@ -18,7 +18,8 @@ class CounterScorer:
     then decides. The share by the bars alone is given too.
     """
 
-    def __init__(self, config: EvalConfig, rollout: Rollout, scores: Scores) -> None:
+    def __init__(self, config: EvalConfig, rollout: Rollout, scores: Scores, table: str = COUNTERS) -> None:
+        self._table = table
         self._rollout, self._scores, self._reader = rollout, scores, BarReader(rollout.wads)
         self._ours: dict[str, dict[str, str]] = {}
         self._bar: dict[str, str] = {}
@@ -29,8 +30,10 @@ class CounterScorer:
         next_bar = self._reader.read(rollout.truth)
         for row, readings in self._ours.items():
             wrong = {n: text for n, text in readings.items() if "?" in text or text not in (self._bar[n], next_bar[n])}
-            add(COUNTERS, row, "% all right", 100 * (wrong.items() <= self._variables.items()), rollout.state.tic - 1)
-            add(COUNTERS, row, "% by the bars alone", 100 * (not wrong))
+            add(
+                self._table, row, "% all right", 100 * (wrong.items() <= self._variables.items()), rollout.state.tic - 1
+            )
+            add(self._table, row, "% by the bars alone", 100 * (not wrong))
         self._bar = next_bar
         self._variables = {
             counter: f"{rollout.engine.process.number(name):.0f}" for counter, name in _VARIABLES.items()
@@ -39,4 +42,4 @@ class CounterScorer:
 
     def finish(self) -> None:
         for row, stream in self._rollout.streams.items():
-            self._scores.add(COUNTERS, row, "repairs", stream.repairs)
+            self._scores.add(self._table, row, "repairs", stream.repairs)

@@ -13,6 +13,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from logic.io.errors import UserError
 from renderer.appearance.embedding import TexelEmbedding
+from renderer.conditions.grounding import Grounding
 from renderer.models.blend.denoiser import Denoiser
 from renderer.models.blend.model import BlendModel
 from renderer.models.blend.own_network import network_class
@@ -59,13 +60,13 @@ class DenoiserObjective(Objective):
         # Sampling starts from noise alone, so at that level the frame is left out here too.
         noisy = noise + clean * (sigma < PURE_NOISE).view(-1, 1, 1, 1)
         errors = (self.network(noisy, sigma, pixels.float(), vector) - clean).square() * loss_mask[:, None]
-        # PSNR is a log, and this weighs every level of grounding and of noise by how much it can still gain.
+        # PSNR is a log, and this weighs every level of noise by how much it can still gain.
         return {"log_mse": (errors.mean((1, 2, 3)) + _ERROR_FLOOR).log().mean()}
 
     def validate(self, average: Denoiser, writer: SummaryWriter, step: int) -> None:
         title = "validation" if self._validation else "training"
         model, dataset = BlendModel(average), self._validation or self._dataset
-        log_rollouts(lambda _: model, dataset, self._experiment.shares, writer, title, step)
+        log_rollouts(lambda _: model, dataset, [Grounding.MATERIALS], writer, title, step)
 
     def close(self) -> None:
         self.replay.close()
@@ -74,7 +75,7 @@ class DenoiserObjective(Objective):
 class DenoiserStage(Stage):
     name = "denoiser"
     own_keys = (
-        *("size", "widths", "depths", "hidden", "network", "context", "regressor", "levels", "long_runs", "workers"),
+        *("size", "widths", "depths", "hidden", "network", "context", "regressor", "workers"),
         *("history_dropout", "material_dropout", "action_dropout", "history_noise", "history_noise_share"),
     )
 

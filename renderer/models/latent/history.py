@@ -1,0 +1,95 @@
+"""What the latent transformer keeps of one stream: its last frames' latents, with their keys and values."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from logic.world.action import Action
+from logic.world.camera import VIEW_HEIGHT
+from logic.world.state import WorldState
+from renderer.conditions.history import Frame, History, Tic
+from renderer.gbuffer.pixels import GBuffer
+from renderer.models.latent.autoencoder import CELL, COLUMNS, ROWS, VIEW_ROWS, Autoencoder
+
+RECENT_ACTIONS = 5
+_DECAYS = np.array([0.9, 0.9, 0.7, 0.9, 0.95], np.float32)  # of thrust ahead and aside, of attack twice, and of use
+_BAR_MARGIN = 4  # rows of cells above the status bar that its latents depend on
+
+
+class Prediction(NamedTuple):
+    """What lies behind a frame that the model has just drawn."""
+
+    tic: Tic
+    latents: Tensor  # (channels, ROWS, COLUMNS)
+    from_state: Tensor  # the same, as estimated from the state alone
+    bar: Tensor  # the status bar's pixels before any repair
+
+
+def recent_actions(before: NDArray[np.float32], action: Action) -> NDArray[np.float32]:
+    """Moving averages of the keys. A player has momentum, so the view's movement depends on earlier actions too."""
+    cos, sin, speed = math.cos(math.radians(action.turn)), math.sin(math.radians(action.turn)), 1 + action.run
+    turned = np.array([before[0] * cos - before[1] * sin, before[0] * sin + before[1] * cos, *before[2:]], np.float32)
+    keys = np.array(
+        [action.forward * speed, action.strafe * speed, action.attack, action.attack, action.use], np.float32
+    )
+    return _DECAYS * turned + (1 - _DECAYS) * keys
+
+
+class LatentHistory(History):
+    """`latents` and `cache` hold the same frames, newest first. A first frame stands for those before it too."""
+
+    def __init__(self, frames: int, autoencoder: Autoencoder, keys_and_values: Callable[[Tensor], Tensor]) -> None:
+        super().__init__()
+        self._frames, self._autoencoder, self._keys_and_values = frames, autoencoder, keys_and_values
+        self.latents, self.cache = list[Tensor](), list[Tensor]()
+        self.recent_actions = np.zeros(RECENT_ACTIONS, np.float32)
+        self.prediction: Prediction | None = None
+
+    @torch.inference_mode()
+    def push(self, frame: Frame, tic: Tic, real: bool = False) -> None:
+        """The model's own frame keeps the latents that it was decoded from, but for a status bar that was repaired."""
+        super().push(frame, tic, real)
+        prediction, self.prediction = self.prediction, None
+        if real or not prediction or prediction.tic is not tic:
+            latents = self._encode(frame, 0)
+        else:
+            latents = prediction.latents.clone(memory_format=torch.contiguous_format)
+            if not np.array_equal(prediction.bar.cpu().numpy(), frame[VIEW_HEIGHT:]):
+                latents[:, VIEW_ROWS:] = self._encode(frame, VIEW_ROWS - _BAR_MARGIN)[:, _BAR_MARGIN:]
+        self._add(latents)
+        self.recent_actions = recent_actions(self.recent_actions, tic.action)
+
+    def clear(self) -> None:
+        super().clear()
+        self.latents, self.cache = [], []
+
+    def export(self) -> dict[str, Any]:
+        latents = {"latents": torch.stack(self.latents).cpu().numpy()} if self.latents else {}
+        return super().export() | latents | {"recent_actions": self.recent_actions}
+
+    @torch.inference_mode()
+    def restore(self, saved: dict[str, Any], state: WorldState, gbuffer: GBuffer) -> None:
+        super().restore(saved, state, gbuffer)
+        self.recent_actions = np.array(saved["recent_actions"], np.float32).reshape(RECENT_ACTIONS)
+        if not self.past:
+            return
+        if (stored := saved["latents"]).shape[1:] != (self._autoencoder.channels, ROWS, COLUMNS):
+            self._add(self._encode(self.past.last, 0))  # another model wrote the save
+            return
+        for latents in stored[::-1]:
+            self._add(torch.tensor(latents, dtype=torch.float32, device=self._autoencoder.device))
+
+    def _add(self, latents: Tensor) -> None:
+        cached = self._keys_and_values(latents[None])[0]
+        self.latents = [latents, *(self.latents or [latents] * self._frames)][: self._frames]
+        self.cache = [cached, *(self.cache or [cached] * self._frames)][: self._frames]
+
+    def _encode(self, frame: Frame, first_row: int) -> Tensor:
+        device = self._autoencoder.device
+        images = torch.tensor(frame[None, first_row * CELL :], device=device).permute(0, 3, 1, 2) / 127.5 - 1
+        return self._autoencoder.encode(images, torch.tensor([[first_row, 0]], device=device))[0].contiguous()

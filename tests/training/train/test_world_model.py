@@ -1,0 +1,93 @@
+"""`train --preset world-model`, with a random VGG in place of the download."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from hybrid import Action, Game, UserError
+from renderer.conditions.grounding import Grounding
+from renderer.models.latent.conditions import LAYOUT
+from renderer.models.latent.model import LatentModel
+from training import vgg
+from training.record.episode import open_episodes
+from training.record.importing import import_frames
+from training.record.playback import write_video
+from training.train.experiment import Experiment, read_experiment
+from training.train.objectives.transformer import TransformerObjective
+from training.train.trainer import train
+
+SHAPE = {"width": 64, "layers": 1, "cell_width": 16, "context": 3, "table_size": 1024}
+SMALL = {"steps": 8, "batch": 4, "renew_every": 4, "checkpoint_seconds": 0, "transformer": SHAPE}
+
+
+@pytest.fixture(autouse=True)
+def random_vgg(monkeypatch):
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        backbone = vgg.build_vgg16(vgg.RELU3_3).requires_grad_(False)
+    monkeypatch.setattr(vgg, "load_vgg16", lambda last: backbone[: last + 1])
+
+
+@pytest.fixture
+def fit(room, pipeline, tmp_path):
+    """Trains from a model that has only a denoiser."""
+    replace(pipeline.model, dreamer=None, others={}, levels=None).save(tmp_path / "init")
+
+    def fit(name, **changes):
+        own = {"init": str(tmp_path / "init"), "autoencoder_steps": 2, "decoder_steps": 2, "validate_every": 0}
+        experiment = read_experiment(["world-model"]).changed(**SMALL | own | changes)
+        return train(room / "recordings", tmp_path / name, device="cpu", experiment=experiment)
+
+    return fit
+
+
+def test_it_resumes_exactly_among_its_own_rollouts_and_its_map_becomes_home(fit, room, tmp_path, monkeypatch):
+    seen, forward = [], TransformerObjective.forward
+
+    def spy(objective, batch):
+        if len(seen) == 8 + 6:
+            seen.append(None)
+            raise KeyboardInterrupt
+        seen.append(batch)
+        return forward(objective, batch)
+
+    monkeypatch.setattr(TransformerObjective, "forward", spy)
+    unbroken = fit("unbroken", validate_every=8)
+    assert [len(batch.lanes) for batch in seen] == [0] + [2] * 7
+    at_history = np.concatenate([batch.vectors[batch.has_state.numpy() == 0] for batch in seen])
+    of_the_state = [field.name for field in LAYOUT.vector if field.source == "state"]
+    assert len(at_history) and not any(at_history[:, LAYOUT[name]].any() for name in of_the_state)
+    with pytest.raises(KeyboardInterrupt):
+        fit("broken")
+    assert fit("broken").identity == unbroken.identity and len(seen) == 8 + 7 + 2
+    with Game(wad=room / "room.wad", engine="native", model=tmp_path / "unbroken", grounding="state") as game:
+        game.step(Action())
+        assert "Transformer" in game.drawing.path and not game.stream.home_notice(game.state.level)
+
+
+def test_the_decoders_stage_leaves_the_latents_as_the_transformer_learned_them(fit):
+    before, after = (fit(f"{steps}", steps=0, decoder_steps=steps).others["autoencoder"] for steps in (0, 2))
+    images = torch.rand(1, 3, 240, 320)
+    assert torch.equal(latents := before.encode(images), after.encode(images))
+    assert not torch.equal(before.decode(latents), after.decode(latents))
+
+
+def test_imported_frames_train_the_history_level_alone(room, tmp_path):
+    (episode,) = open_episodes(room / "recordings")
+    write_video(episode, tmp_path / "film.mp4")
+    (tmp_path / "actions.csv").write_text("turn\n" + "5\n" * 40)
+    import_frames(tmp_path / "film.mp4", tmp_path / "actions.csv", tmp_path / "imported")
+    model = train(tmp_path / "imported", tmp_path / "model", experiment=Experiment(**SMALL | {"steps": 2}))
+    assert LatentModel.levels_of(model.others["transformer"]) == [Grounding.HISTORY]
+    with Game(wad=room / "room.wad", engine="native", model=tmp_path / "model", grounding="history") as game:
+        game.step(Action()), game.step(Action())
+        assert "Transformer" in game.drawing.path
+    with pytest.raises(UserError, match="Only the history level can be trained"):
+        train(tmp_path / "imported", tmp_path / "other", experiment=Experiment(levels={"state": 1}))
+
+
+def test_a_transformer_needs_an_autoencoder(fit):
+    with pytest.raises(UserError, match="autoencoder before transformer"):
+        fit("model", stages=["transformer"], autoencoder_steps=None, decoder_steps=None)

@@ -1,0 +1,145 @@
+"""`drift`: each level on unseen play in the home map, in closed loop, for up to ten minutes."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from logic.world.action import TICS_PER_SECOND, Action
+from logic.world.camera import FOCAL_X, VIEW_HEIGHT
+from renderer.conditions.grounding import Grounding
+from renderer.conditions.history import Frame, Tic
+from renderer.models.latent.model import LatentModel
+from renderer.stream import predict_frame
+from training.evaluation import metrics
+from training.evaluation.baselines import COPY_LAST, FROZEN, GREY, GREY_FRAME, MOSAIC, mosaic
+from training.evaluation.clips import TRUTH, as_clip, sheet
+from training.evaluation.lpips import load_lpips
+from training.evaluation.record_walks import HOME_MAP, WALK_MINUTES, walk_file
+from training.evaluation.returns import Returns
+from training.evaluation.rollout import Rollout, frames_of
+from training.evaluation.scores import Scores
+from training.evaluation.settings import EvalConfig, Setting
+from training.evaluation.suites import control
+from training.evaluation.suites.counters import CounterScorer
+
+MINUTE, TEN_MINUTES, FORCED, RETURNS, COUNTERS, HIDING, CONTROL = (
+    f"drift, at home: {part}"
+    for part in ("3 s to a minute", "ten minutes", "teacher-forced", "returns", "counters", "hiding a field", "control")
+)
+AUTOENCODER = "the autoencoder alone"
+EPISODES = (*(f"walk {n}" for n in range(len(WALK_MINUTES))), *(f"control {n}" for n in range(len(WALK_MINUTES))))
+HIDDEN = {"pose": ("pose",), "map": ("map", "rays"), "map's name": ("map",), "counters": ("counters",)}
+_MINUTE, _SETTLING, _HIDING_TICS = 60 * TICS_PER_SECOND, 3 * TICS_PER_SECOND, 20 * TICS_PER_SECOND
+_SCORE_EVERY, _FORCED_EVERY, _LPIPS_EVERY = 7, 14, 280  # tics
+_TURN, _TURN_TICS = 3.5, 4
+_TURN_WINDOW = np.s_[: VIEW_HEIGHT * 5 // 8, 100:220]  # above the weapon, and where a turn is nearly a shift
+
+
+def run(config: EvalConfig, episode: str) -> Scores:
+    kind, number = episode.split()
+    if kind == "control":
+        return control.run(config, HOME_MAP, walk_file(int(number)), Scores(episode), CONTROL)
+    with Rollout(config, HOME_MAP, actions=walk_file(int(number))) as rollout:
+        return _Walk(config, rollout, Scores(episode)).play(WALK_MINUTES[int(number)])
+
+
+class _Walk:
+    def __init__(self, config: EvalConfig, rollout: Rollout, scores: Scores) -> None:
+        self._config, self._rollout, self._scores, self._returns = config, rollout, scores, Returns()
+        self._minute, self._first = config.scaled(_MINUTE, least=_FORCED_EVERY), rollout.truth
+        self._counters, self._hiding = CounterScorer(config, rollout, scores, COUNTERS), list[str]()
+        plain = [each for each in config.settings if not each.repair and each.grounding == Grounding.HISTORY]
+        self._forced = {each.name: rollout.open_stream(each) for each in plain}
+        models = [stream.model for stream in rollout.streams.values()]
+        self._latent_model = next((each for each in models if isinstance(each, LatentModel)), None)
+        if (state := Setting(Grounding.STATE)) in config.settings and self._latent_model:
+            for name, fields in HIDDEN.items():
+                self._hiding.append(row := f"state without the {name}")
+                rollout.streams[row] = rollout.open_stream(replace(state, hidden=fields))
+
+    def play(self, minutes: int) -> Scores:
+        rollout, sheets = self._rollout, []
+        for tic, (action, commands) in enumerate(rollout.script(minutes * self._minute), 1):
+            if tic > self._config.scaled(_HIDING_TICS):
+                rollout.streams = {row: each for row, each in rollout.streams.items() if row not in self._hiding}
+            drawings = rollout.step(action, commands)
+            drawn, truth = frames_of(drawings), rollout.truth
+            hiding = {row: drawn.pop(row) for row in self._hiding if row in drawn}
+            pictures = drawn | {GREY: GREY_FRAME, FROZEN: self._first}
+            self._returns.add_tic(rollout.state, truth, pictures)
+            if tic <= self._minute:
+                self._counters.score_tic(action, drawings)
+                self._score_forced(tic, Tic(rollout.state, action, next(iter(drawings.values())).gbuffer))
+            if tic % _SCORE_EVERY == 0:
+                if self._config.scaled(_SETTLING) <= tic <= self._minute:
+                    self._score(MINUTE, pictures | {COPY_LAST: rollout.last_truth, MOSAIC: mosaic(truth)}, tic)
+                    self._score(HIDING, hiding and {"state": drawn["state"]} | hiding, tic, with_lpips=False)
+                for row, picture in pictures.items() if minutes > 1 else ():
+                    self._score_long(row, picture, tic, minutes)
+            if tic % max(minutes * self._minute // 10, 1) == 0:
+                sheets.append(sheet({f"{TRUTH} at {tic // TICS_PER_SECOND} s": truth} | drawn))
+        self._scores.clips[f"drift: {self._scores.episode}"] = as_clip(sheets, TICS_PER_SECOND)
+        self._finish(minutes)
+        return self._scores
+
+    def _score(self, table: str, pictures: dict[str, Frame], tic: int, with_lpips: bool = True) -> None:
+        truth, add = self._rollout.truth, self._scores.add
+        for row, picture in pictures.items():
+            add(table, row, "psnr", metrics.psnr(picture, truth), tic)
+            add(table, row, "edge energy", metrics.edge_energy(picture, truth), tic)
+        if with_lpips and self._config.features and tic % _LPIPS_EVERY == 0:
+            lpips = load_lpips()
+            true_activations = lpips.activations(truth[:VIEW_HEIGHT])
+            for row, picture in pictures.items():
+                add(
+                    table, row, "lpips", lpips.distance(lpips.activations(picture[:VIEW_HEIGHT]), true_activations), tic
+                )
+
+    def _score_long(self, row: str, picture: Frame, tic: int, minutes: int) -> None:
+        truth, minute = self._rollout.truth, (tic - 1) // self._minute + 1
+        self._scores.add(TEN_MINUTES, row, "psnr", figure := metrics.psnr(picture, truth), tic)
+        self._scores.add(TEN_MINUTES, row, "edge energy", edges := metrics.edge_energy(picture, truth), tic)
+        if minute in (1, minutes):
+            self._scores.add(TEN_MINUTES, row, f"psnr, minute {minute}", figure)
+            self._scores.add(TEN_MINUTES, row, f"edge energy, minute {minute}", edges)
+
+    @torch.inference_mode()
+    def _score_forced(self, count: int, tic: Tic) -> None:
+        rollout = self._rollout
+        if count % _FORCED_EVERY == 0:
+            pictures = {row: predict_frame(stream, tic).frame for row, stream in self._forced.items()}
+            self._score(FORCED, pictures | {COPY_LAST: rollout.last_truth}, count, with_lpips=False)
+            if model := self._latent_model:
+                (history := model.open_history()).push(rollout.truth, tic, real=True)
+                self._score(FORCED, {AUTOENCODER: model.decode(history.latents[0][None])[0].cpu().numpy()}, count)
+        for stream in self._forced.values():
+            stream.show(rollout.truth, tic)
+
+    def _finish(self, minutes: int) -> None:
+        rollout, add = self._rollout, self._scores.add
+        for row, seconds, is_right in self._returns.verdicts():
+            add(RETURNS, row, f"% in the right place, after {seconds} s", 100 * is_right)
+        for row, stream in rollout.streams.items():
+            add(MINUTE, row, "restarts a minute", stream.restarts / minutes)
+        before = frames_of([rollout.step(Action()) for _ in range(TICS_PER_SECOND // 2)][-1])
+        for turn in (_TURN, -_TURN, -_TURN, _TURN):
+            after = frames_of([rollout.step(Action(turn=turn)) for _ in range(_TURN_TICS)][-1])
+            for row, frame in after.items():
+                add(
+                    MINUTE,
+                    row,
+                    "% turns the right way at the end",
+                    100 * has_turned(before[row], frame, turn * _TURN_TICS),
+                )
+                add(MINUTE, row, "edge energy at the end", metrics.edge_energy(frame, rollout.truth))
+            before = after
+
+
+def has_turned(before: Frame, after: Frame, degrees: float) -> bool:
+    """Whether `after` is nearer to `before` shifted as this turn shifts it, than to it unshifted or shifted back."""
+    shift = round(FOCAL_X * np.tan(np.radians(degrees)))
+    right, *wrong = (
+        metrics.squared_error(after[_TURN_WINDOW], np.roll(before, way * shift, 1)[_TURN_WINDOW]) for way in (1, 0, -1)
+    )
+    return right < min(wrong)
