@@ -80,9 +80,9 @@ class Rollout:
         drawings = self.pipeline.draw(streams, [self.state] * len(streams), [action] * len(streams))
         return dict(zip(self.streams, drawings, strict=True))
 
-    def show(self, action: Action) -> None:
+    def show(self, action: Action, commands: Sequence[str] = ()) -> None:
         """Plays a tic, and gives every stream ViZDoom's frame as history."""
-        self.skip(action)
+        self.skip(action, commands)
         gbuffer = self.pipeline.rasterizer.draw(self.state)
         for stream in self.streams.values():
             stream.show(self.truth, Tic(self.state, action, gbuffer))

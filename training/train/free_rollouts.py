@@ -13,8 +13,9 @@ from renderer.models.latent.autoencoder import COLOURS, DETAIL_RMS, VIEW_ROWS
 
 _STEADY, _EDGES, _ERROR_FLOOR = 2.0, 40.0, 0.03  # the two losses' weights; the squared error that counts as small
 _WEAPON, _STATUS_BAR = np.s_[..., 18:VIEW_ROWS, 17:23], np.s_[..., VIEW_ROWS:, :]  # cells
+_AROUND_WEAPON = np.s_[..., 16:VIEW_ROWS, 13:27]  # it stands still too, or each turn would leave a trail of weapons
 _ROW_PULL, _WEAPON_PULL, _BAR_PULL = 0.05, 0.3, 0.02  # how far each goes towards the recorded frame in a tic
-_WEAPON_WEIGHT = 3.0
+_WEAPON_WEIGHT = 2.0
 _EDGE_BLOCKS = ((1, 1), (2, 2), (4, 4))  # cells, down and across
 _UPRIGHT_BLOCKS = ((8, 1), (8, 3))  # for the corners of walls, without which a turn would show nothing
 
@@ -27,12 +28,15 @@ def free_rollout_losses(drawn: Tensor, moved: Tensor, last: Tensor, recorded: Te
     """
     drawn, moved = drawn - moved + moved.detach(), moved.detach()  # only real frames teach the flow
     target, weights = moved + _ROW_PULL * (recorded - moved).mean(3, keepdim=True), torch.ones_like(moved)
-    target[_WEAPON], weights[_WEAPON] = last[_WEAPON].lerp(recorded[_WEAPON], _WEAPON_PULL), _WEAPON_WEIGHT
-    target[_STATUS_BAR] = last[_STATUS_BAR].lerp(recorded[_STATUS_BAR], _BAR_PULL)
+    for part, pull in ((_AROUND_WEAPON, _ROW_PULL), (_WEAPON, _WEAPON_PULL), (_STATUS_BAR, _BAR_PULL)):
+        target[part] = last[part].lerp(recorded[part], pull)
+    weights[_AROUND_WEAPON] = _WEAPON_WEIGHT
     errors = ((drawn - target).square() * weights).mean((1, 2, 3))
+    scenery = drawn.clone()
+    scenery[_AROUND_WEAPON] = recorded[_AROUND_WEAPON]  # edges that were added where nothing moves would pile up
     return {
         "steady": _STEADY * (errors / _ERROR_FLOOR + 1).log(),
-        "edges": _EDGES * (_edge_density(drawn) - _edge_density(recorded).mean(0)).square().mean(1),
+        "edges": _EDGES * (_edge_density(scenery) - _edge_density(recorded).mean(0)).square().mean(1),
     }
 
 

@@ -14,6 +14,7 @@ from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 CELL = 8  # pixels along the side of the square that one latent stands for
 ROWS, VIEW_ROWS, COLUMNS = HEIGHT // CELL, VIEW_HEIGHT // CELL, WIDTH // CELL
 COLOURS = 3  # a latent begins with its cell's mean colour, as luma and two chromas
+BAR_MARGIN = 4  # rows of cells above the status bar that its latents depend on
 DETAIL_RMS = 0.35  # the most that training allows each of its other channels
 GAIN, MEAN_GREY = 4.0, -0.6  # they give Doom's luma a mean near 0 and a spread near 1.5
 GREY_LEVELS = 127.5 / GAIN / math.sqrt(3)  # for each unit of a latent's luma
@@ -33,6 +34,24 @@ class Residual(nn.Module):
         return self.narrow(self.wide(maps).relu_()).add_(maps)
 
 
+class BarDecoder(nn.Module):
+    """Draws the status bar. Its digits are too fine for convolutions that every cell shares, but each cell has few."""
+
+    def __init__(self, channels: int, width: int) -> None:
+        super().__init__()
+        self.read, self.middle = nn.Linear(3 * channels, width), nn.Linear(width, width)
+        self.write = nn.Linear(width, CELL * CELL * 3)
+        self.places = nn.Parameter(0.5 * torch.randn(2, ROWS - VIEW_ROWS, COLUMNS, width))
+        self.background = nn.Parameter(torch.zeros(ROWS - VIEW_ROWS, COLUMNS, CELL * CELL * 3))
+
+    def forward(self, latents: Tensor) -> Tensor:
+        """From the bar's rows of latents to its rows of an image. A cell also reads its neighbours at each side."""
+        beside = functional.pad(latents, (1, 1)).unfold(3, 3, 1).permute(0, 2, 3, 1, 4).flatten(3)
+        hidden = (self.read(3 * beside) + self.places[0]).relu()
+        pixels = self.write((self.middle(hidden) + self.places[1]).relu()) / GAIN + self.background + MEAN_GREY
+        return pixels.unflatten(3, (CELL, CELL, 3)).permute(0, 5, 1, 3, 2, 4).flatten(4).flatten(2, 3)
+
+
 class Autoencoder(ModelMixin, ConfigMixin):
     """Each half is a linear map, which starts as a cosine transform, with a small convolutional network beside it.
 
@@ -41,7 +60,11 @@ class Autoencoder(ModelMixin, ConfigMixin):
 
     @register_to_config
     def __init__(
-        self, channels: int = 10, widths: Sequence[int] = (64, 32, 16), depths: Sequence[int] = (2, 2, 1)
+        self,
+        channels: int = 10,
+        widths: Sequence[int] = (64, 32, 16),
+        depths: Sequence[int] = (2, 2, 1),
+        bar_width: int = 160,
     ) -> None:
         super().__init__()
         coarse, middle, fine = widths
@@ -58,6 +81,7 @@ class Autoencoder(ModelMixin, ConfigMixin):
         for width, depth, finer in zip(widths, depths, (middle, fine, 3), strict=True):
             layers += [*(Residual(width) for _ in range(depth)), nn.ConvTranspose2d(width, finer, 2, 2)]
         self.decode_late = nn.Sequential(*layers)
+        self.decode_bar = BarDecoder(channels, bar_width)
         with torch.no_grad():
             self.encode_linear.weight.copy_(basis[COLOURS:] / CELL)
             self.decode_linear.weight.copy_(basis)
@@ -78,10 +102,14 @@ class Autoencoder(ModelMixin, ConfigMixin):
         return torch.cat([colours, self.encode_linear(images) * (GAIN / CELL) + maps], 1)
 
     def decode(self, latents: Tensor, corners: Tensor | None = None) -> Tensor:
+        """Crops are drawn by the convolutions alone, which is how the encoder learns to describe the status bar too."""
         latents = latents.contiguous(memory_format=torch.channels_last)
         maps = self.decode_early(latents)
         images = self.decode_late(maps + _places(self.decode_places, maps, corners)) + self.decode_linear(latents)
-        return images / GAIN + MEAN_GREY
+        images = images / GAIN + MEAN_GREY
+        if corners is not None:
+            return images
+        return torch.cat([images[:, :, :VIEW_HEIGHT], self.decode_bar(latents[:, :, VIEW_ROWS:])], 2)
 
     def decoder_parameters(self) -> list[nn.Parameter]:
         return [each for name, each in self.named_parameters() if name.startswith("decode_")]

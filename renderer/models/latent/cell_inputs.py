@@ -10,7 +10,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import njit, prange
 from numpy.typing import NDArray
 
 from logic.wad.art import Art
@@ -20,6 +20,7 @@ from renderer.gbuffer.pixels import SHADES, shade_of
 from renderer.gbuffer.status_bar import FACE_COLUMNS, StatusBar
 from renderer.models.latent.autoencoder import CELL, COLUMNS, ROWS, VIEW_ROWS
 from renderer.models.latent.conditions import LAYOUT
+from renderer.threads import follow_torch, signed
 
 _SCALES, _FINEST = (48.0, 16.0), 4.0  # map units between the table's entries on a surface
 _QUARTERS = ((-2, 2), (2, 2), (-2, -2), (2, -2))  # pixels right of and above a cell's middle
@@ -60,8 +61,9 @@ class CellInputs(NamedTuple):
             np.zeros((*shape, GROUPS, CORNERS), np.float32),
         )
         inputs = CellInputs(entries, weights, *(np.zeros((*shape, size), np.float32) for size in (NUMBERS, 4)))
+        follow_torch()
         for vector, *own in zip(vectors, *inputs, strict=True):
-            _fill_view(CellInputs(*own), vector, int(vector[_MAP]) in homes, table_size)
+            _fill_view(own[0], own[1], own[2], own[3], vector, int(vector[_MAP]) in homes, table_size)
             _fill_weapon(CellInputs(*own), vector, table_size)
             _fill_bar(CellInputs(*own), vector, bar, table_size)
         return inputs
@@ -74,31 +76,53 @@ def bar_boxes(art: Art) -> NDArray[np.int32]:
     return np.array([*map(bar.box, bar.cells), face], np.int32)
 
 
+@njit(cache=True, parallel=True)
+def _fill_view(
+    entries: NDArray[np.int32],
+    weights: NDArray[np.float32],
+    numbers: NDArray[np.float32],
+    flows: NDArray[np.float32],
+    vector: NDArray[np.float32],
+    is_home: bool,
+    size: int,
+) -> None:
+    for column in prange(COLUMNS):
+        _fill_column(entries, weights, numbers, flows, signed(column), vector, is_home, size)
+
+
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _fill_view(out: CellInputs, vector: NDArray[np.float32], is_home: bool, size: int) -> None:
+def _fill_column(
+    all_entries: NDArray[np.int32],
+    all_weights: NDArray[np.float32],
+    all_numbers: NDArray[np.float32],
+    all_flows: NDArray[np.float32],
+    column: int,
+    vector: NDArray[np.float32],
+    is_home: bool,
+    size: int,
+) -> None:
     has_pose = vector[_POSE : _POSE + 5].any()
     ahead, aside, rise, turn = vector[_STEP : _STEP + 4].astype(np.float64)
     if not has_pose:
         ahead, aside, rise, turn = _SPEED * vector[_RECENT], _SPEED * vector[_RECENT + 1], 0.0, vector[_TURN]
-    for column in range(COLUMNS):
-        ray, slant = vector[_RAYS + column * fan.RAY_SIZE :][: fan.RAY_SIZE], fan.ray_slant(column)
-        for row in range(VIEW_ROWS):
-            numbers, entries, weights = out.numbers[row, column], out.entries[row, column], out.weights[row, column]
-            slope = (CENTRE_Y - (row + 0.5) * CELL) / FOCAL_Y
-            depth = min(_USUAL_DEPTH, (_USUAL_FLOOR if slope < 0 else _USUAL_CEILING) / slope)
-            if ray[fan.DEPTH]:
-                numbers[IS_GIVEN] = 1
-                _describe_edges(numbers, ray, slope)
-                kind, depth, stop, _ = _land(ray, slope)
-                numbers[_LOG_DEPTH], numbers[_NEARNESS] = math.log(depth / _USUAL_DEPTH), 256 / (64 + depth) - 1
-                numbers[_BRIGHTNESS] = 3 * _brightness(kind, stop, depth) - 1.5
-                numbers[_FACING], numbers[_IS_HOME] = stop[fan.FACING] * (kind == _WALL), is_home and has_pose
-                if is_home and has_pose:
-                    _add_surface(entries, weights, vector, ray, (slant, slope), size)
-                depth = _add_actor(numbers, entries[ACTOR_GROUP], weights[ACTOR_GROUP], ray, slope, depth, size)
-            sight, flows = (slant, slope, depth), out.flows[row, column]
-            _trace_back(flows[2:], numbers, sight, (ahead, aside, 0.0, float(vector[_TURN + 1])))
-            _trace_back(flows, numbers, sight, (ahead, aside, rise, turn))
+    ray, slant = vector[_RAYS + column * fan.RAY_SIZE :][: fan.RAY_SIZE], fan.ray_slant(column)
+    for row in range(VIEW_ROWS):
+        numbers, entries, weights = all_numbers[row, column], all_entries[row, column], all_weights[row, column]
+        slope = (CENTRE_Y - (row + 0.5) * CELL) / FOCAL_Y
+        depth = min(_USUAL_DEPTH, (_USUAL_FLOOR if slope < 0 else _USUAL_CEILING) / slope)
+        if ray[fan.DEPTH]:
+            numbers[IS_GIVEN] = 1
+            _describe_edges(numbers, ray, slope)
+            kind, depth, stop, _ = _land(ray, slope)
+            numbers[_LOG_DEPTH], numbers[_NEARNESS] = math.log(depth / _USUAL_DEPTH), 256 / (64 + depth) - 1
+            numbers[_BRIGHTNESS] = 3 * _brightness(kind, stop, depth) - 1.5
+            numbers[_FACING], numbers[_IS_HOME] = stop[fan.FACING] * (kind == _WALL), is_home and has_pose
+            if is_home and has_pose:
+                _add_surface(entries, weights, vector, ray, (slant, slope), size)
+            depth = _add_actor(numbers, entries[ACTOR_GROUP], weights[ACTOR_GROUP], ray, slope, depth, size)
+        sight, flows = (slant, slope, depth), all_flows[row, column]
+        _trace_back(flows[2:], numbers, sight, (ahead, aside, 0.0, float(vector[_TURN + 1])))
+        _trace_back(flows, numbers, sight, (ahead, aside, rise, turn))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

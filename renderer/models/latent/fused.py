@@ -5,19 +5,21 @@ from numba import njit, prange
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from logic.world.camera import HEIGHT, WIDTH
+from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from renderer.backends.numba.kernels.layers import convolve
-from renderer.backends.numba.kernels.matmul import LANES, Floats, aligned, panels
+from renderer.backends.numba.kernels.matmul import LANES, Floats, panels
 from renderer.conditions.history import Frame
-from renderer.models.latent.autoencoder import CELL, GAIN, MEAN_GREY, Autoencoder, Residual
+from renderer.models.latent.autoencoder import CELL, GAIN, MEAN_GREY, VIEW_ROWS, Autoencoder, Residual
+from renderer.models.sampling import to_bytes
 from renderer.threads import follow_torch
 
 
 class FusedDecoder:
-    """It copies the weights, so it does not follow their training."""
+    """It copies the convolutions' weights, so it does not follow their training. The status bar is left to torch."""
 
     def __init__(self, autoencoder: Autoencoder) -> None:
         self._early, self._linear = _laid_out(autoencoder.decode_early), _laid_out(autoencoder.decode_linear)
+        self._bar = autoencoder.decode_bar
         self._places = autoencoder.decode_places.detach().numpy().copy()
         self._late = [
             [*map(_laid_out, (layer.wide, layer.narrow) if isinstance(layer, Residual) else (layer,))]
@@ -44,6 +46,7 @@ class FusedDecoder:
                     maps = maps.reshape(rows, columns, 2, -1).swapaxes(1, 2).reshape(2 * rows, 2 * columns, -1)
         frame = np.empty((HEIGHT, WIDTH, 3), np.uint8)
         _write_bytes(frame, maps, _convolved(cells, self._linear, 1))
+        frame[VIEW_HEIGHT:] = to_bytes(self._bar(latents[None, :, VIEW_ROWS:]))[0].permute(1, 2, 0).numpy()
         return frame
 
 
@@ -60,13 +63,13 @@ def _laid_out(layer: nn.Module) -> Floats:
 
 
 def _padded(maps: Floats) -> Floats:
-    padded = np.zeros((maps.shape[0] + 2, maps.shape[1] + 2, maps.shape[2]), np.float32)
-    padded[1:-1, 1:-1] = maps
+    padded = np.empty((maps.shape[0] + 2, maps.shape[1] + 2, maps.shape[2]), np.float32)
+    padded[1:-1, 1:-1], padded[[0, -1]], padded[:, [0, -1]] = maps, 0, 0
     return padded
 
 
 def _convolved(source: Floats, weights: Floats, size: int) -> Floats:
-    out = aligned(source.shape[0] + 1 - size, source.shape[1] + 1 - size, len(weights) * LANES)
+    out = np.empty((source.shape[0] + 1 - size, source.shape[1] + 1 - size, len(weights) * LANES), np.float32)
     convolve(out, source, weights, size, 1, False)
     return out
 
@@ -74,7 +77,7 @@ def _convolved(source: Floats, weights: Floats, size: int) -> Floats:
 @njit(cache=True, fastmath=True, parallel=True)
 def _write_bytes(frame: NDArray[np.uint8], fine: Floats, linear: Floats) -> None:
     """`fine` holds squares of 2 pixels a side, and `linear` whole cells."""
-    for row in prange(HEIGHT):
+    for row in prange(VIEW_HEIGHT):
         y = np.intp(row)
         for x in range(WIDTH):
             for channel in range(3):

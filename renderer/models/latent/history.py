@@ -14,11 +14,11 @@ from logic.world.camera import VIEW_HEIGHT
 from logic.world.state import WorldState
 from renderer.conditions.history import Frame, History, Tic
 from renderer.gbuffer.pixels import GBuffer
-from renderer.models.latent.autoencoder import CELL, COLUMNS, ROWS, VIEW_ROWS, Autoencoder
+from renderer.models.latent.autoencoder import BAR_MARGIN, CELL, COLUMNS, ROWS, VIEW_ROWS, Autoencoder
 
 RECENT_ACTIONS = 5
+_REDRAWN = 80  # grey levels; repair touches up some glyph in every frame, and only a changed stroke is worth encoding
 _DECAYS = np.array([0.9, 0.9, 0.7, 0.9, 0.95], np.float32)  # of thrust ahead and aside, of attack twice, and of use
-_BAR_MARGIN = 4  # rows of cells above the status bar that its latents depend on
 
 
 class Prediction(NamedTuple):
@@ -59,8 +59,8 @@ class LatentHistory(History):
             latents = self._encode(frame, 0)
         else:
             latents = prediction.latents.clone(memory_format=torch.contiguous_format)
-            if not np.array_equal(prediction.bar.cpu().numpy(), frame[VIEW_HEIGHT:]):
-                latents[:, VIEW_ROWS:] = self._encode(frame, VIEW_ROWS - _BAR_MARGIN)[:, _BAR_MARGIN:]
+            if abs(prediction.bar.cpu().numpy().astype(np.int16) - frame[VIEW_HEIGHT:]).max() > _REDRAWN:
+                latents[:, VIEW_ROWS:] = self._encode(frame, VIEW_ROWS - BAR_MARGIN)[:, BAR_MARGIN:]
         self._add(latents)
         self.recent_actions = recent_actions(self.recent_actions, tic.action)
 

@@ -4,11 +4,15 @@ Most of a latent says where in its cell the edges lie, so resampling the grid of
 turned into a half-size picture by a linear map, moved there, and turned back.
 """
 
+import numpy as np
 import torch
+from numba import njit, prange
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
 from renderer.models.latent.autoencoder import CELL, COLUMNS, VIEW_ROWS
+from renderer.threads import signed
 
 SIDE = 4  # pixels of the half-size picture along a cell
 FLOW_HINTS, _WINDOW = 4, 5  # numbers a cell; cells along the side of the square that they are fitted over
@@ -48,6 +52,11 @@ class Warp(nn.Module):
         picture with no state to refill it keeps its walls. Above and below, the view is mirrored.
         """
         view, bar = latents.split([VIEW_ROWS, latents.shape[1] - VIEW_ROWS], 1)
+        if latents.is_cpu and torch.is_inference_mode_enabled() and not torch.is_autocast_enabled("cpu"):
+            moved = torch.empty_like(cells := (view @ self.to_pixels).contiguous())
+            for arrays in zip(moved.numpy(), cells.numpy(), flow.contiguous().numpy(), strict=True):
+                _resample(*arrays)
+            return torch.cat([moved @ self.to_latents, bar], 1)
         picture = (
             (view @ self.to_pixels)
             .float()
@@ -67,6 +76,56 @@ class Warp(nn.Module):
         moved = functional.grid_sample(picture, grid, "bilinear", "reflection", align_corners=False)
         cells = moved.unflatten(3, (-1, SIDE)).unflatten(2, (-1, SIDE)).permute(0, 2, 4, 3, 5, 1).flatten(3)
         return torch.cat([(cells @ self.to_latents).float(), bar], 1)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", parallel=True)
+def _resample(moved: NDArray[np.float32], cells: NDArray[np.float32], flow: NDArray[np.float32]) -> None:
+    """The same as `Warp.forward` does to one picture, in one pass, for play on a CPU."""
+    width, height = COLUMNS * SIDE, VIEW_ROWS * SIDE
+    for line in prange(height):
+        y = signed(line)
+        above, below, down = _between((y + 0.5) / SIDE, VIEW_ROWS)
+        for x in range(width):
+            left, right, across = _between((x + 0.5) / SIDE, COLUMNS)
+            u = _blend(
+                flow[above, left, 0], flow[above, right, 0], flow[below, left, 0], flow[below, right, 0], across, down
+            )
+            v = _blend(
+                flow[above, left, 1], flow[above, right, 1], flow[below, left, 1], flow[below, right, 1], across, down
+            )
+            u, v = (x + 0.5 + SIDE * u) * 2 / width - 1, (y + 0.5 + SIDE * v) * 2 / height - 1
+            if abs(u) > 1:
+                u, v = -1 / u, v / abs(u)
+            v = 1 - abs((v + 1) % 4 - 2) if abs(v) > 1 else v
+            (x0, x1, across), (y0, y1, lower) = (
+                _between((u + 1) * width / 2, width),
+                _between((v + 1) * height / 2, height),
+            )
+            for channel in range(3):
+                top, bottom = _pixel(cells, y0, x0, channel), _pixel(cells, y1, x0, channel)
+                value = _blend(
+                    top, _pixel(cells, y0, x1, channel), bottom, _pixel(cells, y1, x1, channel), across, lower
+                )
+                moved[y // SIDE, x // SIDE, 3 * (y % SIDE * SIDE + x % SIDE) + channel] = value
+
+
+@njit(cache=True, fastmath=True)
+def _between(place: float, count: int) -> tuple[int, int, float]:
+    """The two samples whose middles are around a place, and the second one's share."""
+    place = min(max(place - 0.5, 0.0), count - 1.0)
+    first = min(max(int(place), 0), count - 1)
+    return first, min(first + 1, count - 1), place - first
+
+
+@njit(cache=True, fastmath=True)
+def _blend(top_left: float, top_right: float, left: float, right: float, across: float, down: float) -> float:
+    top = top_left + across * (top_right - top_left)
+    return top + down * (left + across * (right - left) - top)
+
+
+@njit(cache=True)
+def _pixel(cells: NDArray[np.float32], y: int, x: int, channel: int) -> float:
+    return cells[y // SIDE, x // SIDE, 3 * (y % SIDE * SIDE + x % SIDE) + channel]
 
 
 def flow_hints(luma: Tensor, expected: Tensor, parallax: Tensor) -> Tensor:

@@ -37,6 +37,14 @@ def test_a_model_of_format_3_paints_and_dreams_as_it_did(tmp_path):
     assert abs(np.array(frames, int)[:, 20:140:4, ::8] - np.load(model / "drawn.npy")).mean() < 0.5
 
 
+@pytest.mark.filterwarnings("ignore:.*learn")
+def test_a_latent_world_model_of_format_3_draws_its_home_as_it_did(tmp_path):
+    model, room = STORED / "format-3-latent.model", write_rooms(tmp_path / "room.wad")
+    with Game(wad=room, engine="native", model=model, grounding="state") as game:
+        frames = [game.step(Action(turn=5)) for _ in range(2)]
+    assert abs(np.array(frames, int)[:, 20:140:4, ::8] - np.load(model / "drawn.npy")).mean() < 0.5
+
+
 def test_rules_of_format_1_play_as_they_did(native):
     engine = native("MAP01", (STORED / "format-1.rules.toml").read_text(encoding="utf-8"))
     run(engine, Action(), 3)

@@ -22,17 +22,22 @@ _BRANCHES = {
 _SNAPSHOTS, _APART, _LEAD_IN, _BRANCH_TICS = 3, 15 * TICS_PER_SECOND, TICS_PER_SECOND, 8
 
 
-def run(
-    config: EvalConfig, map_name: str, actions: Path | None = None, scores: Scores | None = None, table: str = CONTROL
+def run(config: EvalConfig, map_name: str) -> Scores:
+    return measure(config, map_name, None, Scores(map_name), CONTROL)
+
+
+def measure(
+    config: EvalConfig, map_name: str, actions: Path | None, scores: Scores, table: str, is_shown: bool = False
 ) -> Scores:
-    scores, apart = scores or Scores(map_name), config.scaled(_APART)
+    """Each snapshot follows a second of the model's own frames or, if it `is_shown` them, of real ones."""
+    apart = config.scaled(_APART)
     with Rollout(config, map_name, actions=actions) as rollout:
         for action, commands in rollout.script(config.scaled(_SNAPSHOTS) * apart):
             to_go = -(rollout.state.tic + 1) % apart
             if to_go >= _LEAD_IN:
                 rollout.skip(action, commands)
                 continue
-            rollout.step(action, commands)
+            (rollout.show if is_shown else rollout.step)(action, commands)
             if not to_go:
                 _branch(rollout, scores, table)
                 for stream in rollout.streams.values():

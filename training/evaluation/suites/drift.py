@@ -39,7 +39,8 @@ _TURN_WINDOW = np.s_[: VIEW_HEIGHT * 5 // 8, 100:220]  # above the weapon, and w
 def run(config: EvalConfig, episode: str) -> Scores:
     kind, number = episode.split()
     if kind == "control":
-        return control.run(config, HOME_MAP, walk_file(int(number)), Scores(episode), CONTROL)
+        scores = control.measure(config, HOME_MAP, walk_file(int(number)), Scores(episode), CONTROL)
+        return control.measure(config, HOME_MAP, walk_file(int(number)), scores, f"{CONTROL}, after real frames", True)
     with Rollout(config, HOME_MAP, actions=walk_file(int(number))) as rollout:
         return _Walk(config, rollout, Scores(episode)).play(WALK_MINUTES[int(number)])
 

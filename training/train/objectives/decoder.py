@@ -14,7 +14,7 @@ from torch.utils.tensorboard import SummaryWriter
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame
-from renderer.models.latent.autoencoder import CELL, VIEW_ROWS, Autoencoder
+from renderer.models.latent.autoencoder import BAR_MARGIN, CELL, VIEW_ROWS, Autoencoder
 from renderer.models.latent.model import LatentModel
 from renderer.models.latent.transformer import Transformer
 from renderer.stream import draw_frames
@@ -25,9 +25,16 @@ from training.train.objective import Objective
 from training.train.objectives.autoencoder import log_reconstructions, reconstruction_loss
 from training.train.stage import Run, Stage, check_has_autoencoder
 
+_BAR_NOISE, _SMOOTH_SHARE = 0.04, 0.2
 _CROPS_A_FRAME = 10  # how often a frame of a rollout is used
 _PERCEPTUAL, _CONTRAST, _ADVERSARIAL = 3.0, 1.5, 0.15  # the losses' weights
 _PERCEIVED = 12  # the perceptual loss costs the most, so it sees only one crop in this many, and at least one
+
+
+def bar_loss(network: Autoencoder, bars: Tensor, latents: Tensor) -> Tensor:
+    """The noise is about the size of the transformer's errors there."""
+    errors = network.decode_bar(latents + _BAR_NOISE * torch.randn_like(latents)) - bars
+    return (errors.square().mean((1, 2, 3)) + 2e-3).log().mean() / 2
 
 
 class DecoderObjective(Objective):
@@ -49,10 +56,11 @@ class DecoderObjective(Objective):
             for level in (LatentModel.levels_of(transformer) if transformer else ())
             if transformer
         }
+        self._smooth = {name: each.detach().clone() for name, each in network.named_parameters() if each.requires_grad}
         self._round, self._rollouts = -1, list[tuple[Tensor, Frame]]()
 
-    def batch(self, step: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Crops of latents, the recorded crops that they should give, and where those lie."""
+    def batch(self, step: int) -> tuple[Tensor, ...]:
+        """Crops of latents, the recorded crops, and where those lie; then whole status bars, and their latents."""
         experiment, state, network = self._run.experiment, PartialState(), self.network
         random = np.random.default_rng([experiment.seed, step, state.process_index])
         corners = random_corners(random, max(experiment.batch // (2 * state.num_processes), 2))
@@ -70,10 +78,10 @@ class DecoderObjective(Objective):
         with torch.no_grad():
             latents = torch.stack([*crops, *network.encode(real[count:], places[count:].to(network.device))])
         order = torch.from_numpy(random.permutation(len(real)))
-        return latents[order], real[order], places[order].to(network.device)
+        return latents[order], real[order], places[order].to(network.device), *self._status_bars(frames)
 
-    def forward(self, batch: tuple[Tensor, Tensor, Tensor]) -> dict[str, Tensor]:
-        latents, real, corners = batch
+    def forward(self, batch: tuple[Tensor, ...]) -> dict[str, Tensor]:
+        latents, real, corners, bars, bar_latents = batch
         fake, few, half = self.network.decode(latents, corners), math.ceil(len(real) / _PERCEIVED), len(real) // 2
         # In place of the painter's light and nearness, it is told the coarse brightness and where the status bar is.
         light = functional.avg_pool2d(real.mean(1, keepdim=True) + 1, 2 * CELL)
@@ -83,6 +91,7 @@ class DecoderObjective(Objective):
         fooled, discriminator = self.discriminator.hinge_losses(fake[half:], real[half:], given[half:])
         return {
             "log_mse": reconstruction_loss(fake, real, corners),
+            "bar": bar_loss(self.network, bars, bar_latents),
             "perceptual": _PERCEPTUAL * self._perceptual(fake[:few], real[:few]),
             "contrast": _CONTRAST * contrast_loss(fake, real),
             "adversarial": _ADVERSARIAL * fooled,
@@ -99,6 +108,20 @@ class DecoderObjective(Objective):
 
     def validate(self, average: Autoencoder, writer: SummaryWriter, step: int) -> None:
         log_reconstructions(average, self._run, writer, step)
+
+    @torch.no_grad()
+    def finish(self, average: Autoencoder) -> Autoencoder:
+        """Goes a little way back to the weights that it began with, as ESRGAN does: less noise at the same LPIPS."""
+        for name, smooth in self._smooth.items():
+            if not name.startswith("decode_bar"):
+                average.get_parameter(name).lerp_(smooth, _SMOOTH_SHARE)
+        return average
+
+    @torch.no_grad()
+    def _status_bars(self, frames: list[Frame]) -> tuple[Tensor, Tensor]:
+        images = to_images(np.stack(frames)[:, (VIEW_ROWS - BAR_MARGIN) * CELL :], self.network.device)
+        corners = torch.tensor([[VIEW_ROWS - BAR_MARGIN, 0]], device=images.device)
+        return images[:, :, BAR_MARGIN * CELL :], self.network.encode(images, corners)[:, :, BAR_MARGIN:]
 
     def _rollouts_for(self, step: int, count: int) -> list[tuple[Tensor, Frame]]:
         """The latents of short rollouts, each with its recorded frame. They do not depend on the decoder."""

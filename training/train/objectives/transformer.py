@@ -184,13 +184,14 @@ class TransformerStage(Stage):
         autoencoder, start = networks["autoencoder"].requires_grad_(False), networks.get(self.name)
         levels = [each.state(0).level for each in self.run.play if each.has_states and self.run.experiment.state_share]
         about = {"home_maps": {str(map_code(each)): each.name for each in levels}, "knows_state": bool(levels)}
+        frames = random_frames(self.run.play, np.random.default_rng(self.run.experiment.seed), _CALIBRATION_FRAMES)
+        images = to_images(np.stack(frames), self.run.device)
         if start and self._goes_on:
             network = self.run.new_network(Transformer.from_config, config=start.config, **about)
             network.load_state_dict(start.state_dict())
+            network.warp.fit(autoencoder.encode(images), images)  # an earlier stage may have changed the latents
         else:
             network = self.run.new_network(Transformer, channels=autoencoder.channels, **self._shape, **about)
-            frames = random_frames(self.run.play, np.random.default_rng(self.run.experiment.seed), _CALIBRATION_FRAMES)
-            images = to_images(np.stack(frames), self.run.device)
             network.calibrate(autoencoder.encode(images), images)
         teacher_steps = 0 if self._goes_on else math.ceil(self.schedule.steps * _TEACHER_SHARE)
         return TransformerObjective(network, autoencoder, self.run, embedding, teacher_steps)
