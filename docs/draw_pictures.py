@@ -4,9 +4,11 @@ from pathlib import Path
 
 from hybrid import Action, Game
 from logic.bots.explorer import Explorer
+from logic.world.action import TICS_PER_SECOND
 from renderer.conditions.grounding import Grounding
 from training.evaluation.clips import TRUTH, sheet
 from training.evaluation.painter_baselines import GRID_COLOURS, PainterBaselines
+from training.evaluation.record_walks import walk_file
 from training.evaluation.rollout import Rollout, frames_of
 from training.evaluation.settings import DEFAULT, EvalConfig, Setting
 
@@ -35,26 +37,32 @@ def draw_play() -> None:
 
 
 def draw_walk() -> None:
-    leg = [Action(forward=1)] * 40 + [Action()] * 20 + [Action(turn=5)] * 36
-    walk = {"at the start": [Action()], "walked away": leg[:60], "looking back": leg[60:], "back again": leg}
-    rows = {
-        "history": {"grounding": "history", "repair": False},
-        "the painter": {"grounding": "geometry"},
-        "materials": {},
-        "dreamed": {"dream": DREAM},
-    }
+    """On the home map, with no repair."""
+    there, about_turn = [Action(forward=1)] * 60 + [Action()] * 20, [Action(turn=5)] * 36
+    walk = {"the start": [Action()] * 20, "away": there, "back again": about_turn + there + about_turn}
     frames = {}
-    for name, settings in rows.items():
-        with Game("MAP02", **settings) as game:
-            game.engine.step(Action(), ["notarget"])
-            for moment, actions in walk.items():
-                frames[f"{name}: {moment}"] = [game.step(action) for action in actions][-1]
-    sheet(frames).save(DOCS / "walk.webp", quality=90)
+    with Rollout(EvalConfig(), "MAP01", [*map(Setting, Grounding)], ["notarget"]) as rollout:
+        for moment, actions in walk.items():
+            drawn = frames_of([rollout.step(action) for action in actions][-1]) | {TRUTH: rollout.truth}
+            frames |= {f"{name}: {moment}": frame for name, frame in drawn.items()}
+    sheet(frames, columns=5).save(DOCS / "walk.webp", quality=90)
+
+
+def draw_drift() -> None:
+    """One of the drift study's walks, with no repair."""
+    frames = {}
+    with Rollout(EvalConfig(), "MAP01", [*map(Setting, list(Grounding)[:2])], actions=walk_file(1)) as rollout:
+        for tic in rollout.script(60 * TICS_PER_SECOND):
+            drawn = frames_of(rollout.step(*tic)) | {TRUTH: rollout.truth}
+            if (seconds := rollout.state.tic / TICS_PER_SECOND) in (1, 3, 10, 30, 60):
+                frames |= {(name, seconds): frame for name, frame in drawn.items()}
+    in_rows = {f"{name} after {seconds:.0f} s": frames[name, seconds] for name, seconds in sorted(frames)}
+    sheet(in_rows, columns=5).save(DOCS / "drift.webp", quality=90)
 
 
 def draw_levels() -> None:
     settings = [*(Setting(level) for level in list(Grounding)[:3]), DEFAULT]
-    with Rollout(EvalConfig(), "MAP02", settings) as stage:
+    with Rollout(EvalConfig(), "MAP01", settings, actions=walk_file(2)) as stage:
         drawings = [stage.step(*tic) for tic in stage.script(35)][-1]
         pipeline, gbuffer = stage.pipeline, drawings[DEFAULT.name].gbuffer
         grids = PainterBaselines(pipeline.frame_models[Grounding.GEOMETRY], pipeline.art, pipeline.appearance)
@@ -66,4 +74,5 @@ def draw_levels() -> None:
 if __name__ == "__main__":
     draw_play()
     draw_walk()
+    draw_drift()
     draw_levels()

@@ -71,7 +71,8 @@ def assert_alike(pairs):
     for one, other in pairs:
         assert one.path.startswith("numba backend") and other.path.startswith("torch backend")
         assert np.array_equal(one.conditions.vector, other.conditions.vector)
-        assert (np.abs(one.conditions.pixels.astype(int) - other.conditions.pixels) > 2).mean((0, 1)).max() < 0.01
+        differs = np.abs(one.conditions.pixels.astype(int) - other.conditions.pixels) > 2
+        assert differs.mean((0, 1)).max(initial=0) < 0.01
         assert psnr(one.frame, other.frame) > 45 and psnr(one.frame[::-1], other.frame[::-1]) > 45
 
 
@@ -122,6 +123,14 @@ def test_a_stale_counter_is_redrawn_and_a_lost_picture_fails_its_check(blend, re
     pairs, ((ours,), (theirs,)) = play([blend, resident()], [Grounding.STATE], engine, 1, mislead, Action())
     assert_alike(pairs)
     assert ours.repairs == theirs.repairs > 0 and ours.failed_checks == theirs.failed_checks == 1
+
+
+@pytest.mark.parametrize(("precision", "steps"), [(torch.float16, 1), (torch.float32, 2)])
+def test_the_latent_model_draws_both_its_levels_alike(pipeline, resident, engine, precision, steps):
+    levels = [Grounding.HISTORY, Grounding.STATE, Grounding.STATE]
+    pairs, _ = play([pipeline, resident(precision, pipeline)], levels, engine, 3, sampling=Sampling(steps))
+    assert all(other.path.startswith("torch backend") for _, other in pairs)
+    assert min(psnr(one.frame, other.frame) for one, other in pairs) > 40
 
 
 @pytest.mark.parametrize(("precision", "steps"), [(torch.float16, 1), (torch.float32, 2)])
@@ -198,8 +207,11 @@ class NoHostTraffic(TorchDispatchMode):
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="the other tests replay a real graph")
-@pytest.mark.parametrize("fixture", ["blend", "pipeline"])
-def test_a_frame_can_be_recorded_once_and_replayed(request, fixture, resident, engine, monkeypatch):
+@pytest.mark.parametrize(
+    ("fixture", "level"),
+    [("blend", Grounding.GEOMETRY), ("pipeline", Grounding.GEOMETRY), ("pipeline", Grounding.STATE)],
+)
+def test_a_frame_can_be_recorded_once_and_replayed(request, fixture, level, resident, engine, monkeypatch):
     """As in a CUDA graph, no Python runs again, and nothing may pass between the device and the host."""
 
     def as_graph(work, device):
@@ -215,4 +227,4 @@ def test_a_frame_can_be_recorded_once_and_replayed(request, fixture, resident, e
             if hasattr(method, "__wrapped__"):
                 monkeypatch.setattr(owner, name, torch.no_grad()(method.__wrapped__))
     pipeline = request.getfixturevalue(fixture)
-    assert_alike(play([pipeline, resident(like=pipeline)], [Grounding.GEOMETRY], engine, 3)[0])
+    assert_alike(play([pipeline, resident(like=pipeline)], [level], engine, 3)[0])
