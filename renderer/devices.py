@@ -88,9 +88,8 @@ def _draw_frames(pipeline: Pipeline) -> NDArray[np.uint8]:
         second = replace(second, decor=Decor(look="fog 0.5"))
     lowest, frames = {model: level for level, model in reversed(pipeline.frame_models.items())}, []
     for level in lowest.values():
-        stream, twin = pipeline.open_stream(level), pipeline.open_stream(level)
+        stream = pipeline.open_stream(level)
         for state in (first, second):
-            twin.history.past = stream.history.past
-            (drawing,) = pipeline.draw([stream], [state], [action])
-            frames += [drawing.frame, predict_frame(twin, Tic(state, action, drawing.gbuffer)).frame]
+            frames.append(predict_frame(stream, Tic(state, action, pipeline.gbuffer(state))).frame)
+            frames.append(pipeline.draw([stream], [state], [action])[0].frame)
     return np.stack(frames)

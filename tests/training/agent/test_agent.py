@@ -53,7 +53,7 @@ def test_the_suite_passes_the_shipped_agent_and_fails_one_that_only_spins(tmp_pa
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"policy": "best"}, "Choose from: explorer, ppo"),
+        ({"policy": "best"}, "Choose from: explorer, tourist, ppo"),
         ({"train_steps": 5}, "--policy ppo takes"),
         ({"policy": "human"}, "no display"),
         ({"policy": "ppo", "agent": __file__}, "not an agent"),
