@@ -106,6 +106,8 @@ class Stream:
             self.forget()
         elif self.model.spec.pixels and (past.state.decor.camera != camera or (camera == ISOMETRIC and can_restart)):
             self.history.clear()  # history is reprojected in perspective, which an isometric view has not
+        elif self.recovers and can_restart and not past.real and self.model.home_maps_missed(state.level):
+            self.history.clear()  # with no memorised places to hold them, its own frames grow streaks
         elif is_lost and self.recovers and can_restart:
             self.history.clear()
             self.failed_checks, self.restarts = 0, self.restarts + 1

@@ -154,3 +154,8 @@ def test_the_warps_kernel_moves_latents_as_torch_does_also_past_the_edges(pipeli
     with torch.inference_mode():
         by_kernel = warp(latents, flow)
     assert torch.allclose(by_kernel, warp(latents, flow), atol=0.01)
+
+
+def test_away_from_home_a_still_view_does_not_decay(pipeline, start):
+    engine, stream = start("MAP03"), pipeline.open_stream(Grounding.STATE)
+    assert psnr(*(play(pipeline, stream, engine, tics, Action()) for tics in (20, 60))) > 30
