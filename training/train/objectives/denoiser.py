@@ -41,7 +41,7 @@ class DenoiserObjective(Objective):
     def __init__(self, network: Denoiser, run: Run, embedding: TexelEmbedding) -> None:
         super().__init__()
         self.network, self._experiment = network, run.experiment
-        self._dataset = RecordingDataset(run.episodes, embedding)
+        self._dataset = RecordingDataset([each for each in run.episodes if each.has_states], embedding)
         self._validation = RecordingDataset(run.validation, embedding) if run.validation else None
         self.replay = ReplayBuffer(self._dataset, run.experiment, network, run.teacher)
 
