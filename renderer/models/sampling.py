@@ -64,6 +64,11 @@ class Sampling:
         return images
 
 
+def from_bytes(frames: Tensor) -> Tensor:
+    """From (batch, rows, columns, 3) in 0..255 to (batch, 3, rows, columns) in -1..1, still channels last in memory."""
+    return frames.permute(0, 3, 1, 2) / 127.5 - 1
+
+
 def to_bytes(images: Tensor) -> Tensor:
     """From -1..1 to 0..255."""
     return images.mul(127.5).add_(128).clamp_(0, 255).to(torch.uint8)

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from renderer.conditions.history import Frame
 from renderer.models.latent.autoencoder import CELL, COLUMNS, ROWS
+from renderer.models.sampling import from_bytes
 from training.record.episode import Episode
 
 CROP_ROWS, CROP_COLUMNS = 10, 12  # cells
@@ -32,4 +33,4 @@ def crop_frame(frame: Frame, corner: NDArray[np.int64]) -> NDArray[np.uint8]:
 
 
 def to_images(frames: NDArray[np.uint8], device: torch.device) -> Tensor:
-    return torch.from_numpy(frames).to(device).permute(0, 3, 1, 2) / 127.5 - 1
+    return from_bytes(torch.from_numpy(frames).to(device))

@@ -17,7 +17,7 @@ from renderer.models.blend.denoiser import Denoiser
 from renderer.models.blend.fused import FusedDenoiser
 from renderer.models.blend.fused_patches import to_frame
 from renderer.models.guidance import Guidance, GuidanceLike
-from renderer.models.sampling import PURE_NOISE, Denoise, Sampling, to_bytes
+from renderer.models.sampling import PURE_NOISE, Denoise, Sampling, from_bytes, to_bytes
 
 _FRAME = (3, HEIGHT, WIDTH)
 _NOISE_OFFSETS = 1 << 20
@@ -28,7 +28,7 @@ def to_frames(images: Tensor) -> NDArray[np.uint8]:
 
 
 def to_images(frames: Tensor) -> Tensor:
-    return frames.permute(0, 3, 1, 2).contiguous() / 127.5 - 1
+    return from_bytes(frames).contiguous()
 
 
 class Sampler:

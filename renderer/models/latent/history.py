@@ -15,6 +15,7 @@ from logic.world.state import WorldState
 from renderer.conditions.history import Frame, History, Tic
 from renderer.gbuffer.pixels import GBuffer
 from renderer.models.latent.autoencoder import BAR_MARGIN, CELL, COLUMNS, ROWS, VIEW_ROWS, Autoencoder
+from renderer.models.sampling import from_bytes
 
 RECENT_ACTIONS = 5
 _REDRAWN = 80  # grey levels; repair touches up some glyph in every frame, and only a changed stroke is worth encoding
@@ -91,5 +92,5 @@ class LatentHistory(History):
 
     def _encode(self, frame: Frame, first_row: int) -> Tensor:
         device = self._autoencoder.device
-        images = torch.tensor(frame[None, first_row * CELL :], device=device).permute(0, 3, 1, 2) / 127.5 - 1
+        images = from_bytes(torch.tensor(frame[None, first_row * CELL :], device=device))
         return self._autoencoder.encode(images, torch.tensor([[first_row, 0]], device=device))[0].contiguous()
