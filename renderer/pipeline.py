@@ -18,6 +18,8 @@ from renderer.appearance.dreams import Dreams
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.appearance.look_up import Appearance
 from renderer.appearance.memory import SurfaceMemory
+from renderer.appearance.prompts import NO_PROMPTS, PicturePrompts
+from renderer.appearance.tinting import tint_frame
 from renderer.backends.backend import Backend
 from renderer.backends.torch.backend import TorchBackend
 from renderer.conditions.grounding import Grounding
@@ -45,6 +47,7 @@ class Pipeline:
         animate: bool = True,
         learned: TexelEmbedding | None = None,
         rasterizer: Rasterizer | None = None,
+        prompts: PicturePrompts = NO_PROMPTS,
     ) -> None:
         """`learned` is the model's embedding with any add-ons. `animate` is for the default rasteriser, numba's."""
         self.model, self.art = model, art
@@ -53,6 +56,7 @@ class Pipeline:
         self._opengl = self.rasterizer if isinstance(self.rasterizer, GlRasterizer) else None
         follow_torch()
         self.appearance = Appearance(art, learned or model.embedding)
+        self.prompted = self.appearance.with_prompts(prompts) if len(prompts.materials) else None  # for `materials`
         self.frame_models = model.frame_models(art)
         own = [pictures.known for each in self.frame_models.values() if (pictures := each.own_pictures())]
         self.known = np.logical_or.reduce([self.appearance.known, *own])  # by material: some model has learned it
@@ -114,7 +118,12 @@ class Pipeline:
             gbuffers = dict(zip(usual, self.rasterizer.draw_many(usual), strict=True)) if usual else {}
             gbuffers |= {state: self.gbuffer(state) for state in seen if state not in gbuffers}
         tics = [Tic(seen[state], action, gbuffers[state]) for state, action in zip(states, actions, strict=True)]
-        drawings = self._draw_by_model(streams, tics)
+        drawings = [
+            replace(each, frame=tint_frame(each.frame, each.gbuffer))
+            if stream.grounding == Grounding.GEOMETRY
+            else each
+            for each, stream in zip(self._draw_by_model(streams, tics), streams, strict=True)
+        ]
         if not any(map(has_style, seen)):
             self.stopwatch.seconds.pop("look", None)
             return drawings
@@ -158,7 +167,7 @@ class Pipeline:
         return self._counters[model]
 
     def _open_counters(self, model: FrameModel) -> CounterRepair | None:
-        own = model.own_pictures()
+        own = model.own_pictures() or (self.prompted if model.spec.level == Grounding.MATERIALS else None)
         if CounterRepair.can_draw(self.art, pictures := own or self.appearance):
             return CounterRepair(self.art, pictures)
         # A game with a status bar of its own still gets readable counters, in the glyphs that were learned.

@@ -28,7 +28,8 @@ def all_learned(embedding: TexelEmbedding, wads: WadStack, art: Art) -> TexelEmb
     beside = (path.with_suffix(SUFFIX) for path in wads.files)
     paths = [*sorted(add_on_folder().glob(f"[!.]*{SUFFIX}")), *(path for path in beside if path.is_file())]
     sizes = dict(zip(art.hashes.tolist(), (art.shapes["width"] * art.shapes["height"]).tolist(), strict=True))
-    return with_add_ons(embedding, paths, sizes)
+    sizes |= {older: sizes[identity] for older, identity in art.by_older_hash.items()}
+    return with_add_ons(embedding, paths, sizes).renamed(art.by_older_hash)
 
 
 def read_embedding(model: str | Path | None) -> TexelEmbedding:
@@ -45,7 +46,7 @@ def unlearned_art(wads: WadStack, art: Art, level: Level, model: str | Path | No
 
 def unlearned_in(art: Art, level: Level, known: NDArray[np.bool_]) -> list[str]:
     """The level's own walls and flats, and any sprite by its four letters, since a script can bring any in."""
-    used = {art.surface("wall", name) for name in {level.sky}.union(*level.walls)}
+    used = {art.surface("wall", name) for name in {level.info.sky}.union(*level.walls)}
     used |= {art.surface("flat", name) for name in set().union(*level.flats)}
     unknown = [(material, *art.names[material]) for material in np.flatnonzero(art.learnable & ~known).tolist()]
     surfaces = {name for material, _, name in unknown if material in used and material not in art.pins}
@@ -56,4 +57,4 @@ def how_to_learn(wads: WadStack, names: list[str]) -> str:
     listed = ", ".join(names[:_MAX_NAMED]) + (f" and {more} more" if (more := len(names[_MAX_NAMED:])) else "")
     iwad = [] if wads.portable_paths[0] == "freedoom2.wad" else ["--iwad", str(wads.portable_paths[0])]
     command = shlex.join(["hybrid-doom", "learn", *map(str, wads.files[1:]), *iwad])
-    return f"The model has not learned {listed}, so walls are dreamed and sprites are plain. To teach it: {command}"
+    return f"The painter has not learned {listed}, so it dreams walls and leaves sprites plain. To teach it: {command}"

@@ -17,11 +17,14 @@ from hybrid.prompts.request import Scene
 from hybrid.prompts.understanding import understand
 from logic.bots.follower import follow
 from logic.engines.engine import Engine, Progress, closed_on_error
+from logic.engines.exits import map_ahead
 from logic.engines.registry import choose_rules, restore_engine, saved_rules, start_engine
 from logic.io.errors import UserError
 from logic.io.limits import check_seed, check_skill
 from logic.rules.loader import RulesFile
+from logic.wad.art import Art
 from logic.wad.level import read_level
+from logic.wad.order import start_after_the_end
 from logic.wad.stack import AddOns, WadStack
 from logic.world.action import Action
 from logic.world.decor import Decor, is_decor, is_level_wide
@@ -74,6 +77,7 @@ class Game:
         self._lasting_decor: Mapping[str, str] = {}  # by edit path, the decor that is kept from level to level
         self._undo_stack: tuple[_BeforePrompt, ...] = ()
         self._is_closed = False
+        self._named: frozenset[str] = frozenset()  # what it has warned that it ignores
         self._engine = start_engine(self.wads, stream.art, level, skill, seed, rules)
         self.stream = self._start_level(self.wads, self._engine, stream)
 
@@ -130,6 +134,7 @@ class Game:
     @grounding.setter
     def grounding(self, name: str) -> None:
         self.stream.grounding = name
+        self.stream.warn_of_unlearned_art(self.wads, self.state.level)
 
     @property
     def dream(self) -> int | None:
@@ -222,11 +227,16 @@ class Game:
         rules = self.rules if engine is None else choose_rules(engine, None) and (self.rules or RulesFile())
         self._enter(self.wads, start_engine(self.wads, self.stream.art, level, skill, seed, rules), self.stream)
 
+    @property
+    def map_ahead(self) -> str | None:
+        """The map that the exit leads to, or None if it ends the game."""
+        return map_ahead(self.wads, self.state, self.engine.took_secret_exit())
+
     def next_map(self) -> None:
-        """Goes on to the following map with health, armour, weapons and ammo."""
-        old, player = self.engine, self.state.player
-        level = read_level(self.wads, self.wads.map_after(self.state.map, old.took_secret_exit()))
-        carried = player if player.health else None
+        """Goes on to the following map with health, armour, weapons and ammo. After the end, a new game begins."""
+        old, player, ahead = self.engine, self.state.player, self.map_ahead
+        level = read_level(self.wads, start_after_the_end(self.wads, self.state.map) if ahead is None else ahead)
+        carried = player if player.health and ahead is not None else None
         engine = start_engine(self.wads, self.stream.art, level, old.skill, old.seed, self.rules, carried)
         self._enter(self.wads, engine, self.stream)
 
@@ -240,7 +250,7 @@ class Game:
             rules = RulesFile.read(self.rules.path) if self.rules.path else self.rules
         rules = choose_rules(old.name, rules)
         wads = wads or WadStack(self.wads.files[1:], self.wads.files[0])
-        if [wad.lumps for wad in wads.wads] != [wad.lumps for wad in self.wads.wads]:
+        if wads.checksums != self.wads.checksums:
             level = read_level(wads, level.name)
         stream = self.stream.for_wads(self.wads, wads)
         self._enter(wads, old.restarted(wads, stream.art, level, rules), stream)
@@ -327,14 +337,25 @@ class Game:
         """Gives a new engine the lasting decor, and returns a stream that is ready to draw its level."""
         level = engine.level
         with closed_on_error(engine):
-            stream.warn_of_missing_art(wads, level)
-            if engine.undrawn:
-                warnings.warn(f"{level.name} has what is not drawn: {', '.join(engine.undrawn)}.", stacklevel=1)
+            self._warn_of_what_is_left_out(engine, stream.art)
+            stream.warn_of_unlearned_art(wads, level)
             engine.redecorate(engine.state.decor.after(_as_edits(self._lasting_decor), level.sizes))
             triggers = [each for each in engine.rules.triggers if each.map in ("", level.name.lower())]
             for edit in (edit for trigger in triggers for edit in trigger.do):
                 stream.prepare_for([edit], level)
             return stream.started(engine.state, engine.seed)
+
+    def _warn_of_what_is_left_out(self, engine: Engine, art: Art) -> None:
+        """Each thing is named once, although much of it belongs to a mod and not to one map."""
+        name, ignoring = engine.level.name, "is not drawn" if engine.rules_file is None else "the native engine ignores"
+        for heading, names, between in (
+            (f"{name} uses textures that no WAD has", art.missing_from(engine.level), ", "),
+            ("These pictures are damaged, too large or absent", art.unreadable, ", "),
+            (f"{name} has what {ignoring}", engine.ignored, "; "),
+        ):
+            if new := [each for each in names if each not in self._named]:
+                warnings.warn(f"{heading}: {between.join(new)}.", stacklevel=1)
+                self._named |= {*new}
 
     def _open_snapshot(self, saved: Snapshot) -> tuple[WadStack, Engine, RenderStream]:
         """Builds the parts of a saved game, and changes nothing in this one."""

@@ -3,17 +3,21 @@
 import copy
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from hybrid.game.add_ons import all_learned, how_to_learn, unlearned_in
+from hybrid.game.hud import Hud
 from hybrid.game.rasterizers import open_rasterizer
 from hybrid.prompts.footage import Source, last_frames
 from logic.io.errors import UserError
 from logic.io.limits import check_seed
 from logic.wad.art import Art
+from logic.wad.catalogue import Catalogue
 from logic.wad.level import Level
 from logic.wad.stack import WadStack
 from logic.world.action import Action
@@ -23,6 +27,7 @@ from logic.world.state import WorldState
 from logic.world.view import with_body
 from renderer.appearance.dreams import Progress, show_progress
 from renderer.appearance.look_up import Appearance
+from renderer.appearance.prompts import PicturePrompts
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame, Tic
 from renderer.devices import load_model
@@ -64,7 +69,7 @@ class RenderStream:
         folder = model if isinstance(model, str | Path) else None
         self._own_model = None if model is None or folder is not None else as_frame_model(model)
         self.model_folder = str(Path(folder).expanduser().absolute()) if folder else None
-        self.pipeline = _open_pipeline(load_model(folder, device), wads, rasterizer)
+        self.pipeline, self._hud = _open_art(load_model(folder, device), wads, rasterizer)
         self.dream_progress: Progress = show_progress  # wraps the tiles that have to be dreamed
         self.drawing: Drawing | None = None  # the latest frame, with the G-buffer and conditions that it came from
         self.rerolls: dict[int, int] = {}  # by material, the seed that it is dreamed from in place of `dream`
@@ -72,6 +77,7 @@ class RenderStream:
         # What the appearance has tiles for: materials that edits brought in, and those made from words or pictures.
         self._changed_materials: frozenset[int] = frozenset()
         self._decor_materials: tuple = ()
+        self._has_prompts = False
 
     @property
     def art(self) -> Art:
@@ -133,12 +139,15 @@ class RenderStream:
             raise UserError("Only a game and its forks can be drawn together.")
         for each, state in zip(streams, states, strict=True):
             has_tiles = pipeline.rasterizer.changed_materials(state) <= each._changed_materials
-            if not has_tiles or state.decor.materials != each._decor_materials:
+            is_current = state.decor.materials == each._decor_materials and each._has_prompts == each._takes_prompts
+            if not (has_tiles and is_current):
                 each._update_appearance(state, each.dream, each.rerolls)
         drawings = pipeline.draw([each._stream for each in streams], states, actions)
-        for each, drawing in zip(streams, drawings, strict=True):
-            each.drawing = drawing
-        return [drawing.frame.copy() for drawing in drawings]  # the originals are the model's history
+        frames = []
+        for each, drawing, state in zip(streams, drawings, states, strict=True):
+            each.drawing = replace(drawing, frame=each._hud.over(drawing.frame, state))
+            frames.append(each.drawing.frame.copy())  # the original may be the model's history
+        return frames
 
     def open_preview(self) -> Callable[[WorldState], Frame]:
         """Returns a function that draws any state of this level, and leaves this stream's history and memory alone."""
@@ -177,18 +186,18 @@ class RenderStream:
         if wanted := [edit for edit in edits if is_decor(edit) and edit.set]:
             self.pipeline.prepare_for(Decor().after(wanted, level.sizes))
 
-    def warn_of_missing_art(self, wads: WadStack, level: Level) -> None:
-        if missing := self.art.missing_from(level):
-            warnings.warn(f"{level.name} uses textures that no WAD has: {', '.join(missing)}.", stacklevel=1)
-        if unlearned := unlearned_in(self.art, level, self.pipeline.known):
+    def warn_of_unlearned_art(self, wads: WadStack, level: Level) -> None:
+        if self._stream.grounding == Grounding.GEOMETRY and (
+            unlearned := unlearned_in(self.art, level, self.pipeline.known)
+        ):
             warnings.warn(how_to_learn(wads, unlearned), stacklevel=1)
 
     def for_wads(self, old: WadStack, new: WadStack) -> Self:
         """This stream if the new WADs hold the same art. Otherwise a new one, which must be started or restored."""
-        if [wad.besides_maps for wad in new.wads] == [wad.besides_maps for wad in old.wads]:
+        if new.besides_maps == old.besides_maps and not self.art.lacks_loose_pictures(new):
             return self
         other, pipeline = copy.copy(self), self.pipeline
-        other.pipeline = _open_pipeline(pipeline.model, new, pipeline.rasterizer.name)
+        other.pipeline, other._hud = _open_art(pipeline.model, new, pipeline.rasterizer.name)
         names, ids = self.art.names, other.art.ids
         other.rerolls = {ids[names[each]]: seed for each, seed in self.rerolls.items() if names[each] in ids}
         return other
@@ -232,14 +241,23 @@ class RenderStream:
     def _update_appearance(self, state: WorldState, dream: int | None, rerolls: Mapping[int, int]) -> None:
         """Dreams a tile for each material in the level that needs one."""
         changed = self.pipeline.rasterizer.changed_materials(state)
-        dreamed = self.pipeline.dreams.cover(state.level, dream, self.dream_progress, changed, rerolls)
+        prompted = self.pipeline.prompted if self._takes_prompts else None
+        dreamed = self.pipeline.dreams.cover(state.level, dream, self.dream_progress, changed, rerolls, prompted)
         self._stream.appearance = self.pipeline.dreams.decorate(dreamed, state.decor)
         if self._stream.memory and state.decor.materials != self._decor_materials:
             self._stream.memory.clear()  # a spare material may now stand for another
         self._changed_materials, self._decor_materials = changed, state.decor.materials
+        self._has_prompts = self._takes_prompts
+
+    @property
+    def _takes_prompts(self) -> bool:
+        return self.pipeline.prompted is not None and self._stream.grounding == Grounding.MATERIALS
 
 
-def _open_pipeline(model: Model, wads: WadStack, rasterizer: str) -> Pipeline:
-    art = Art(wads)
+def _open_art(model: Model, wads: WadStack, rasterizer: str) -> tuple[Pipeline, Hud]:
+    art = Art(wads, catalogue := Catalogue(wads))
+    prompts = PicturePrompts.of(
+        wads, catalogue, art, np.isin(art.hashes, model.embedding.renamed(art.by_older_hash).hashes)
+    )
     learned = all_learned(model.embedding, wads, art)
-    return Pipeline(model, art, learned=learned, rasterizer=open_rasterizer(rasterizer, art))
+    return Pipeline(model, art, True, learned, open_rasterizer(rasterizer, art), prompts), Hud(catalogue)

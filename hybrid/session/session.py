@@ -38,7 +38,6 @@ class Session:
         self._automap, self._agent = Automap(game.state.level), iter(list[Action]())
         self._notices: deque[str] = deque(maxlen=_MAX_NOTICES)
         self._announced: WorldState | None = None  # the latest state whose messages are among the notices
-        self._was_using = False
         self._own_autosave: Path | None = None  # the one that this run wrote, or went on from
         self._recent_states: deque[WorldState] = deque(maxlen=REWIND_SECONDS * TICS_PER_SECOND)
         self._draw_past: Callable[[WorldState], Frame] | None = None  # set while rewinding
@@ -74,8 +73,7 @@ class Session:
         self.timeline.play(action)
         if self.demo:
             self.demo.after_tic(action)
-        self._collect_messages(action.use and not self._was_using)
-        self._was_using = action.use
+        self._collect_messages()
         if self.game.state.tic % _AUTOSAVE_TICS == 0:
             self.autosave()
 
@@ -85,7 +83,7 @@ class Session:
 
     def take_notices(self) -> list[str]:
         """Returns the messages that the player has not been shown yet."""
-        self._collect_messages(False)
+        self._collect_messages()
         return [self._notices.popleft() for _ in range(len(self._notices))]
 
     @property
@@ -144,7 +142,10 @@ class Session:
         """The title of the screen at the end of a level."""
         if self.game.state.outcome == "died":
             return "You died"
-        return f"{self.game.state.map} finished" + ", by a secret exit" * self.game.engine.took_secret_exit()
+        level, is_secret = self.game.state.level, self.game.engine.took_secret_exit()
+        return (
+            f"{level.title} finished" + ", by a secret exit" * is_secret + ". The end" * (self.game.map_ahead is None)
+        )
 
     def tally(self) -> dict[str, str]:
         """The rows of the screen at the end of a level."""
@@ -191,7 +192,8 @@ class Session:
         return None
 
     def _begin_level(self) -> None:
-        self._automap = Automap(self.game.state.level)
+        self._automap = Automap(level := self.game.state.level)
+        self._notices += [f"{level.name}: {level.title}"] * bool(level.info.title)
         self.stop_agent()
 
     def _remember_state(self) -> None:
@@ -204,9 +206,9 @@ class Session:
             states.popleft()
         states.append(state)
 
-    def _collect_messages(self, began_using: bool) -> None:
+    def _collect_messages(self) -> None:
         before, state = self._announced, self.game.state
         follows = before is not None and before.level is state.level and before.tic + 1 == state.tic
         if not before or (before.level, before.tic) != (state.level, state.tic):
-            self._notices += messages(before if follows else None, state, began_using)
+            self._notices += messages(before if follows else None, state)
         self._announced = state

@@ -1,29 +1,26 @@
 """Which of a WAD's tunes goes with a map, as a file that a mixer can play."""
 
-import re
 import struct
 from collections.abc import Iterator
 
+from logic.wad.level import Level
 from logic.wad.stack import WadStack
 
 TITLE, TALLY = ("D_READ_M", "D_INTRO"), ("D_DM2INT", "D_INTER")
-_BY_NUMBER = """RUNNIN STALKS COUNTD BETWEE DOOM THE_DA SHAWN DDTBLU IN_CIT DEAD STLKS2 THEDA2 DOOM2 DDTBL2 RUNNI2 DEAD2
-STLKS3 ROMERO SHAWN2 MESSAG COUNT2 DDTBL3 AMPIE THEDA3 ADRIAN MESSG2 ROMER2 TENSE SHAWN3 OPENIN EVIL ULTIMA"""
 # MIDI's controller for each of MUS's. The first stands for a change of instrument.
 _CONTROLLERS = (0, 0, 1, 7, 10, 11, 91, 93, 64, 67, 120, 123, 126, 127, 121)
 _DRUMS_IN_MUS, _DRUMS_IN_MIDI = 15, 9
 _BEAT = 70  # MUS counts 140 ticks a second, and MIDI's default beat is half a second
 
 
-def tunes_for(map_name: str) -> tuple[str, ...]:
+def tunes_for(level: Level) -> tuple[str, ...]:
     """Returns the names of the lumps that could hold the map's music, the best first."""
-    names, number = _BY_NUMBER.split(), re.fullmatch(r"MAP(\d+)", map_name)
-    return f"D_{map_name}", f"D_{names[(int(number[1]) - 1 if number else 0) % len(names)]}", "D_E1M1"
+    return level.info.music, f"D_{level.name}", "D_RUNNIN", "D_E1M1"
 
 
 def read_tune(wads: WadStack, names: tuple[str, ...]) -> bytes:
     """Returns the music, or nothing if there is none. MUS is converted to MIDI, and other formats stay as they are."""
-    lump = next((wads.lumps[name] for name in names if name in wads.lumps), b"")
+    lump = next(filter(None, map(wads.file, names)), b"")
     if not lump.startswith(b"MUS\x1a"):
         return lump
     track = b"".join(_events(iter(lump[int.from_bytes(lump[6:8], "little") :]))) + b"\x00\xff\x2f\x00"

@@ -3,15 +3,16 @@
 import math
 import re
 import struct
-import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from logic.engines.vizdoom.definitions import Kind, definitions_of
-from logic.wad.stack import WadStack, bundled_file
-from logic.world.state import SLOT_AMMO, WorldState
+from logic.wad.mod.actors import Kind
+from logic.wad.mod.decorate import definitions_of
+from logic.wad.mod.text import builtin_file
+from logic.wad.stack import WadStack
+from logic.world.state import WorldState
 
 _FULL_WITHIN, _SILENT_BEYOND = 160.0, 1200.0  # map units
 _MAX_PAN = 0.75  # the far ear still hears something
@@ -66,7 +67,7 @@ class Listener:
 
     def _from_player(self, before: WorldState, state: WorldState) -> Iterator[str]:
         was, player = before.player, state.player
-        ammo = SLOT_AMMO.get(player.weapon, "")
+        ammo = player.ammo_of(player.weapon_kind)
         if player.weapon_kind in _SHOTS and player.ammo.get(ammo, 0) < was.ammo.get(ammo, 0):
             yield _SHOTS[player.weapon_kind]
         if player.pose.sprite != was.pose.sprite and player.pose.sprite in _SWINGS:
@@ -160,8 +161,8 @@ def place_sound(lump: str, x: float, y: float, state: WorldState) -> Sound:
 
 def _read_sound_names(wads: WadStack) -> dict[str, list[str]]:
     """The lumps behind names such as imp/sight."""
-    with zipfile.ZipFile(bundled_file("vizdoom.pk3")) as archive:
-        table = archive.read("filter/game-doomchex/sndinfo.txt") + b"\n" + wads.lumps.get("SNDINFO", b"")
+    tables = [builtin_file("filter/game-doomchex/sndinfo.txt") or b"", *(data for _, data in wads.named("SNDINFO"))]
+    table = b"\n".join(tables)
     text = re.sub(r"//.*", "", table.decode("latin-1").lower())
     lumps = {name: [lump.upper()] for name, lump in re.findall(r"^([\w/]+)[ \t]+(\w+)", text, re.MULTILINE)}
     for name, variants in re.findall(r"^\$(?:random|alias)\s+(\S+)\s+(\{[^}]*|\S+)", text, re.MULTILINE):

@@ -8,7 +8,7 @@ import numpy as np
 from logic.engines.native.terrain import turn_between
 from logic.world.action import Action
 from logic.world.rays import USE_RANGE, in_sight, walk
-from logic.world.state import SLOT_AMMO, WEAPON_SLOTS, WorldState
+from logic.world.state import WorldState
 
 _CELL = 96  # the cell size of the grid that counts visits
 _LOOK_AHEAD = 512.0
@@ -64,11 +64,8 @@ class Explorer:
             return None
         distance, bearing = target
         error = turn_between(player.angle, bearing)
-        loaded = [
-            WEAPON_SLOTS[kind]
-            for kind in player.weapons
-            if player.ammo.get(SLOT_AMMO.get(WEAPON_SLOTS[kind], ""), 0) > 1
-        ]
+        slots = (player.slot_of(kind) for kind in player.weapons if player.ammo.get(player.ammo_of(kind), 0) > 1)
+        loaded = [slot for slot in slots if 1 <= slot <= 7]
         safe = [slot for slot in loaded if slot != 5 or distance > 200]
         change = max(safe) if safe and player.weapon not in safe and state.tic % 20 == 0 else 0
         forward = 1 if distance > 400 or player.weapon == 1 else -1 if distance < 150 else 0

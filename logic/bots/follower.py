@@ -20,7 +20,7 @@ from logic.rules.schema import Rules
 from logic.wad.art import Art
 from logic.world.action import Action
 from logic.world.rays import BODY_HEIGHT, in_sight
-from logic.world.state import SLOT_AMMO, WEAPON_SLOTS, Actor, WorldState
+from logic.world.state import WEAPON_SLOTS, Actor, WorldState
 
 _TURN = 9.0  # degrees a tic
 _BESIDE = 40.0  # map units between the player's box and a thing's
@@ -87,8 +87,8 @@ class _Follower:
     def _fire(self, step: Step) -> Iterator[Action]:
         for _ in range(int(step.amount)):
             player = self._read().player
-            ammo = SLOT_AMMO.get(player.weapon, "")
-            if ammo and not player.ammo[ammo]:
+            ammo = player.ammo_of(player.weapon_kind)
+            if ammo and not player.ammo.get(ammo):
                 raise UserError(f"it has no {ammo}")
             for _ in range(_PATIENCE if ammo else 1):
                 if self._read().player.ammo.get(ammo, 0) >= player.ammo.get(ammo, 0):

@@ -1,6 +1,5 @@
 """All that is found out about one level, as plain values and as text."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,15 +60,13 @@ class Report:
 
     @property
     def has_faults(self) -> bool:
-        """Whether there is any finding other than the verdict on the exit."""
-        lists = self.unreachable_items, self.missing_textures, self.bare_lines, self.unlearned_art, self.unsupported
+        """Whether there is any finding other than the verdict on the exit. Unlearned art is no fault: it is drawn."""
+        lists = self.unreachable_items, self.missing_textures, self.bare_lines, self.unsupported
         return any(lists) or self.balance.damage < self.balance.health
 
 
 def starting_world(art: Art, level: Level, skill: int = 3, rules: RulesFile | None = None) -> World:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*the native engine ignores")  # the report lists it
-        return NativeEngine(art, level, skill, rules=rules).world
+    return NativeEngine(art, level, skill, rules=rules).world
 
 
 def report_on(world: World, finding: Finding, unlearned: Sequence[str] = ()) -> Report:
@@ -98,7 +95,7 @@ def as_text(report: Report, with_route: bool = False) -> str:
         "unreachable items": _listed([f"{item.kind} ({item.x}, {item.y})" for item in report.unreachable_items]),
         "missing textures": _listed(report.missing_textures),
         "lines with a bare wall": _listed(report.bare_lines),
-        "unlearned art": _listed(report.unlearned_art),
+        "art that the painter has not learned": _listed(report.unlearned_art),
         "unsupported": "; ".join(report.unsupported),
         "monsters": f"{balance.monsters}, with {balance.health:,} health",
         "ammo": f"{balance.damage:,} damage{ratio}" + ". Too little" * (balance.damage < balance.health),

@@ -10,11 +10,13 @@ from logic.rules.kinds import Kind
 from logic.world.edits import Edit
 
 _MOVES_OR_UNLOCKS = re.compile(r"(player|actors\.\d+)\.(v?[xyz]|position|flies|keys\..+)|world\..+")
-_HARMLESS = ("sector special", "thing type", "mirrors")  # without code behind them, they open no way
+# Without code behind them, these open no way.
+_HARMLESS = re.compile("sector special|thing type|mirrors|horizon|sky boxes|transfers|sidedef|lump|TEXTURES|ANIMDEFS")
 
 
 def might_open(world: World) -> list[str]:
-    features = [each for each in unsupported(world) if not each.startswith(_HARMLESS)]
+    features = [each for each in unsupported(world) if not _HARMLESS.match(each)]
+    features += ["conveyors"] * bool(world.level.forces.conveyors) + ["wind"] * world.level.forces.blows
     return [*features, *_triggers(world, range(len(world.terrain.sectors)), counts_wins=True)]
 
 

@@ -47,8 +47,8 @@ class Engine(Protocol):
         """The rules in force. The default rules describe ViZDoom's."""
 
     @property
-    def undrawn(self) -> Sequence[str]:
-        """The level's features that are not drawn, unless the engine warned of them itself when it started."""
+    def ignored(self) -> Sequence[str]:
+        """Names all in the level and its mods that is not played, or not drawn, under this engine."""
 
     def step(self, action: Action) -> WorldState:
         """Plays one tic. Once there is an outcome, the world stands still."""

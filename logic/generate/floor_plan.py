@@ -15,7 +15,7 @@ from logic.generate.blueprint import VOID, Area, Blueprint
 from logic.generate.layout import Layout
 from logic.generate.spec import MAX_ROOMS, LevelSpec, Theme
 from logic.io.errors import UserError
-from logic.wad.art import SKY_FLAT
+from logic.wad.surfaces import SKY_FLAT
 
 Mask = NDArray[np.bool_]
 Labels = NDArray[np.int32]

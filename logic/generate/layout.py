@@ -9,7 +9,7 @@ import numpy as np
 from logic.generate.blueprint import VOID, Area, Blueprint
 from logic.generate.spec import LevelSpec, Theme
 from logic.language.names import KEY_COLOURS
-from logic.wad.art import SKY_FLAT
+from logic.wad.surfaces import SKY_FLAT
 
 Slot = tuple[int, int]  # column and row
 _STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1))

@@ -7,6 +7,7 @@ from logic.io.errors import UserError
 MAX_SEED = 2**32 - 1  # ViZDoom's
 MAX_BYTES, MAX_LUMPS = 512 << 20, 200_000  # of a WAD or a PK3
 MAX_TEXTMAP_BYTES = 32 << 20
+MAX_MOD_TEXT_BYTES, MAX_INCLUDE_DEPTH = 16 << 20, 32  # of all lumps of one kind, such as DECORATE, with their includes
 MAX_LINES, MAX_SECTORS, MAX_THINGS = 100_000, 32_768, 32_768  # of a map, and things also of a running level
 MAX_TEXELS = 400_000_000  # of all pictures together
 MAX_TEXT_BYTES = 1 << 20  # of a file that is typed by hand, such as settings

@@ -143,6 +143,8 @@ def _references(rules: Rules) -> Iterator[tuple[str, str, Iterable[str], str]]:
         kinds += [(f"actors.{name}.{key}", getattr(kind, key)) for key in KIND_KEYS]
         kinds += [(f"actors.{name}.hatches", each) for each in kind.hatches]
     effects = [(f"lines.{number}.does", line.does) for number, line in rules.lines.items()]
+    for key in ("also", "otherwise"):
+        effects += [(f"effects.{name}.{key}", getattr(effect, key)) for name, effect in rules.effects.items()]
     effects += [(f"sector_specials.{number}.does", each.does) for number, each in rules.sector_specials.items()]
     for map_name, bosses in rules.bosses.items():
         kinds += [(f"bosses.{map_name}", name) for name in bosses]

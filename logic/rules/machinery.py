@@ -16,6 +16,7 @@ HEIGHTS = (
     *("floor", "lowest_floor", "highest_floor", "top_floor", "next_floor", "floor_below", "under_ceilings"),
     *("ceiling", "lowest_ceiling", "highest_ceiling", "headroom", "next_ceiling", "ceiling_below", "zero"),
     *("floor_and_texture", "floor_less_texture", "ceiling_and_texture", "ceiling_less_texture"),
+    *("front_floor", "floor_or_ceiling"),
 )
 _COLOURS = ("blue", "yellow", "red")
 # Each lock needs, for every group here, a key whose name begins with one in the group.
@@ -27,7 +28,7 @@ _LOCKS: dict[str, list[tuple[str, ...]]] = {
     "all": [(key,) for key in KEYS],
 }
 _EFFECTS = (
-    *("floor", "ceiling", "stop_floor", "stop_ceiling", "stairs", "donut"),
+    *("floor", "ceiling", "stop_floor", "stop_ceiling", "elevator", "stairs", "donut"),
     *("light", "light_brightest", "light_darkest", "teleport", "exit", "secret_exit", "nothing"),
 )
 
@@ -59,14 +60,18 @@ class Effect(StrictModel):
     rise: f.Distance = 0
     any_flat: bool = False
     silent: bool = False
+    to_line: bool = False
+    reversed: bool = False
     to_id: int = 0
     to_tag: int | None = None
     level: f.Light = 0
     pattern: Name = ""
+    also: Name = ""
+    otherwise: Name = ""
 
     @model_validator(mode="after")
     def _check_path(self) -> Self:
-        if self.type in ("floor", "ceiling") and not self.path:
+        if self.type in ("floor", "ceiling", "elevator") and not self.path:
             raise ValueError("needs a path.")
         return self
 

@@ -3,29 +3,46 @@
 import hashlib
 import re
 import struct
-import zipfile
 import zlib
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from logic.wad.catalogue import Catalogue, Key, names_in_use
+from logic.wad.cycles import Cycles
 from logic.wad.level import Level
-from logic.wad.pictures import FLAT_SIZE, TRANSPARENT, Namespace, Picture, read_palette, read_pictures
-from logic.wad.stack import WadStack, bundled_file, lump_name
+from logic.wad.mod.contents import mod_of
+from logic.wad.pictures import FLAT_SIZE, TRANSPARENT, Namespace, Picture, read_palette
+from logic.wad.stack import WadStack
+from logic.wad.surfaces import SKY_FLAT
 from logic.world.decor import MAX_MATERIALS
 
 NO_MATERIAL = 0
-SKY_FLAT = "F_SKY1"
 SHAPE = np.dtype([("start", "i4"), ("width", "i4"), ("height", "i4"), ("left", "i4"), ("top", "i4")])
 _PIN = re.compile(r"^\s*(wall|flat)\s+(\S+)\s+([0-9]{1,10})\s*$", re.IGNORECASE | re.MULTILINE)
 _STAND_INS = 64  # of each namespace; a name that no WAD defines gets one of these, always the same one
 
 
 def picture_hash(picture: Picture, palette: NDArray[np.uint8]) -> int:
-    """A material's identity: other art under the same name is another material."""
+    """A material's identity: other art under the same name is another material.
+
+    A change to Freedoom's palette makes no other material of a picture that does not use the entries that changed.
+    """
+    if (changed := (palette != stock_palette()).any(1)).any() and not np.append(changed, False)[picture.indices].any():
+        palette = stock_palette()
+    return hash_with_palette(picture, palette)
+
+
+def hash_with_palette(picture: Picture, palette: NDArray[np.uint8]) -> int:
     digest = hashlib.sha256(struct.pack("<2i", *picture.indices.shape) + palette.tobytes())
     digest.update(picture.indices.tobytes())
     return int.from_bytes(digest.digest()[:8], "little", signed=True)
+
+
+@cache
+def stock_palette() -> NDArray[np.uint8]:
+    return read_palette(WadStack())
 
 
 def sprite_keys(names: NDArray[np.bytes_]) -> NDArray[np.int64]:
@@ -36,13 +53,16 @@ def sprite_keys(names: NDArray[np.bytes_]) -> NDArray[np.int64]:
 class Art:
     """The index of a WAD stack's walls, flats and sprites, each under a material id."""
 
-    def __init__(self, wads: WadStack) -> None:
-        pictures: dict[tuple[Namespace, str], Picture] = {
-            ("glyph", "-"): Picture(np.full((1, 1), TRANSPARENT, np.int16))
-        }
-        pictures |= read_pictures(wads)
-        palette = read_palette(wads)
-        hashes = [picture_hash(picture, palette) for picture in pictures.values()]
+    def __init__(self, wads: WadStack, catalogue: Catalogue | None = None) -> None:
+        catalogue = catalogue or Catalogue(wads)
+        pictures: dict[Key, Picture] = {("glyph", "-"): Picture(np.full((1, 1), TRANSPARENT, np.int16))}
+        pictures |= catalogue.pictures
+        hashes = [picture_hash(picture, catalogue.palette) for picture in pictures.values()]
+        # Older models and add-ons know a picture by all of its WAD's palette. This has the identity for each such hash.
+        self.by_older_hash: dict[int, int] = {}
+        if (catalogue.palette != stock_palette()).any():
+            older = (hash_with_palette(picture, catalogue.palette) for picture in pictures.values())
+            self.by_older_hash = dict(zip(older, hashes, strict=True))
         blank = Picture(np.zeros((FLAT_SIZE, FLAT_SIZE), np.int16))
         real = len(pictures)
         stand_ins: tuple[Namespace, ...] = ("wall", "flat")
@@ -60,29 +80,38 @@ class Art:
         self.ids = {key: material for material, key in enumerate(self.names)}
         self.hashes = np.array(hashes, np.int64)
         self.shapes = np.array([(0, *p.indices.shape[::-1], p.left, p.top) for p in pictures.values()], SHAPE)
+        # Texels to a map unit across and down, and 1 if a map gives offsets in map units.
+        self.scales = np.array([(*picture.scale, picture.world_panning) for picture in pictures.values()], np.float64)
         sizes = self.shapes["width"] * self.shapes["height"]
         self.shapes["start"] = np.cumsum(sizes) - sizes
         self.opaque = np.concatenate([picture.indices.ravel() != TRANSPARENT for picture in pictures.values()])
         self.learnable = np.logical_or.reduceat(self.opaque, self.shapes["start"])  # those that show anything
         self.learnable[real:] = False
+        self.unreadable, self._never_drawn = sorted(catalogue.unreadable), {"-", "", *catalogue.never_drawn}
         self._index_sprites()
-        self.animations = self._read_animations(wads)
-        listed = "\n".join(data.decode("latin-1") for wad in wads.wads for name, data in wad.lumps if name == "PINNED")
+        animations = mod_of(wads).animations
+        self.cycles = Cycles(animations.cycles, catalogue.orders, self._find)
+        pairs = ((self._find("wall", name) for name in pair) for pair in animations.switches.items())
+        self._switches = {one: other for one, other in pairs if one and other}
+        listed = "\n".join(data.decode("latin-1") for _, data in wads.named("PINNED"))
         pins = (((space.lower(), name.upper()), int(seed)) for space, name, seed in _PIN.findall(listed))
         # By material: the seed that the editor's user chose for it, while it had no picture.
         self.pins = {self.ids[key]: seed for key, seed in pins if key in self.ids}
 
     def surface(self, namespace: Namespace, name: str) -> int:
         """The material of a wall or flat. As in ZDoom, either may borrow the other's pictures."""
-        if name in ("-", ""):
+        if name in self._never_drawn:
             return NO_MATERIAL
-        found = self.ids.get((namespace, name)) or self.ids.get(("flat" if namespace == "wall" else "wall", name))
-        return found or self.stand_in(namespace, name)
+        return self._find(namespace, name) or self.stand_in(namespace, name)
 
     def missing_from(self, level: Level) -> list[str]:
-        """The names of a level's walls and flats that no WAD defines."""
-        names = {name for names in (*level.walls, *level.flats) for name in names} - {"-", "", SKY_FLAT}
-        return sorted(name for name in names if ("wall", name) not in self.ids and ("flat", name) not in self.ids)
+        """The names of a level's walls, flats and skies that no WAD defines."""
+        return sorted(name for name in level.picture_names - {"-", "", SKY_FLAT} if not self._find("wall", name))
+
+    def lacks_loose_pictures(self, wads: WadStack) -> bool:
+        """Whether changed maps now put a patch or a sprite on a wall, which takes a new `Art`."""
+        absent = (name for name in names_in_use(wads) if not self._find("wall", name))
+        return any(("sprite", name) in self.ids or wads.file(name) for name in absent)
 
     def stand_in(self, namespace: Namespace, name: str) -> int:
         return self.ids[namespace, f"missing {zlib.crc32(name.encode()) % _STAND_INS}"]
@@ -93,9 +122,7 @@ class Art:
 
     def switched(self, material: int) -> int:
         """A switch's other face; any other material is its own."""
-        namespace, name = self.names[material]
-        other = {"SW1": "SW2", "SW2": "SW1"}.get(name[:3])
-        return self.ids.get((namespace, other + name[3:]), material) if other else material
+        return self._switches.get(material, material)
 
     def frames(self, sprites: NDArray[np.bytes_]) -> NDArray[np.int64]:
         """Rows of `views` for names such as TROOA. Row 0 draws nothing."""
@@ -103,8 +130,16 @@ class Art:
         rows = np.searchsorted(self._frame_keys, keys).clip(max=len(self._frame_keys) - 1)
         return np.where(self._frame_keys[rows] == keys, rows, 0)
 
+    @property
+    def frame_names(self) -> NDArray[np.bytes_]:
+        """Those of the rows of `views`."""
+        return self._frame_keys.view("S8")
+
     def front_view(self, sprite: str) -> int:
         return abs(int(self.views[self.frames(np.array([sprite], "S8"))[0], 0]))
+
+    def _find(self, namespace: Namespace, name: str) -> int:
+        return self.ids.get((namespace, name)) or self.ids.get(("flat" if namespace == "wall" else "wall", name), 0)
 
     def _index_sprites(self) -> None:
         views: dict[str, list[int]] = {"": [NO_MATERIAL] * 8}
@@ -121,16 +156,3 @@ class Art:
         order = np.argsort(keys)
         self._frame_keys = keys[order]
         self.views = np.array(list(views.values()), np.int32)[order]  # (frames, 8) materials, negative if mirrored
-
-    def _read_animations(self, wads: WadStack) -> list[tuple[list[int], int]]:
-        """Each cycle of materials, and the tics that a frame of it lasts."""
-        with zipfile.ZipFile(bundled_file("vizdoom.pk3")) as archive:
-            table = wads.lumps.get("ANIMATED") or archive.read("animated.lmp")
-        cycles = []
-        for is_wall, last, first, tics in struct.iter_unpack("<B9s9si", table[: len(table) // 23 * 23]):
-            namespace: Namespace = "wall" if is_wall & 1 else "flat"
-            start, end = (self.ids.get((namespace, lump_name(name))) for name in (first, last))
-            if start and end and tics > 0:
-                step = 1 if end >= start else -1
-                cycles.append((list(range(start, end + step, step)), tics))
-        return cycles

@@ -1,12 +1,9 @@
-"""A WAD's own pictures, colours included.
-
-Play never sees these colours: `Art` keeps only sizes, masks and hashes. The colours serve the gallery levels that
-ViZDoom is recorded in, and the evaluation's baseline.
-"""
+"""A picture with its colours, and the formats that one is stored in."""
 
 import io
+import math
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -16,17 +13,17 @@ from PIL import Image
 
 from logic.io.errors import UserError
 from logic.io.limits import MAX_TEXELS, check_size
-from logic.wad.stack import WadStack, lump_name
+from logic.wad.stack import WadStack
 
 TRANSPARENT = -1
 FLAT_SIZE = 64
 LARGEST_SIDE = 4096
 END_OF_COLUMN = 255
-_GLYPH_PREFIXES = ("STBAR", "STARMS", "STTNUM", "STTPRCNT", "STYSNUM", "STGNUM", "STKEYS", "STF")
+_FLAT_SIDES = (8, 16, 32, 64, 128, 256)
+_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"DDS ")
+_FORMATS = ("PNG", "JPEG", "DDS", "PCX", "TGA")
 
 Namespace = Literal["wall", "flat", "sprite", "glyph"]
-_MARKED: dict[str, Namespace] = {"S": "sprite", "TX": "wall"}
-_PNG = b"\x89PNG"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,109 +33,95 @@ class Picture:
     indices: NDArray[np.int16]  # (height, width) into the palette, or TRANSPARENT
     left: int = 0  # texels from the left edge to the origin
     top: int = 0
+    scale: tuple[float, float] = 1.0, 1.0  # texels to a map unit
+    world_panning: bool = False  # a map gives its offsets in map units, and not in texels
+    true_colours: NDArray[np.uint8] | None = None  # (height, width, 3), where `indices` are only the nearest
 
+    def colours(self, palette: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        return palette[self.indices.clip(0)] if self.true_colours is None else self.true_colours
 
-def read_pictures(wads: WadStack) -> dict[tuple[Namespace, str], Picture]:
-    """Every wall, flat, sprite and status-bar glyph. One that is neither in Doom's format nor a PNG is left out."""
-    pictures: dict[tuple[Namespace, str], Picture] = {}
-    reader = _Reader(wads)
-    try:
-        pictures |= {("wall", name): picture for name, picture in _read_walls(wads, reader).items()}
-    except (struct.error, IndexError) as error:
-        raise UserError(f"{wads.files[-1]}: its list of textures (TEXTURE1, PNAMES) is damaged.") from error
-    for wad in wads.wads:
-        for name, data in wad.between("F"):
-            if flat := reader.flat(data):
-                pictures["flat", name] = flat
-        for marker, namespace in _MARKED.items():
-            for name, data in wad.between(marker):
-                if picture := reader.patch(data):
-                    pictures[namespace, name] = picture
-    for name, data in wads.lumps.items():
-        if name.startswith(_GLYPH_PREFIXES) and (glyph := reader.patch(data)):
-            pictures["glyph", name] = glyph
-    return pictures
+    def at_unit_scale(self) -> "Picture":
+        if self.scale == (1, 1):
+            return self
+        rows, columns = (
+            np.linspace(0, size, min(max(round(size / abs(scale)), 1), LARGEST_SIDE), endpoint=False).astype(int)
+            for size, scale in zip(self.indices.shape, self.scale[::-1], strict=True)
+        )
+        colours = None if self.true_colours is None else self.true_colours[rows[:, None], columns]
+        origin = round(self.left / self.scale[0]), round(self.top / self.scale[1])
+        return Picture(self.indices[rows[:, None], columns], *origin, true_colours=colours)
 
 
 def read_palette(wads: WadStack) -> NDArray[np.uint8]:
+    if len(wads.lumps["PLAYPAL"]) < 768:
+        raise UserError(f"{wads.files[-1]}: its PLAYPAL has fewer than 256 colours.")
     return np.frombuffer(wads.lumps["PLAYPAL"], np.uint8, 768).reshape(256, 3)
 
 
-def _read_walls(wads: WadStack, reader: "_Reader") -> dict[str, Picture]:
-    walls: dict[str, Picture] = {}
-    patches: dict[str, Picture | None] = {}
-    listed = b""
-    for wad in wads.wads:
-        own = dict(wad.lumps)
-        listed = own.get("PNAMES", listed)
-        for table in filter(None, (own.get("TEXTURE2"), own.get("TEXTURE1"))):
-            for start in reversed(struct.unpack_from(f"<{struct.unpack_from('<I', table)[0]}i", table, 4)):
-                name, width, height, count = struct.unpack_from("<8s4xhh4xh", table, start)
-                if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE):
-                    continue
-                canvas = reader.canvas(width, height)
-                for x, y, number in struct.iter_unpack("<hhH4x", table[start + 22 : start + 22 + 10 * count]):
-                    patch_name = lump_name(listed[4 + 8 * number : 12 + 8 * number])
-                    if patch_name not in patches:
-                        patches[patch_name] = reader.patch(wads.lumps.get(patch_name, b""))
-                    if patch := patches[patch_name]:
-                        _paste(canvas, patch.indices, x, y)
-                walls[lump_name(name)] = Picture(canvas)
-    return walls
+def is_picture(data: bytes) -> bool:
+    return data.startswith(_SIGNATURES) or _is_patch(data)
 
 
-@njit(cache=True)
-def _paste(canvas: NDArray[np.int16], patch: NDArray[np.int16], left: int, top: int) -> None:
-    for y in range(max(0, -top), min(patch.shape[0], canvas.shape[0] - top)):
-        for x in range(max(0, -left), min(patch.shape[1], canvas.shape[1] - left)):
-            if patch[y, x] != TRANSPARENT:
-                canvas[top + y, left + x] = patch[y, x]
-
-
-class _Reader:
+class Decoder:
     """Decodes pictures and counts their texels, since a few bytes can ask for a huge picture."""
 
     def __init__(self, wads: WadStack) -> None:
-        self._wads, self._texels = wads, 0
+        self.palette, self._where, self._texels = read_palette(wads), wads.files[-1], 0
+        self._nearest = Image.new("P", (1, 1))
+        self._nearest.putpalette(self.palette.tobytes())
+
+    def count(self, texels: int) -> None:
+        self._texels += texels
+        check_size(self._where, "texels or more", self._texels, MAX_TEXELS)
 
     def canvas(self, width: int, height: int) -> NDArray[np.int16]:
-        self._texels += width * height
-        check_size(self._wads.files[-1], "texels or more", self._texels, MAX_TEXELS)
+        self.count(width * height)
         return np.full((height, width), TRANSPARENT, np.int16)
 
     def flat(self, data: bytes) -> Picture | None:
-        if data.startswith(_PNG):
-            return self._png(data)
-        if len(data) != FLAT_SIZE**2:
-            return None
-        return Picture(np.frombuffer(data, np.uint8).reshape(FLAT_SIZE, -1).astype(np.int16))
+        """As in ZDoom, one of 128 or 256 texels a side covers no more ground than one of 64."""
+        side = math.isqrt(len(data))
+        side = side if side * side == len(data) and side in _FLAT_SIDES else FLAT_SIZE
+        if data.startswith(_SIGNATURES) or (len(data) != side * side and _is_patch(data)) or len(data) < side * side:
+            flat = self.patch(data)
+        else:
+            flat = Picture(np.frombuffer(data, np.uint8, side * side).reshape(side, side).astype(np.int16))
+        if flat and flat.indices.shape in ((128, 128), (256, 256)):
+            scale = len(flat.indices) / FLAT_SIZE
+            return replace(flat, scale=(scale, scale), world_panning=True)
+        return flat
 
     def patch(self, data: bytes) -> Picture | None:
-        if data.startswith(_PNG):
-            return self._png(data)
-        width, height, left, top = struct.unpack_from("<4h", data.ljust(8, b"\0"))
-        if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE and len(data) >= 8 + 4 * width):
-            return None
+        if data.startswith(_SIGNATURES) or not _is_patch(data):
+            return self._image(data)
+        width, height, left, top = struct.unpack_from("<4h", data)
         indices = self.canvas(width, height)
         _read_columns(np.frombuffer(data, np.uint8), np.frombuffer(data, np.uint32, width, 8), indices)
         return Picture(indices, left, top)
 
-    def _png(self, data: bytes) -> Picture | None:
-        """In the nearest colours of the palette, as ViZDoom draws it. ZDoom keeps a sprite's origin in a grAb chunk."""
-        width, height = struct.unpack_from(">2I", data.ljust(24, b"\0"), 16)
-        if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE):
-            return None
-        indices = self.canvas(width, height)
+    def from_colours(self, colours: NDArray[np.uint8], opaque: NDArray[np.bool_]) -> Picture:
+        nearest = Image.fromarray(colours).quantize(palette=self._nearest, dither=Image.Dither.NONE)
+        return Picture(np.where(opaque, np.asarray(nearest), np.int16(TRANSPARENT)), true_colours=colours)
+
+    def _image(self, data: bytes) -> Picture | None:
+        """ZDoom keeps the origin of a PNG in a grAb chunk."""
         try:
-            pixels = np.asarray(Image.open(io.BytesIO(data)).convert("RGBA"))
-        except (OSError, SyntaxError, ValueError):
+            with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+                if max(image.size) > LARGEST_SIDE:
+                    return None
+                self.count(image.width * image.height)
+                pixels = np.asarray(image.convert("RGBA"))
+        except (OSError, SyntaxError, ValueError, NotImplementedError, Image.DecompressionBombError):
             return None
-        opaque, palette = pixels[..., 3] > 127, Image.new("P", (1, 1))
-        palette.putpalette(read_palette(self._wads).tobytes())
-        nearest = Image.fromarray(pixels[..., :3]).quantize(palette=palette, dither=Image.Dither.NONE)
-        indices[opaque] = np.asarray(nearest)[opaque]
-        origin = data.split(b"IDAT")[0].partition(b"grAb")[2].ljust(8, b"\0")
-        return Picture(indices, *struct.unpack_from(">2i", origin))
+        chunk = data.split(b"IDAT")[0].partition(b"grAb")[2] if data.startswith(_SIGNATURES[0]) else b""
+        left, top = np.clip(struct.unpack_from(">2i", chunk.ljust(8, b"\0")), -32768, 32767).tolist()
+        return replace(self.from_colours(pixels[..., :3].copy(), pixels[..., 3] > 127), left=left, top=top)
+
+
+def _is_patch(data: bytes) -> bool:
+    """Doom's own format has no signature, but its first column begins within the lump and after the list of them."""
+    width, height, first = struct.unpack_from("<2h4xI", data[:12].ljust(12, b"\0"))
+    return 0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE and 8 + 4 * width <= first < len(data)
 
 
 @njit(cache=True)

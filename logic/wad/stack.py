@@ -1,20 +1,21 @@
 """WAD files, and the stack of them that a game is played from.
 
-The directory is read here because omgifol opens files for writing, and hides maps that follow an unclosed marker.
+A lump's name means something only within its namespace, which is named here as its folder in a PK3 is.
 """
 
 import hashlib
 import importlib.util
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from logic.io.errors import UserError
 from logic.io.limits import MAX_BYTES, MAX_LUMPS, check_size
-from logic.wad.pk3 import lump_for, read_pk3
+from logic.wad.pk3 import folder_of, inner_path, lump_for, read_pk3
 
 _HEADER = struct.Struct("<4sii")
 _ENTRY = struct.Struct("<ii8s")
@@ -23,7 +24,13 @@ _MAP_LUMPS = re.compile(
 )
 # `upper` alone would turn three letters into capitals that no longer fit a byte of a name.
 _CAPITALS = {code: chr(code).upper() for code in range(256) if chr(code) not in "ßµÿ"}
+_MARKER = re.compile("(FF?|SS?|TX|HI|C|A|V|VX)_(START|END)")
+_MARKED = {"F": "flats", "S": "sprites", "TX": "textures", "HI": "hires", "C": "colormaps", "A": "acs"}
+_MARKED |= {"FF": "flats", "SS": "sprites", "V": "voices", "VX": "voxels"}
+_FOUND_BY_NAME = ("patches", "", "graphics", "music", "sounds")  # a WAD keeps all of these outside its markers
+_FLAT_BYTES = 64 * 64
 
+Lumps = list[tuple[str, bytes]]
 AddOns = str | Path | Sequence[str | Path] | None
 
 
@@ -38,7 +45,12 @@ def lump_name(raw: bytes) -> str:
     return raw.split(b"\0")[0].decode("latin-1").translate(_CAPITALS)
 
 
-def pack_wad(lumps: list[tuple[str, bytes]]) -> bytes:
+def typed_name(text: str) -> str:
+    """A lump's or a picture's name as a text lump spells it."""
+    return text.translate(_CAPITALS)
+
+
+def pack_wad(lumps: Lumps) -> bytes:
     directory, position = [], _HEADER.size
     for name, data in lumps:
         directory.append(_ENTRY.pack(position, len(data), name.encode("latin-1")))
@@ -55,7 +67,7 @@ def _read_file(path: Path) -> bytes:
         raise UserError(f"{path}: cannot read this WAD: {error.strerror}.") from error
 
 
-def _read_lumps(path: Path, data: bytes) -> list[tuple[str, bytes]]:
+def _read_lumps(path: Path, data: bytes) -> Lumps:
     if data[:4] not in (b"IWAD", b"PWAD"):
         raise UserError(f"{path}: is not a WAD: it does not begin with IWAD or PWAD.")
     cut_off = UserError(f"{path}: this WAD is cut off after {len(data)} bytes. Copy or download it again.")
@@ -80,7 +92,10 @@ class Wad:
         self.data = data = _read_file(path) if packed is None else packed
         self.sha256 = hashlib.sha256(data).hexdigest()
         self.is_pk3 = data.startswith(b"PK") and packed is None
-        self.lumps, inner = read_pk3(path, data) if self.is_pk3 else (_read_lumps(path, data), {})
+        files = read_pk3(path, data) if self.is_pk3 else {}
+        inner = {name: held for name, held in files.items() if name.suffix == ".wad"}
+        self.files = {name: held for name, held in files.items() if name not in inner}
+        self.lumps = [] if self.is_pk3 else _read_lumps(path, data)
         self.inner = [Wad(path / name, held) for name, held in inner.items()]
         for name, wad in zip(inner, self.inner, strict=True):
             starts = [at for at, (lump, _) in enumerate(wad.lumps) if at and lump in ("THINGS", "TEXTMAP")]
@@ -103,19 +118,28 @@ class Wad:
             found[name] = own
         return found
 
-    @property
-    def besides_maps(self) -> list[tuple[str, bytes]]:
-        """The lumps that art can come from."""
-        return [(name, data) for name, data in self.lumps if not _MAP_LUMPS.fullmatch(name) and name != "TEXTMAP"]
-
-    def between(self, letter: str) -> Iterator[tuple[str, bytes]]:
-        """The lumps between markers such as S_START (or SS_START) and S_END."""
-        inside = False
+    @cached_property
+    def namespaces(self) -> dict[str, Lumps]:
+        """Its lumps that hold something, apart from those of maps. Those outside any marker or folder are under ""."""
+        found: dict[str, Lumps] = defaultdict(list)
+        for path, data in self.files.items():
+            found[folder_of(path)].append((lump_for(path), data))
+        space, start, in_map = "", 0, False
         for name, data in self.lumps:
-            if name in (f"{letter}_START", f"{letter * 2}_START", f"{letter}_END", f"{letter * 2}_END"):
-                inside = name.endswith("START")
-            elif inside and data:
-                yield name, data
+            in_map = name == "TEXTMAP" or (in_map and name != "ENDMAP")
+            if not (marker := _MARKER.fullmatch(name)):
+                if data and not (in_map or _MAP_LUMPS.fullmatch(name)):
+                    found[space].append((name, data))
+            elif marker[2] == "START" and _MARKED[marker[1]] != space:
+                space = _MARKED[marker[1]]
+                start = len(found[space])
+            elif marker[2] == "END":
+                if name == "F_END" and not found["flats"]:  # old tools wrote no F_START
+                    found["flats"] = [lump for lump in found[""] if len(lump[1]) == _FLAT_BYTES]
+                space = ""
+        if space:  # a marker that is never closed hides nothing
+            found[""] += found[space][start:]
+        return found
 
 
 _read_bundled = cache(Wad)  # an installed IWAD never changes, so games share one copy
@@ -133,9 +157,29 @@ class WadStack:
         opened = [self.iwad, *(Wad(Path(each).expanduser()) for each in given)]
         self.files, self.checksums = [each.path for each in opened], [each.sha256 for each in opened]
         self.wads = [each for file in opened for each in (file, *file.inner)]
-        self.lumps = {name: data for each in self.wads for name, data in each.lumps}
-        if missing := [name for name in ("PLAYPAL", "PNAMES", "TEXTURE1") if name not in dict(self.iwad.lumps)]:
+        # What is looked up by its name alone. A flat or a sprite of the same name is another thing.
+        self.lumps = {
+            name: data for each in self.wads for space in _FOUND_BY_NAME for name, data in each.namespaces[space]
+        }
+        if missing := [
+            name for name in ("PLAYPAL", "PNAMES", "TEXTURE1") if name not in dict(self.iwad.namespaces[""])
+        ]:
             raise UserError(f"{self.iwad.path}: is not an IWAD: it has no {missing[0]}. Give it as the WAD instead.")
+
+    @property
+    def besides_maps(self) -> list[object]:
+        """All that art can come from, for comparing two stacks."""
+        return [{space: lumps for space, lumps in wad.namespaces.items() if lumps} for wad in self.wads]
+
+    def named(self, name: str) -> list[tuple[Wad, bytes]]:
+        """Every lump of a kind that adds to those before it, such as MAPINFO."""
+        return [(wad, data) for wad in self.wads for lump, data in wad.namespaces[""] if lump == name]
+
+    def file(self, typed: str) -> bytes | None:
+        """What a text lump refers to, by its path in a PK3 or by its name as a lump."""
+        path = inner_path(typed)
+        found = (wad.files[path] for wad in reversed(self.wads) if path in wad.files)
+        return next(found, self.lumps.get(typed_name(typed)))
 
     @property
     def portable_paths(self) -> list[str]:
@@ -164,21 +208,6 @@ class WadStack:
                     return proper, wad
         names = ", ".join(self.map_names) or "none"
         raise UserError(f"{self.files[-1].name}: there is no map {name!r}. The maps are: {names}.")
-
-    def map_after(self, name: str, secret: bool = False) -> str:
-        """Where a map's exit leads. After the add-ons' last map, or the IWAD's, play starts over at their first."""
-        name, wad = self.find_map(name)
-        maps = {each for other in ([wad] if wad is self.iwad else self.wads[1:]) for each in other.maps}
-        if secret and (hidden := _SECRET_MAP.get(name, f"{name[:3]}9" if name.startswith("E") else "")) in maps:
-            return hidden
-        if _AFTER_SECRET_MAP.get(name) in maps:
-            return _AFTER_SECRET_MAP[name]
-        order = sorted(each for each in maps if each == name or each not in _AFTER_SECRET_MAP)
-        return order[(order.index(name) + 1) % len(order)]
-
-
-_SECRET_MAP = {"MAP15": "MAP31", "MAP31": "MAP32"}
-_AFTER_SECRET_MAP = {"MAP31": "MAP16", "MAP32": "MAP16", "E1M9": "E1M4", "E2M9": "E2M6", "E3M9": "E3M7", "E4M9": "E4M3"}
 
 
 def _find_iwad(iwad: str | Path | None) -> Path:

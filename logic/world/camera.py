@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 from numba import njit
 
 from logic.world.state import Player
@@ -48,14 +49,17 @@ def sprite_rotation(camera: Camera, x: float, y: float, facing: float) -> int:
 
 @njit(cache=True)
 def place_sprite(
-    camera: Camera, right: float, depth: float, z: float, width: int, left: int, top: int, mirrored: bool
+    camera: Camera, right: float, depth: float, z: float, shape: np.void, mirrored: bool, across: float, down: float
 ) -> tuple[int, int, float, float]:
-    """A billboard's first column, the column after its last, its texel row at screen row 0, and texels a row."""
-    edge = right - (width - left - 1 if mirrored else left)
+    """A billboard's first column, the column after its last, its texel row at screen row 0, and texels a row.
+
+    One texel is `across` map units wide and `down` high.
+    """
+    edge = right - across * (shape["width"] - shape["left"] - 1 if mirrored else shape["left"])
     first = math.floor(CENTRE_X + edge * FOCAL_X / depth)
-    end = math.floor(CENTRE_X + (edge + width) * FOCAL_X / depth)
+    end = math.floor(CENTRE_X + (edge + across * shape["width"]) * FOCAL_X / depth)
     step = depth / FOCAL_Y
-    return first, end, z + top - camera.z + (1 - CENTRE_Y) * step, step
+    return first, end, (z + down * shape["top"] - camera.z + (1 - CENTRE_Y) * step) / down, step / down
 
 
 @njit(cache=True)

@@ -30,7 +30,8 @@ WEAPON_SLOTS = {
 SLOT_AMMO = {2: "bullets", 3: "shells", 4: "bullets", 5: "rockets", 6: "cells", 7: "cells"}
 UNKNOWN_HEALTH = np.iinfo(np.int32).min
 _WARNING_TICS = 128  # a power-up blinks for this long before it ends
-_MAPPINGS = ("variables", "flats", "scales", "walls", "tints")
+_MAPPINGS = ("variables", "flats", "scales", "walls", "tints", "scrolled")
+_PLAYER_MAPPINGS = ("ammo", "max_ammo", "powers", "own_weapons")
 
 Outcome = Literal["died", "exited"]
 
@@ -141,6 +142,15 @@ class WeaponPose:
 
 
 @dataclass(frozen=True)
+class Guise:
+    """How a mod has a kind of actor drawn, apart from its scale and its style."""
+
+    width: float = 1.0  # as a share of what its scale gives
+    translation: tuple[str, ...] = ()  # of the palette, as DECORATE spells it
+    alpha: float | None = None
+
+
+@dataclass(frozen=True)
 class Player:
     x: float
     y: float
@@ -161,10 +171,20 @@ class Player:
     pose: WeaponPose
     hurt: int  # recent damage, fading by one a tic
     bonus: int  # tics left of the moment after a pickup
+    own_weapons: Mapping[str, tuple[int, str]] = field(default_factory=dict)  # slot and ammo, where a mod sets them
 
     def __post_init__(self) -> None:
-        for name in ("ammo", "max_ammo", "powers"):
+        for name in _PLAYER_MAPPINGS:
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
+
+    def slot_of(self, weapon: str) -> int:
+        return self.own_weapons[weapon][0] if weapon in self.own_weapons else WEAPON_SLOTS[weapon]
+
+    def ammo_of(self, weapon: str) -> str:
+        """A key of `ammo`, or nothing."""
+        if weapon in self.own_weapons:
+            return self.own_weapons[weapon][1]
+        return SLOT_AMMO.get(WEAPON_SLOTS.get(weapon, 0), "")
 
     def shows(self, power: str) -> bool:
         """Whether a timed power-up is on this tic: it blinks as it runs out."""
@@ -173,9 +193,7 @@ class Player:
 
     def to_dict(self) -> dict[str, Any]:
         values = {item.name: getattr(self, item.name) for item in fields(self)}
-        return (
-            values | {name: dict(values[name]) for name in ("ammo", "max_ammo", "powers")} | {"pose": asdict(self.pose)}
-        )
+        return values | {name: dict(values[name]) for name in _PLAYER_MAPPINGS} | {"pose": asdict(self.pose)}
 
     @staticmethod
     def from_dict(values: dict[str, Any]) -> "Player":
@@ -183,6 +201,9 @@ class Player:
             "pose": WeaponPose(**values["pose"]),
             "weapons": tuple(values["weapons"]),
             "keys": tuple(values["keys"]),
+            "own_weapons": {
+                name: (int(slot), str(ammo)) for name, (slot, ammo) in values.get("own_weapons", {}).items()
+            },
         }
         return Player(**(values | rebuilt))
 
@@ -215,9 +236,8 @@ class WorldState:
     actors: Table[Actor] = field(repr=False)  # in order of id, without the player
     sectors: Table[Sector] = field(repr=False)  # in WAD order
     switches: tuple[int, ...]  # the lines whose switch shows its other face
-    # Only the native engine tells the rest.
     events: tuple[Event, ...] = ()
-    kills: int | None = None
+    kills: int | None = None  # a recording does not keep the tallies
     items: int | None = None
     secrets: int | None = None
     variables: Mapping[str, float] = field(default_factory=dict)  # the designer's own
@@ -225,10 +245,13 @@ class WorldState:
     scales: Mapping[str, float] = field(default_factory=dict)  # by kind, where it is not drawn at its sprite's size
     walls: Mapping[int, tuple[str, str, str]] = field(default_factory=dict)  # by side: upper, lower, middle, if changed
     tints: Mapping[str, str] = field(default_factory=dict)  # by kind: the colour that it is drawn in
-    decor: Decor = field(default=Decor(), repr=False)  # both engines tell this
+    decor: Decor = field(default=Decor(), repr=False)
+    guises: Mapping[str, Guise] = field(default_factory=dict)  # by kind, where it is not the usual
+    scrolled: Mapping[int, float] = field(default_factory=dict)  # by a scroller's control sector, as scrolling.py says
+    message: str = ""  # that a script has printed, for as long as it is on the screen
 
     def __post_init__(self) -> None:
-        for name in _MAPPINGS:
+        for name in (*_MAPPINGS, "guises"):
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
 
     @property
@@ -256,5 +279,7 @@ class WorldState:
                 "secrets": self.secrets,
                 **{name: dict(getattr(self, name)) for name in _MAPPINGS},
                 "decor": self.decor.to_dict(),
+                "guises": {kind: asdict(guise) for kind, guise in self.guises.items()},
+                "message": self.message,
             }
         )

@@ -22,9 +22,15 @@ def validate_state(state: WorldState) -> WorldState:
     for what, (numbers, count) in indices.items():
         if len(numbers) and not (np.array(numbers).dtype.kind in "iu" and 0 <= min(numbers) <= max(numbers) < count):
             raise ValueError(f"it names {what} that does not exist")
-    if not ({*player.ammo} == {*player.max_ammo} == {*AMMO} and {*player.keys, *player.weapons} <= _BELONGINGS):
+    belongings = {*player.keys, *player.weapons} - player.own_weapons.keys()
+    if not ({*player.ammo} == {*player.max_ammo} >= {*AMMO} and belongings <= _BELONGINGS):
         raise ValueError("its player has an unknown key, weapon or kind of ammo")
     own = [player.x, player.y, player.z, player.eye_z, player.angle, pose.x, pose.y, pose.light, state.clock]
+    own += state.scrolled.values()
+    if not all(
+        0 < scale <= FARTHEST for scale in (*state.scales.values(), *(each.width for each in state.guises.values()))
+    ):
+        raise ValueError("it has a scale that is out of range")
     columns = [*(actors[name] for name in ("x", "y", "z", "angle")), *(sectors[name] for name in SECTOR.names or ())]
     if not (np.abs(np.concatenate([own, *columns])) <= FARTHEST).all():
         raise ValueError("it has a position or a height that is out of range")

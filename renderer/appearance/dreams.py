@@ -50,17 +50,22 @@ class Dreams:
         progress: Progress = show_progress,
         added: Iterable[int] = (),
         rerolls: Mapping[int, int] | None = None,
+        prompted: Appearance | None = None,
     ) -> Appearance:
         """What `level` looks like. Without a `dream`, only what was never learned is dreamed, from seed 0.
 
         `added` are materials that the map did not begin with, and `rerolls` gives some materials seeds of their own.
+        `prompted` is the learned appearance with picture prompts, which then need no dream.
         """
+        base, known = (prompted, prompted.known) if prompted else (self._with_figures, self._known)
         if self._model.dreamer is None:
             if dream is not None:
                 raise UserError("This model has no dreamer, so it cannot dream. Train one with --dream-steps.")
-            return self._with_figures
+            return base
         art, surfaces = self._art, self._surfaces(level, added)
-        wanted = {material for material in surfaces if not self._known[material]}
+        wanted = {material for material in surfaces if not known[material]} | surfaces & art.pins.keys() & {
+            *(rerolls or ())
+        }
         if dream is not None:
             wanted |= {material for material in surfaces - telling_materials(art, level) if is_scenery(art, material)}
         folder = user_cache_path("hybrid-doom") / "dreams" / f"{self._model.identity}-{_RECIPE}"
@@ -79,7 +84,7 @@ class Dreams:
                 make_folder(paths[material].parent)
                 with replacing(paths[material]) as temporary:
                     tiles[material].tofile(temporary)
-        return self._with_figures.with_tiles(tiles) if tiles else self._with_figures
+        return base.with_tiles(tiles) if tiles else base
 
     def decorate(self, appearance: Appearance, decor: Decor) -> Appearance:
         """With the tiles of its materials from words and pictures."""
@@ -113,10 +118,10 @@ class Dreams:
     def _surfaces(self, level: Level, added: Iterable[int]) -> set[int]:
         """Every wall, flat and sky that the level can show, switched and animated ones too."""
         art, (walls, flats) = self._art, self._rasterizer.materials(level)
-        used = {*walls.ravel().tolist(), *flats.ravel().tolist(), art.surface("wall", level.sky), *added}
+        used = {*walls.ravel().tolist(), *flats.ravel().tolist(), art.surface("wall", level.info.sky), *added}
         used = {material for material in used if material > NO_MATERIAL}
         used |= {art.switched(material) for material in used}
-        return used | {frame for cycle, _ in art.animations if used.intersection(cycle) for frame in cycle}
+        return used | art.cycles.frames_of(used)
 
     @cached_property
     def _with_figures(self) -> Appearance:

@@ -1,7 +1,8 @@
 """The learned look of every material: a code for each texel, and each code's colour at each shade."""
 
 import zlib
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,14 @@ class TexelEmbedding:
 
     def by_hash(self) -> dict[int, NDArray[np.uint8]]:
         return dict(zip(self.hashes.tolist(), np.split(self.codes, np.cumsum(self.sizes)), strict=False))
+
+    def renamed(self, new_by_old: Mapping[int, int]) -> "TexelEmbedding":
+        """With other hashes for some materials, unless it has those already."""
+        taken = set(self.hashes.tolist())
+        if not (new := {old: each for old, each in new_by_old.items() if old in taken and each not in taken}):
+            return self
+        latents = {name: {new.get(old, old): grid for old, grid in own.items()} for name, own in self.latents.items()}
+        return replace(self, hashes=np.array([new.get(old, old) for old in self.hashes.tolist()]), latents=latents)
 
     def save(self, path: Path) -> None:
         deflated = np.frombuffer(zlib.compress(self.codes.tobytes(), 9), np.uint8)

@@ -11,6 +11,7 @@ from logic.wad.art import Art
 from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from logic.world.state import Style
 from renderer.appearance.embedding import TexelEmbedding
+from renderer.appearance.prompts import FADING, NO_PROMPTS, PicturePrompts
 from renderer.conditions.pixel_fields import STANDARD
 from renderer.conditions.spec import ON
 from renderer.gbuffer.pixels import SHADES, GBuffer, PixelClass, texel_of
@@ -33,11 +34,13 @@ class Texels(NamedTuple):
     shapes: NDArray[np.void]
     known: NDArray[np.bool_]
     codes: NDArray[np.uint8]
-    colours: NDArray[np.uint8]
+    colours: NDArray[np.uint8]  # (2, SHADES, CODES, 3): for learned texels, and for those of picture prompts
+    first_given: int  # of the codes
+    residuals: NDArray[np.int8]  # one for each texel of the prompts
 
 
 class Appearance:
-    """An embedding laid out for one game's art. It never changes: `hiding` and `with_tiles` give new ones."""
+    """An embedding laid out for one game's art. It never changes: `hiding` and the `with_` methods give new ones."""
 
     def __init__(self, art: Art, embedding: TexelEmbedding) -> None:
         learned, hashes = embedding.by_hash(), art.hashes.tolist()
@@ -47,7 +50,8 @@ class Appearance:
         self.shapes = art.shapes.copy()
         self.shapes["start"] = [starts.get(identity, 0) for identity in hashes]
         self.codes, self.colours = np.array(embedding.codes), embedding.colours
-        self.latents = embedding.latents
+        self.latents, self.prompts, self.first_given = embedding.latents, NO_PROMPTS, len(self.codes)
+        self._both_colours = np.stack([self.colours, NO_PROMPTS.colours])
         self.relight = relight_table(self.colours.mean((1, 2), dtype=np.float32) + 1)
 
     def look_up(self, gbuffer: GBuffer, out: NDArray[np.uint8]) -> bool:
@@ -56,18 +60,33 @@ class Appearance:
 
     @property
     def texels(self) -> Texels:
-        return Texels(self.shapes, self.known, self.codes, self.colours)
+        return Texels(self.shapes, self.known, self.codes, self._both_colours, self.first_given, self.prompts.residuals)
 
     def picture(self, material: int) -> NDArray[np.uint8]:
         """A known material at full brightness."""
         if material in self.pictures:
             return self.pictures[material]
         start, width, height, _, _ = self.shapes[material].item()
-        return self.colours[0][self.codes[start : start + width * height].reshape(height, width)]
+        codes, given = self.codes[start : start + width * height], start - self.first_given
+        if not 0 <= given < len(self.prompts.codes):
+            return self.colours[0][codes.reshape(height, width)]
+        true = self.prompts.colours[0][codes].astype(np.int16) + self.prompts.residuals[given : given + len(codes)]
+        return true.clip(0, 255).astype(np.uint8).reshape(height, width, 3)
 
     def hiding(self, hidden: NDArray[np.bool_]) -> "Appearance":
         other = copy.copy(self)
         other.known = self.known & ~hidden
+        return other
+
+    def with_prompts(self, prompts: PicturePrompts) -> "Appearance":
+        """They take the place of whatever an add-on has learned of the same pictures."""
+        other, own = copy.copy(self), self.shapes[prompts.materials]
+        other.known, other.shapes, other.prompts = self.known.copy(), self.shapes.copy(), prompts
+        other.first_given, other.codes = len(self.codes), np.concatenate([self.codes, prompts.codes])
+        sizes = own["width"] * own["height"]
+        other.known[prompts.materials] = True
+        other.shapes["start"][prompts.materials] = other.first_given + np.cumsum(sizes) - sizes
+        other._both_colours = np.stack([self.colours, prompts.colours])
         return other
 
     def with_tiles(self, tiles: dict[int, NDArray[np.uint8]]) -> "Appearance":
@@ -78,7 +97,7 @@ class Appearance:
         other, start = copy.copy(self), len(self.codes)
         other.known, other.shapes = self.known.copy(), self.shapes.copy()
         other.codes = np.concatenate(
-            [self.codes, *(_quantise(tile.reshape(-1, 3), self.colours[0]) for tile in tiles.values())]
+            [self.codes, *(quantise(tile.reshape(-1, 3), self.colours[0]) for tile in tiles.values())]
         )
         other.pictures = self.pictures | tiles
         for material, tile in tiles.items():
@@ -88,7 +107,7 @@ class Appearance:
 
 
 @njit(cache=True)
-def _quantise(colours: NDArray[np.uint8], codebook: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def quantise(colours: NDArray[np.uint8], codebook: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """`nearest_codes` for bytes. It is quick enough to run over all of a level's tiles whenever one changes."""
     codes, book = np.empty(len(colours), np.uint8), codebook.T.astype(np.int32).copy()
     for index in range(len(colours)):
@@ -115,27 +134,37 @@ def _look_up(out: NDArray[np.uint8], pixels: NDArray[np.void], behind: NDArray[n
 def look_up_row(
     out: NDArray[np.uint8], row: NDArray[np.void], behind: NDArray[np.void], y: int, texels: Texels
 ) -> bool:
-    shapes, known, codes, colours = texels
-    any_unknown = False
+    shapes, known, any_unknown = texels.shapes, texels.known, False
     for x in range(WIDTH):
         pixel = row[x]
         if pixel["style"] != Style.SOLID and known[behind[x]["material"]]:
             far = behind[x]
-            code = codes[texel_of(shapes[far["material"]], far["u"], far["v"])]
-            for channel in range(3):
-                out[x, BEHIND + channel] = colours[far["shade"], code, channel]
+            _write(out, x, BEHIND, texels, texel_of(shapes[far["material"]], far["u"], far["v"]), far["shade"])
         material = np.uintp(pixel["material"])
         if not known[material]:
             any_unknown |= pixel["kind"] < PixelClass.ACTOR
             continue
-        code = codes[np.uintp(texel_of(shapes[material], pixel["u"], pixel["v"]))]
+        at = texel_of(shapes[material], pixel["u"], pixel["v"])
         if y < VIEW_HEIGHT:
-            shade, out[x, KNOWN] = pixel["shade"], ON
-            for channel in range(3):
-                out[x, LIT + channel] = colours[shade, code, channel]
-                out[x, UNLIT + channel] = colours[0, code, channel]
+            out[x, KNOWN] = ON
+            _write(out, x, LIT, texels, at, pixel["shade"])
+            _write(out, x, UNLIT, texels, at, 0)
         else:
             out[x, BAR_KNOWN] = ON
-            for channel in range(3):
-                out[x, BAR + channel] = colours[0, code, channel]
+            _write(out, x, BAR, texels, at, 0)
     return any_unknown
+
+
+@njit(cache=True, inline="always")
+def _write(out: NDArray[np.uint8], x: int, first: int, texels: Texels, at: int, shade: int) -> None:
+    for channel in range(3):
+        out[x, first + channel] = colour_of(texels, at, shade, channel)
+
+
+@njit(cache=True, inline="always")
+def colour_of(texels: Texels, at: int, shade: int, channel: int) -> int:
+    code, given = texels.codes[np.uintp(at)], np.uintp(at - texels.first_given)
+    if given >= np.uintp(len(texels.residuals)):
+        return int(texels.colours[0, shade, code, channel])
+    added = int(texels.residuals[given, channel] * FADING[shade])
+    return min(max(texels.colours[1, shade, code, channel] + added, 0), 255)

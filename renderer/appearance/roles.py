@@ -16,7 +16,7 @@ def is_scenery(art: Art, material: int) -> bool:
     namespace, name = art.names[material]
     if namespace not in ("wall", "flat") or _TELLING.match(name) or not art.mask(material).all():
         return False
-    return not any(material in cycle for cycle, _ in art.animations)
+    return material not in art.cycles
 
 
 def telling_materials(art: Art, level: Level) -> set[int]:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from logic.io.errors import UserError
 from logic.wad.art import picture_hash
-from logic.wad.pictures import read_palette, read_pictures
+from logic.wad.catalogue import read_pictures
+from logic.wad.pictures import read_palette
 from logic.wad.stack import WadStack
 from logic.world.materials import SUBSTANCES, Material, read_material
 from renderer.models.dreamer.painting import learned_grids, paint

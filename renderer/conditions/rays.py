@@ -12,8 +12,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from logic.wad.art import NO_MATERIAL, SKY_FLAT, Art
+from logic.wad.art import NO_MATERIAL, Art
 from logic.wad.level import Level
+from logic.wad.surfaces import SKY_FLAT
 from logic.world.camera import (
     CENTRE_X,
     CENTRE_Y,

@@ -5,8 +5,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from logic.wad.art import NO_MATERIAL, SKY_FLAT, Art
+from logic.wad.art import NO_MATERIAL, Art
 from logic.wad.level import Level
+from logic.wad.surfaces import SKY_FLAT
 from renderer.appearance.roles import is_scenery, telling_materials
 
 _PLANES = {"floor": 0, "ceiling": 1, "floors": 0, "ceilings": 1}

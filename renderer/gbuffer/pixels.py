@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from logic.wad.surfaces import WHITE
 from logic.world.camera import Camera
 
 SHADES = 32
@@ -42,11 +44,31 @@ PIXEL = np.dtype(
 )
 
 
+class Tint(NamedTuple):
+    """All that changes a texel's colour, apart from its shade."""
+
+    colour: int = WHITE  # of the sector's light, as 0xRRGGBB
+    fade: int = 0  # of its fog
+    desaturation: float = 0.0
+    translation: tuple[str, ...] = ()
+    alpha: float | None = None  # None leaves it to the style
+
+
+PLAIN = Tint()
+
+
+class Tints(NamedTuple):
+    listed: tuple[Tint, ...]  # the first is PLAIN
+    pixels: NDArray[np.int32]  # (240, 320) places in that list
+    behind: NDArray[np.int32]
+
+
 @dataclass(frozen=True)
 class GBuffer:
     pixels: NDArray[np.void]  # (240, 320) PIXEL, the nearest thing
     behind: NDArray[np.void]  # (240, 320) PIXEL, the solid thing behind it; filled only where its style is not solid
     camera: Camera
+    tints: Tints | None = None  # None if every pixel is plain
 
 
 @njit(cache=True, inline="always")

@@ -1,14 +1,16 @@
 """From a `WorldState` to a `GBuffer`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from logic.io.errors import UserError
-from logic.wad.art import NO_MATERIAL, SKY_FLAT, Art
+from logic.wad.art import NO_MATERIAL, Art
 from logic.wad.level import Level
+from logic.wad.surfaces import SKY_FLAT
 from logic.world.camera import HEIGHT, WIDTH
 from logic.world.state import Style, WorldState
 from logic.world.view import View
@@ -16,9 +18,11 @@ from renderer.buffers import Buffers
 from renderer.gbuffer.columns import CROSSING, find_crossings
 from renderer.gbuffer.coverings import coverings
 from renderer.gbuffer.pixels import PIXEL, GBuffer, shade_of
+from renderer.gbuffer.scene import OPEN_SKY, Scene, build_scene
 from renderer.gbuffer.sprites import draw_actors, draw_glyphs, draw_weapon
 from renderer.gbuffer.status_bar import StatusBar
-from renderer.gbuffer.surfaces import MIDDLE, OPEN_SKY, Scene, draw_surfaces, draw_surfaces_on_all_cores
+from renderer.gbuffer.surfaces import MIDDLE, draw_surfaces, draw_surfaces_on_all_cores
+from renderer.gbuffer.tints import find_tints
 
 _PIXELS = Buffers((HEIGHT, WIDTH), PIXEL)
 _USUAL_CROSSINGS = 192  # lines in one column; the table grows for a view that has more
@@ -41,21 +45,19 @@ class Rasterizer:
         self._levels: WeakKeyDictionary[Level, tuple[NDArray[np.int32], NDArray[np.int32]]] = WeakKeyDictionary()
         self._crossings = np.zeros((WIDTH, _USUAL_CROSSINGS), CROSSING)
         self._counts = np.zeros(WIDTH, np.int32)
-        cycles = [(material, cycle, tics) for cycle, tics in art.animations for material in cycle if animate]
-        self._animated = np.array([material for material, _, _ in cycles], np.int64)
-        self._cycles = cycles
+        self._animates = animate
 
     def draw(self, state: WorldState, view: View | None = None) -> GBuffer:
         """Without a `view`, from the player's eyes."""
         view = view or View.first_person(state)
         if view.pitch or view.parallel:
             raise UserError('The rasteriser "numba" can only look level. A tilted camera needs "moderngl".')
-        art, camera, scene, gbuffer = self.art, view.camera, self._scene(state), self._blank(view)
+        art, camera, scene, gbuffer = self.art, view.camera, self._scene(state, view), self._blank(view)
         actors, clipping, masks = state.actors.columns, self._find_crossings(scene, view), (art.shapes, art.opaque)
         if self.uses_threads:
-            draw_surfaces_on_all_cores(gbuffer.pixels, scene, camera, *clipping, *masks)
+            draw_surfaces_on_all_cores(gbuffer.pixels, gbuffer.behind, scene, camera, *clipping, *masks)
         else:
-            draw_surfaces(gbuffer.pixels, scene, camera, *clipping, *masks, 0, WIDTH)
+            draw_surfaces(gbuffer.pixels, gbuffer.behind, scene, camera, *clipping, *masks, 0, WIDTH)
         sides = art.views[art.frames(actors["sprite"])]
         if view.cut:
             sides[(actors["x"] - camera.x) * camera.cos + (actors["y"] - camera.y) * camera.sin < view.cut] = (
@@ -64,8 +66,7 @@ class Rasterizer:
         draw_actors(
             gbuffer.pixels, gbuffer.behind, scene, camera, *clipping, actors, sides, self._scales(state), *masks
         )
-        self._draw_overlays(gbuffer, state, view.shows_weapon)
-        return gbuffer
+        return self._finished(gbuffer, state, scene, view.shows_weapon)
 
     def draw_many(self, states: Sequence[WorldState], views: Sequence[View | None] = ()) -> list[GBuffer]:
         if not views:
@@ -99,19 +100,25 @@ class Rasterizer:
         return GBuffer(_PIXELS.take(), _PIXELS.take(), view.camera)
 
     def _scales(self, state: WorldState) -> NDArray[np.float64]:
-        scales = np.ones(len(state.actors))
+        """Each actor's width and height, as shares of its sprite's."""
+        scales, kinds = np.ones((len(state.actors), 2)), state.actors.columns["kind"]
         for kind, scale in state.scales.items():
-            scales[state.actors.columns["kind"] == kind.encode()] = scale
+            scales[kinds == kind.encode()] = scale
+        for kind, guise in state.guises.items():
+            scales[kinds == kind.encode(), 0] *= guise.width
         return scales
 
-    def _draw_overlays(self, gbuffer: GBuffer, state: WorldState, shows_weapon: bool) -> None:
+    def _finished(self, gbuffer: GBuffer, state: WorldState, scene: Scene, shows_weapon: bool) -> GBuffer:
+        """With the weapon, the status bar and any tints."""
         art, player, pose = self.art, state.player, state.player.pose
         style = int(Style.FUZZY if player.shows("invisibility") else Style.SOLID)
-        lit = shade_of(float(state.sectors.columns["light"][player.sector] + pose.light), 1.0)
-        for sprite, shade in ((pose.sprite, lit), (pose.flash, 0)) if shows_weapon else ():
+        lit = shade_of(float(scene.planes["light"][player.sector].sum() // 2), 1.0)
+        flash = lit if scene.sectors["is_foggy"][player.sector] else 0
+        for sprite, shade in ((pose.sprite, lit), (pose.flash, flash)) if shows_weapon else ():
             place = art.front_view(sprite), (pose.x, pose.y)
-            draw_weapon(gbuffer.pixels, gbuffer.behind, *place, shade, style, art.shapes, art.opaque)
+            draw_weapon(gbuffer.pixels, gbuffer.behind, *place, shade, style, art.shapes, art.scales, art.opaque)
         draw_glyphs(gbuffer.pixels, np.array(self.status_bar.glyphs(state), np.int32), art.shapes, art.opaque)
+        return replace(gbuffer, tints=find_tints(gbuffer, state, scene))
 
     def _flats(self, names: tuple[str, str]) -> list[int]:
         art = self.art
@@ -125,13 +132,12 @@ class Rasterizer:
             materials[MIDDLE] = self.art.stand_in("wall", "-")
         return materials
 
-    def _scene(self, state: WorldState) -> Scene:
+    def _scene(self, state: WorldState, view: View) -> Scene:
         level = state.level
         walls, flats = self.materials(level)
         showing = np.append(np.arange(len(self.art.names), dtype=np.int32), np.int32(OPEN_SKY))
-        showing[self._animated] = [
-            cycle[(cycle.index(material) + state.clock // tics) % len(cycle)] for material, cycle, tics in self._cycles
-        ]
+        if self._animates:
+            showing[self.art.cycles.materials] = self.art.cycles.at(state.clock)
         walls, flats = showing.take(walls), showing.take(flats)
         for number in state.walls:
             walls[number] = showing.take(self._walls(state, number))
@@ -143,6 +149,5 @@ class Rasterizer:
         if state.decor.materials:
             on_walls, on_flats = coverings(self.art, level, tuple(path for path, _ in state.decor.materials))
             walls, flats = np.where(on_walls, on_walls, walls), np.where(on_flats, on_flats, flats)
-        sky = self.art.surface("wall", level.sky)
-        sectors = state.sectors.columns
-        return Scene(level.lines, level.sides, sectors, walls, flats, sky, state.clock, state.player.pose.light)
+        sky = int(showing[self.art.surface("wall", level.info.sky)])
+        return build_scene(self.art, state, view.camera.z, walls, flats, sky)

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from logic.world.camera import (
     CENTRE_X,
+    CENTRE_Y,
     FOCAL_X,
+    FOCAL_Y,
     HEIGHT,
     NEAREST_SPRITE,
     VIEW_HEIGHT,
@@ -21,7 +23,7 @@ from logic.world.camera import (
 )
 from logic.world.state import Style
 from renderer.gbuffer.pixels import NO_SURFACE, PixelClass, put, shade_of
-from renderer.gbuffer.surfaces import Scene
+from renderer.gbuffer.scene import Scene
 
 
 @njit(cache=True)
@@ -38,13 +40,12 @@ def draw_actors(
     shapes: NDArray[np.void],
     opaque: NDArray[np.bool_],
 ) -> None:
-    """`views` holds each actor's eight materials."""
+    """`views` holds each actor's eight materials, and `scales` its width and height as shares of theirs."""
     depths = np.zeros(len(actors))
     for row in range(len(actors)):
         right, depth = to_view(camera, actors[row]["x"], actors[row]["y"])
-        if depth >= NEAREST_SPRITE and abs(right) < depth * CENTRE_X / FOCAL_X + scales[row] * _reach(
-            views[row], shapes
-        ):
+        beyond = abs(right) - depth * CENTRE_X / FOCAL_X
+        if depth >= NEAREST_SPRITE and beyond < scales[row, 0] * _reach(views[row], shapes, scene.scales):
             depths[row] = depth
     in_view = np.flatnonzero(depths)
     for row in in_view[np.argsort(-depths[in_view], kind="mergesort")]:
@@ -53,15 +54,19 @@ def draw_actors(
         view = views[row, sprite_rotation(camera, actor["x"], actor["y"], actor["angle"])]
         shape = shapes[abs(view)]
         width, height = shape["width"], shape["height"]
-        # A sprite of twice the size looks like the same sprite half as far from the eye.
-        scale = scales[row]
-        z = actor["z"] if scale == 1 else camera.z + (actor["z"] - camera.z) / scale
-        first, end, v0, step = place_sprite(
-            camera, right / scale, depth / scale, z, width, shape["left"], shape["top"], view < 0
+        across, down = (
+            scales[row, 0] / abs(scene.scales[abs(view), 0]),
+            scales[row, 1] / abs(scene.scales[abs(view), 1]),
         )
-        shade = 0 if actor["bright"] else shade_of(scene.sectors[actor["sector"]]["light"] + scene.extra_light, depth)
+        first, end, v0, step = place_sprite(camera, right, depth, actor["z"], shape, view < 0, across, down)
+        sector = scene.sectors[actor["sector"]]
+        shade = 0 if actor["bright"] and not sector["is_foggy"] else shade_of(sector["actor_light"], depth)
+        highest, lowest = max(0, math.ceil(-v0 / step)), min(VIEW_HEIGHT, math.ceil((height - v0) / step))
+        if sector["clips_actors"]:
+            highest = max(highest, math.floor(CENTRE_Y - (sector["ceiling"] - camera.z) * FOCAL_Y / depth))
+            lowest = min(lowest, math.floor(CENTRE_Y - (sector["floor"] - camera.z) * FOCAL_Y / depth))
         for x in range(max(first, 0), min(end, WIDTH)):
-            top, bottom = max(0, math.ceil(-v0 / step)), min(VIEW_HEIGHT, math.ceil((height - v0) / step))
+            top, bottom = highest, lowest
             passed = counts[x]
             while passed > 0 and crossings[x, passed - 1]["depth"] >= depth:
                 passed -= 1
@@ -70,22 +75,32 @@ def draw_actors(
             u = (x - first) * width // (end - first)
             u = width - 1 - u if view < 0 else u
             for y in range(top, bottom):
-                v, pixel = min(int(v0 + y * step), height - 1), pixels[y, x]
-                if opaque[shape["start"] + v * width + u] and not (
-                    pixel["kind"] == PixelClass.WALL and pixel["depth"] < depth
-                ):
+                v, pixel = min(max(int(v0 + y * step), 0), height - 1), pixels[y, x]
+                if not opaque[shape["start"] + v * width + u]:
+                    continue
+                if not _hides(pixel, depth):
                     if actor["style"] != Style.SOLID and pixel["style"] == Style.SOLID:
                         behind[y, x] = pixel
                     put(pixel, PixelClass.ACTOR, abs(view), u, v, depth, shade, row)
                     pixel["style"] = actor["style"]
+                elif (
+                    pixel["style"] != Style.SOLID and actor["style"] == Style.SOLID and not _hides(behind[y, x], depth)
+                ):
+                    put(behind[y, x], PixelClass.ACTOR, abs(view), u, v, depth, shade, row)
 
 
 @njit(cache=True, inline="always")
-def _reach(sides: NDArray[np.int32], shapes: NDArray[np.void]) -> int:
+def _hides(pixel: np.void, depth: float) -> bool:
+    return pixel["kind"] == PixelClass.WALL and pixel["depth"] < depth
+
+
+@njit(cache=True, inline="always")
+def _reach(sides: NDArray[np.int32], shapes: NDArray[np.void], scales: NDArray[np.float64]) -> float:
     """More than any side of a sprite extends to the left or right of its actor."""
-    reach = 0
+    reach = 0.0
     for side in sides:
-        reach = max(reach, shapes[abs(side)]["width"] + abs(shapes[abs(side)]["left"]) + 1)
+        shape = shapes[abs(side)]
+        reach = max(reach, (shape["width"] + abs(shape["left"]) + 1) / abs(scales[abs(side), 0]))
     return reach
 
 
@@ -98,20 +113,22 @@ def draw_weapon(
     shade: int,
     style: int,
     shapes: NDArray[np.void],
+    scales: NDArray[np.float64],
     opaque: NDArray[np.bool_],
 ) -> None:
-    shape = shapes[material]
-    left = math.floor(offset[0]) - shape["left"]
+    shape, wide, tall = shapes[material], abs(scales[material, 0]), abs(scales[material, 1])
+    left = math.floor(math.floor(offset[0]) - shape["left"] / wide)
     for y in range(VIEW_HEIGHT):
-        v = math.floor(weapon_row(y, offset[1])) + shape["top"]
+        v = math.floor(weapon_row(y, offset[1]) * tall) + shape["top"]
         if not 0 <= v < shape["height"]:
             continue
-        for x in range(max(left, 0), min(left + shape["width"], WIDTH)):
-            if opaque[shape["start"] + v * shape["width"] + x - left]:
+        for x in range(max(left, 0), min(left + int(shape["width"] / wide), WIDTH)):
+            u = int((x - left) * wide)
+            if opaque[shape["start"] + v * shape["width"] + u]:
                 pixel = pixels[y, x]
                 if style != Style.SOLID and pixel["style"] == Style.SOLID:
                     behind[y, x] = pixel
-                put(pixel, PixelClass.WEAPON, material, x - left, v, 0.0, shade, NO_SURFACE)
+                put(pixel, PixelClass.WEAPON, material, u, v, 0.0, shade, NO_SURFACE)
                 pixel["style"] = style
 
 

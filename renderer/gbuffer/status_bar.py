@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from logic.wad.art import NO_MATERIAL, Art
 from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
-from logic.world.state import AMMO, SLOT_AMMO, WEAPON_SLOTS, WorldState
+from logic.world.state import AMMO, WorldState
 
 _BIG, _SMALL = "STTNUM", "STYSNUM"
 KEY_COLOURS = ("blue", "yellow", "red")
@@ -74,10 +74,10 @@ class StatusBar:
 def bar_choices(state: WorldState) -> list[int]:
     """Which of its choices each cell of the bar shows."""
     player = state.player
-    numbers = [player.ammo.get(SLOT_AMMO.get(player.weapon, "")), player.health, player.armor]
+    numbers = [player.ammo.get(player.ammo_of(player.weapon_kind)), player.health, player.armor]
     numbers += [count[name] for name in AMMO for count in (player.ammo, player.max_ammo)]
     digits = "".join("   " if number is None else f"{min(max(number, 0), 999):3d}" for number in numbers)
-    owned = {WEAPON_SLOTS[kind] for kind in player.weapons}
+    owned = set(map(player.slot_of, player.weapons))
     return [
         *(" 0123456789".index(digit) for digit in digits),
         *(int(slot in owned) for slot in WEAPON_NUMBERS),

@@ -1,7 +1,6 @@
 """Draws walls, floors, ceilings and sky, a column at a time from near to far."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numba import njit, prange
@@ -9,32 +8,18 @@ from numpy.typing import NDArray
 
 from logic.wad.art import NO_MATERIAL
 from logic.world.camera import CENTRE_X, CENTRE_Y, FOCAL_X, FOCAL_Y, PIXEL_ASPECT, VIEW_HEIGHT, WIDTH, Camera
+from logic.world.state import Style
 from renderer.gbuffer.pixels import NO_SURFACE, SKY_DEPTH, PixelClass, put, shade_of, texel_of
+from renderer.gbuffer.scene import OPEN_SKY, Scene
 
-OPEN_SKY = -1  # in place of a flat's material
 UPPER, LOWER, MIDDLE = 0, 1, 2
-SKY_COLUMNS = 1024  # in a full turn
-SKY_HORIZON = 100
 _BAND = 16  # columns that one thread draws together
-AXIS_CONTRAST = 16  # north-south walls are this much brighter, and east-west walls this much darker
-
-
-class Scene(NamedTuple):
-    """A level as it stands in one tic."""
-
-    lines: NDArray[np.void]
-    sides: NDArray[np.void]
-    sectors: NDArray[np.void]
-    walls: NDArray[np.int32]  # (sides, 3) materials: UPPER, LOWER, MIDDLE
-    flats: NDArray[np.int32]  # (sectors, 2) materials: floor, ceiling
-    sky: int
-    clock: int
-    extra_light: int
 
 
 @njit(cache=True, parallel=True)
 def draw_surfaces_on_all_cores(
     pixels: NDArray[np.void],
+    behind: NDArray[np.void],
     scene: Scene,
     camera: Camera,
     crossings: NDArray[np.void],
@@ -44,12 +29,13 @@ def draw_surfaces_on_all_cores(
 ) -> None:
     for band in prange(WIDTH // _BAND):
         left = np.intp(band) * _BAND
-        draw_surfaces(pixels, scene, camera, crossings, counts, shapes, opaque, left, left + _BAND)  # type: ignore[arg-type]
+        draw_surfaces(pixels, behind, scene, camera, crossings, counts, shapes, opaque, left, left + _BAND)  # type: ignore[arg-type]
 
 
 @njit(cache=True)
 def draw_surfaces(
     pixels: NDArray[np.void],
+    behind: NDArray[np.void],
     scene: Scene,
     camera: Camera,
     crossings: NDArray[np.void],
@@ -81,17 +67,19 @@ def draw_surfaces(
                 _draw_flat(pixels, x, wall_bottom, bottom, scene, camera, own, False)
             top, bottom = wall_top, wall_bottom
             if other < 0:
-                _draw_wall(pixels, x, top, bottom, scene, camera, crossing, MIDDLE, shapes, opaque)
+                _draw_wall(pixels, behind, x, top, bottom, scene, camera, crossing, MIDDLE, shapes, opaque)
                 top = bottom
             else:
                 # A step with no texture is left open, and the flats beyond fill it: maps rely on that.
                 opening_top = _row(camera, far["ceiling"], depth, top, bottom)
                 if opening_top > top and walls[side, UPPER] != NO_MATERIAL:
-                    _draw_wall(pixels, x, top, opening_top, scene, camera, crossing, UPPER, shapes, opaque)
+                    _draw_wall(pixels, behind, x, top, opening_top, scene, camera, crossing, UPPER, shapes, opaque)
                     top = opening_top
                 opening_bottom = _row(camera, far["floor"], depth, top, bottom)
                 if opening_bottom < bottom and walls[side, LOWER] != NO_MATERIAL:
-                    _draw_wall(pixels, x, opening_bottom, bottom, scene, camera, crossing, LOWER, shapes, opaque)
+                    _draw_wall(
+                        pixels, behind, x, opening_bottom, bottom, scene, camera, crossing, LOWER, shapes, opaque
+                    )
                     bottom = opening_bottom
                 if walls[side, MIDDLE] != NO_MATERIAL:
                     masked[masked_count] = np.int64(index), top, bottom
@@ -105,9 +93,9 @@ def draw_surfaces(
             if top >= bottom:
                 counts[x] = index + 1
                 break
-        _draw_sky(pixels, x, top, bottom, scene.sky, camera)
+        _draw_sky(pixels, x, top, bottom, scene.planes[-1, 1], camera)
         for index, top, bottom in masked[:masked_count][::-1]:
-            _draw_wall(pixels, x, top, bottom, scene, camera, crossings[x, index], MIDDLE, shapes, opaque)
+            _draw_wall(pixels, behind, x, top, bottom, scene, camera, crossings[x, index], MIDDLE, shapes, opaque)
 
 
 @njit(cache=True, inline="always")
@@ -116,29 +104,40 @@ def _row(camera: Camera, height: float, depth: float, top: int, bottom: int) -> 
 
 
 @njit(cache=True)
-def _draw_sky(pixels: NDArray[np.void], x: int, top: int, bottom: int, material: int, camera: Camera) -> None:
-    u = math.floor((camera.angle + math.atan((CENTRE_X - x) / FOCAL_X)) * SKY_COLUMNS / math.tau) % SKY_COLUMNS
+def _draw_sky(pixels: NDArray[np.void], x: int, top: int, bottom: int, plane: np.void, camera: Camera) -> None:
+    turns, across, down = (
+        (camera.angle + math.atan((CENTRE_X - x) / FOCAL_X)) / math.tau,
+        plane["across"],
+        plane["down"],
+    )
+    u = math.floor(turns * across[0] % abs(across[0]) + across[2])
     for y in range(top, bottom):
-        v = math.floor((y + 1 - CENTRE_Y) / PIXEL_ASPECT + SKY_HORIZON)
-        put(pixels[y, x], PixelClass.SKY, material, u, v, SKY_DEPTH, 0, NO_SURFACE)
+        v = math.floor((y + 1 - CENTRE_Y) / PIXEL_ASPECT * down[1] + down[2])
+        put(pixels[y, x], PixelClass.SKY, plane["sky"], u, v, SKY_DEPTH, 0, NO_SURFACE)
 
 
 @njit(cache=True, error_model="numpy")
 def _draw_flat(
     pixels: NDArray[np.void], x: int, top: int, bottom: int, scene: Scene, camera: Camera, index: int, overhead: bool
 ) -> None:
-    sector, material = scene.sectors[index], scene.flats[index, int(overhead)]
+    sector, material, plane = (
+        scene.sectors[index],
+        scene.flats[index, int(overhead)],
+        scene.planes[index, int(overhead)],
+    )
     if material == OPEN_SKY:
-        _draw_sky(pixels, x, top, bottom, scene.sky, camera)
+        _draw_sky(pixels, x, top, bottom, plane, camera)
         return
     rise = ((sector["ceiling"] if overhead else sector["floor"]) - camera.z) * FOCAL_Y
-    slope = (x + 1 - CENTRE_X) / FOCAL_X
+    slope, across, down = (x + 1 - CENTRE_X) / FOCAL_X, plane["across"], plane["down"]
     east, north = camera.cos + slope * camera.sin, camera.sin - slope * camera.cos
+    u0, du = across[0] * camera.x + across[1] * camera.y + across[2], across[0] * east + across[1] * north
+    v0, dv = down[0] * camera.x + down[1] * camera.y + down[2], down[0] * east + down[1] * north
     kind = PixelClass.CEILING if overhead else PixelClass.FLOOR
-    light, surface = sector["light"] + scene.extra_light, 3 * len(scene.sides) + 2 * index + overhead
+    light, surface = plane["light"], 3 * len(scene.sides) + 2 * index + overhead
     for y in range(top, bottom):
         depth = min(max(abs(rise / (CENTRE_Y - y - 0.5)), 0.01), SKY_DEPTH)
-        u, v = math.floor(camera.x + depth * east), math.floor(-camera.y - depth * north)
+        u, v = math.floor(u0 + depth * du), math.floor(v0 + depth * dv)
         put(pixels[y, x], kind, material, u, v, depth, shade_of(light, depth), surface)
         pixels[y, x]["normal_z"] = -127 if overhead else 127
 
@@ -146,6 +145,7 @@ def _draw_flat(
 @njit(cache=True, error_model="numpy")
 def _draw_wall(
     pixels: NDArray[np.void],
+    behind: NDArray[np.void],
     x: int,
     top: int,
     bottom: int,
@@ -161,30 +161,50 @@ def _draw_wall(
     side, material = scene.sides[own], scene.walls[own, part]
     near = scene.sectors[side["sector"]]
     far = scene.sectors[scene.sides[other]["sector"]] if other >= 0 else near
-    shape = shapes[material]
     if part == UPPER:
-        anchor = near["ceiling"] if line["upper_unpegged"] else far["ceiling"] + shape["height"]
+        hangs = line["upper_unpegged"]
+        anchor = (near if hangs else far)["true_ceiling"]
     elif part == LOWER:
         both_sky = scene.flats[line["front_sector"], 1] == OPEN_SKY and scene.flats[line["back_sector"], 1] == OPEN_SKY
-        anchor = (far if both_sky else near)["ceiling"] if line["lower_unpegged"] else far["floor"]
+        hangs, anchor = (
+            True,
+            (far if both_sky else near)["true_ceiling"] if line["lower_unpegged"] else far["true_floor"],
+        )
     elif line["lower_unpegged"]:
-        anchor = max(near["floor"], far["floor"]) + shape["height"]
+        hangs, anchor = False, max(near["true_floor"], far["true_floor"])
     else:
-        anchor = min(near["ceiling"], far["ceiling"])
+        hangs, anchor = True, min(near["true_ceiling"], far["true_ceiling"])
 
-    dx, dy = line["x2"] - line["x1"], line["y2"] - line["y1"]
-    length = math.hypot(dx, dy)
-    facing = (127 if crossing["from_front"] else -127) / length
-    u = math.floor(crossing["along"] * length + side["x"] + side["scroll_x"] * scene.clock)
-    step = depth / FOCAL_Y
-    v0 = anchor + side["y"] + side["scroll_y"] * scene.clock - camera.z + (1 - CENTRE_Y) * step
-    contrast = -AXIS_CONTRAST if dy == 0 else AXIS_CONTRAST if dx == 0 else 0
-    shade = shade_of(near["light"] + scene.extra_light + contrast, depth)
-    is_masked = part == MIDDLE and other >= 0
+    shape, dx, dy = shapes[material], line["x2"] - line["x1"], line["y2"] - line["y1"]
+    length, (wide, left), (tall, lowered) = (
+        math.hypot(dx, dy),
+        _stretch(scene, own, part, 0),
+        _stretch(scene, own, part, 1),
+    )
+    u = math.floor((crossing["along"] - (wide < 0)) * length * wide + left)
+    step = depth / FOCAL_Y * tall
+    v0 = (anchor - camera.z) * tall + shape["height"] * (hangs == (tall < 0)) + lowered + (1 - CENTRE_Y) * step
+    shade = shade_of(near["light"] * (not side["has_own_light"]) + side["light"] + near["flash"], depth)
+    facing, is_masked = (127 if crossing["from_front"] else -127) / length, part == MIDDLE and other >= 0
+    style = Style.GLOWING if side["is_additive"] else Style.TRANSLUCENT if side["alpha"] < 1 else Style.SOLID
+    is_see_through, wraps = is_masked and style != Style.SOLID, side["wraps"]
     for y in range(top, bottom):
         v = math.floor(v0 + y * step)
-        if is_masked and not (0 <= v < shape["height"] and opaque[texel_of(shape, u, v)]):
+        if is_masked and not ((wraps or 0 <= v < shape["height"]) and opaque[texel_of(shape, u, v)]):
             continue
         pixel = pixels[y, x]
+        if is_see_through and pixel["style"] == Style.SOLID:
+            behind[y, x] = pixel
         put(pixel, PixelClass.WALL, material, u, v, depth, shade, 3 * own + part)
         pixel["normal_x"], pixel["normal_y"] = int(dy * facing), int(-dx * facing)
+        if is_see_through:
+            pixel["style"] = style.value
+
+
+@njit(cache=True, inline="always")
+def _stretch(scene: Scene, index: int, part: int, axis: int) -> tuple[float, float]:
+    """A wall's texels to a map unit, which are negative if it is mirrored, and its offset in texels."""
+    side, material = scene.sides[index], scene.walls[index, part]
+    scale = side["scales"][part, axis] * scene.scales[material, axis]
+    offset = side["offsets"][part, axis] + side["scroll"][axis] * scene.timers[side["timer"]]
+    return scale, offset * (abs(scale) if scene.scales[material, 2] else math.copysign(1, scale))

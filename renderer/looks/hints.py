@@ -8,14 +8,14 @@ import numpy as np
 from numba import njit, prange
 from numpy.typing import NDArray
 
-from logic.wad.art import SKY_FLAT
 from logic.wad.level import Level
+from logic.wad.surfaces import SKY_FLAT
 from logic.world.camera import CENTRE_X, CENTRE_Y, FOCAL_X, FOCAL_Y, VIEW_HEIGHT, WIDTH, Camera
 from logic.world.lights import RADIUS, RED, X, Y, Z, lights_of
 from logic.world.materials import hue_of
 from logic.world.state import WorldState
 from logic.world.view import View
-from renderer.appearance.look_up import LINEAR_RELIGHT, Appearance, Texels
+from renderer.appearance.look_up import LINEAR_RELIGHT, Appearance, Texels, colour_of
 from renderer.buffers import Buffers
 from renderer.conditions.history import Frame
 from renderer.gbuffer.pixels import GBuffer, PixelClass, texel_of
@@ -180,8 +180,8 @@ def _light_row(
                 if texels is None:
                     albedo = min(int(out[x, COLOUR + channel] * LINEAR_RELIGHT[pixel["shade"], 0]), 255)
                 else:
-                    code = texels.codes[texel_of(texels.shapes[pixel["material"]], pixel["u"], pixel["v"])]
-                    albedo = int(texels.colours[0, code, channel])
+                    at = texel_of(texels.shapes[pixel["material"]], pixel["u"], pixel["v"])
+                    albedo = colour_of(texels, at, 0, channel)
                 out[x, LAMPLIGHT + channel] = min(int(light * dimming * (albedo + 16)), 255)
 
 

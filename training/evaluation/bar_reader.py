@@ -6,7 +6,8 @@ The glyphs are the WAD's own. They are matched by correlation, which a screen fl
 import numpy as np
 from numpy.typing import NDArray
 
-from logic.wad.pictures import TRANSPARENT, read_palette, read_pictures
+from logic.wad.catalogue import read_pictures
+from logic.wad.pictures import TRANSPARENT, read_palette
 from logic.wad.stack import WadStack
 
 _BAR_TOP = 208

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logic.wad.art import Art
-from logic.wad.pictures import read_palette, read_pictures
+from logic.wad.catalogue import read_pictures
+from logic.wad.pictures import read_palette
 from logic.wad.stack import WadStack
 from logic.world.camera import HEIGHT, WIDTH
 from renderer.gbuffer.pixels import GBuffer, texels_of

@@ -38,6 +38,7 @@ from training.evaluation.suites import (
     learning,
     levels,
     looks,
+    mods,
     objects,
     other_maps,
     prompts,
@@ -60,6 +61,7 @@ _RUNS = {
     "elsewhere": other_maps.run,
     "learning": learning.run,
     "rules": rules.run,
+    "mods": mods.run,
     "agent": agent.run,
     "agreement": agreement.run,
     "looks": looks.run,
@@ -72,6 +74,7 @@ _OWN_EPISODES: dict[str, Sequence[str]] = {
     "drift": drift.EPISODES,
     "dreams": ("tiles",),
     "learning": ("new art",),
+    "mods": ("rooms",),
     "rules": rules.EPISODES,
     "agreement": agreement.MAPS,
 }

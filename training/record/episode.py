@@ -23,7 +23,7 @@ from logic.wad.stack import WadStack, bundled_file
 from logic.world.action import Action
 from logic.world.camera import HEIGHT, WIDTH
 from logic.world.cuts import Cuts, read_cuts, shots_of
-from logic.world.state import ACTOR, Actor, Player, Sector, Table, WorldState
+from logic.world.state import ACTOR, Actor, Guise, Player, Sector, Table, WorldState
 from logic.world.validation import validate_state
 from training.record.hdf5_writer import new_hdf5
 
@@ -81,17 +81,20 @@ def write_episode(
 
 
 def _write_states(file: h5py.File, states: list[WorldState]) -> None:
-    file["states"] = [
-        json.dumps(
-            {"tic": s.tic, "clock": s.clock, "outcome": s.outcome, "switches": s.switches, "player": s.player.to_dict()}
-        )
-        for s in states
-    ]
+    file["states"] = [json.dumps(_plain(state)) for state in states]
     sectors = np.stack([state.sectors.columns for state in states])
     file.create_dataset("sectors", data=sectors, chunks=(1, sectors.shape[1]), compression="lzf")
     actors = np.concatenate([state.actors.columns for state in states])
     file.create_dataset("actors", data=actors, maxshape=(None,), chunks=(512,), compression="lzf")
     file["actor_starts"] = np.cumsum([0] + [len(state.actors) for state in states])
+
+
+def _plain(state: WorldState) -> dict[str, Any]:
+    """What only a mod brings about is left out where there is none of it."""
+    modded = {"scales": dict(state.scales), "scrolled": list(state.scrolled.items()), "message": state.message}
+    modded["guises"] = {kind: astuple(guise) for kind, guise in state.guises.items()}
+    moment = {"tic": state.tic, "clock": state.clock, "outcome": state.outcome, "switches": state.switches}
+    return moment | {"player": state.player.to_dict()} | {name: value for name, value in modded.items() if value}
 
 
 class Episode:
@@ -180,8 +183,16 @@ class Episode:
         )
         tables = Table(actors, Actor), Table(self.read("sectors", index), Sector)
         level, player = _level(self.wads, self.map), Player.from_dict(known["player"])
+        moment, guises = (level, known["tic"], known["clock"], known["outcome"]), dict(known.get("guises", {})).items()
         return WorldState(
-            level, known["tic"], known["clock"], known["outcome"], player, *tables, tuple(known["switches"])
+            *moment,
+            player,
+            *tables,
+            tuple(known["switches"]),
+            scales=known.get("scales", {}),
+            guises={kind: Guise(width, tuple(map(str, ranges)), alpha) for kind, (width, ranges, alpha) in guises},
+            scrolled=dict(known.get("scrolled", ())),
+            message=str(known.get("message", "")),
         )
 
     def _locate(self, path: str, sha256: str) -> Path:

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from omg.udmf import ULinedef, UMapEditor, USector, USidedef, UThing, UVertex
 
 from logic.wad.art import picture_hash
+from logic.wad.catalogue import read_pictures
 from logic.wad.level import PLAYER_START
-from logic.wad.pictures import END_OF_COLUMN, TRANSPARENT, Picture, read_palette, read_pictures
+from logic.wad.pictures import END_OF_COLUMN, TRANSPARENT, Picture, read_palette
 from logic.wad.stack import WadStack, pack_wad
 
 VIEWPOINT = 9001  # a map spot, which ViZDoom does not draw

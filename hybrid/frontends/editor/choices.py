@@ -8,8 +8,8 @@ from hybrid.frontends.editor.dreaming import NO_TEXTURE, new_dream
 from hybrid.frontends.editor.previews import material_of_type, preview
 from hybrid.frontends.editor.selection import type_names
 from hybrid.frontends.editor.workspace import Workspace
-from logic.wad.art import SKY_FLAT
 from logic.wad.pictures import Namespace
+from logic.wad.surfaces import SKY_FLAT
 
 
 def materials(workspace: Workspace, namespace: Namespace, take: Callable[[str], object]) -> list[Choice]:

@@ -8,10 +8,11 @@ from hybrid.frontends.editor.draft import FLAT_FIELDS, Draft, MaterialName, name
 from hybrid.game.game import Game
 from logic.io.errors import UserError
 from logic.io.limits import MAX_SEED
-from logic.wad.art import SKY_FLAT, Art
+from logic.wad.art import Art
 from logic.wad.mapfile.changes import SIDE_FIELDS, Address, Changes
 from logic.wad.mapfile.textures import Texture, is_lump_name
 from logic.wad.pictures import Namespace
+from logic.wad.surfaces import SKY_FLAT
 
 NO_TEXTURE = "-"
 

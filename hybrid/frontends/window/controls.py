@@ -6,7 +6,7 @@ import pygame
 
 from hybrid.frontends.window.settings import KEYS, MOUSE, PAD, TRIGGERS, Settings
 from logic.world.action import Action
-from logic.world.state import WEAPON_SLOTS, Player
+from logic.world.state import Player
 
 _DEGREES_A_COUNT = 0.15  # of mouse movement
 _KEY_TURN = {False: 3.5, True: 7.0}  # degrees a tic: walking, running
@@ -84,7 +84,8 @@ class Controls:
         weapon = next((slot for slot in range(1, 8) if pressed(f"weapon_{slot}")), 0)
         if player and (way := bool(tapped & {*keys["next_weapon"]}) - bool(tapped & {*keys["previous_weapon"]})):
             weapon = min(
-                (WEAPON_SLOTS[name] for name in player.weapons), key=lambda slot: (way * (slot - player.weapon) - 1) % 8
+                ({*map(player.slot_of, player.weapons)} & {*range(1, 8)} or [0]),
+                key=lambda slot: (way * (slot - player.weapon) - 1) % 8,
             )
         moves = pushed("forward", "back", -down), pushed("right", "left", across)
         return Action(*moves, (turn + 180) % 360 - 180, pressed("fire"), pressed("use"), run, weapon)

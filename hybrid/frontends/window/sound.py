@@ -33,5 +33,5 @@ class Sound:
             self._wads, self._players = wads, (EffectsPlayer(wads), self._players[1])
         effects, music = self._players
         effects.play(state, settings.sound_volume)
-        tunes = TITLE if is_title else TALLY if state.outcome == "exited" else tunes_for(state.map)
+        tunes = TITLE if is_title else TALLY if state.outcome == "exited" else tunes_for(state.level)
         music.play(wads, tunes, settings.music_volume)

@@ -295,7 +295,7 @@ class Window:
 
     def _present(self) -> None:
         game, screen, now = self._game, self._screen, time.monotonic()
-        title = f"Hybrid Doom: {game.state.map} at {game.grounding}"
+        title = f"Hybrid Doom: {game.state.level.title} at {game.grounding}"
         away = game.stream.home_notice(game.state.level)
         title += f" ({away})" * bool(away)
         title += "" if game.dream is None else f", dream {game.dream}"

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from logic.engines.native.terrain import Line, Sector
 from logic.engines.native.things import PLAYER, Thing
 from logic.engines.native.world import World
+from logic.rules.schema import PLAYER_KIND
+from logic.wad.level import Stops
+
+_RAILING_HEIGHT = 32
 
 
 @dataclass(slots=True)
@@ -47,10 +51,18 @@ def probe(world: World, thing: Thing, x: float, y: float, near: bool = True) -> 
 
 
 def is_barrier(line: Line, thing: Thing) -> bool:
-    """Whether it stops `thing` at any height."""
+    """Whether it stops `thing`, however wide the opening is."""
     if line.back is None:
         return True
-    return not thing.in_flight and (line.blocking or (line.blocks_monsters and thing.id != PLAYER))
+    if not line.stops:
+        return False
+    if line.stops & Stops.RAILING and thing.z < line.opening()[0] + _RAILING_HEIGHT:
+        return True
+    if thing.in_flight:
+        return bool(line.stops & Stops.PROJECTILES)
+    if thing.kind.name == PLAYER_KIND:
+        return bool(line.stops & Stops.PLAYERS)
+    return bool(line.stops & Stops.MONSTERS or (thing.flies and line.stops & Stops.FLOATERS))
 
 
 def is_too_tight(world: World, thing: Thing, floor: float, ceiling: float) -> bool:

@@ -1,7 +1,7 @@
 """Starts what a line, a sector or a boss's death sets off."""
 
 from logic.engines.native.lights import darkest_around, set_light, start_lamp
-from logic.engines.native.movers import take_floor
+from logic.engines.native.movers import take_flat
 from logic.engines.native.terrain import Line, Sector
 from logic.engines.native.things import Thing
 from logic.engines.native.world import Mover, World
@@ -14,7 +14,10 @@ def start_effect(world: World, name: str, sectors: list[Sector], line: Line | No
     if effect.type in ("exit", "secret_exit"):
         leave_level(world, effect.type == "secret_exit")
         return True
-    return sum(_start_in(world, name, effect, sector, line) for sector in sectors) > 0
+    worked = sum(_start_in(world, name, effect, sector, line) for sector in sectors) > 0
+    if second := effect.also or effect.otherwise * (not worked):
+        worked |= sum(_start_in(world, second, world.effects[second], sector, line) for sector in sectors) > 0
+    return worked
 
 
 def leave_level(world: World, secret: bool = False) -> None:
@@ -30,7 +33,7 @@ def boss_died(world: World, thing: Thing) -> None:
         start_effect(world, death.does, world.terrain.tagged.get(death.tag, []) if death.tag else [])
 
 
-def height_named(world: World, sector: Sector, name: str) -> float:
+def height_named(world: World, sector: Sector, name: str, line: Line | None = None) -> float:
     floors = [other.floor for other in sector.neighbours] or [sector.floor]
     ceilings = [other.ceiling for other in sector.neighbours] or [sector.ceiling]
     if name.endswith("_texture"):
@@ -48,6 +51,10 @@ def height_named(world: World, sector: Sector, name: str) -> float:
         "ceiling_below": max((each for each in ceilings if each < sector.ceiling), default=sector.ceiling),
         "under_ceilings": min(sector.floor, *ceilings),
         "zero": 0.0,
+        "front_floor": line.front.floor if line else sector.floor,
+        "floor_or_ceiling": sector.ceiling
+        if sector.floor < sector.ceiling
+        else float(world.level.sectors["floor"][sector.index]),
         "lowest_ceiling": min(ceilings),
         "highest_ceiling": max(ceilings),
         "headroom": min(sector.ceiling, *ceilings),
@@ -61,6 +68,8 @@ def _start_in(world: World, name: str, effect: Effect, sector: Sector, line: Lin
         case "stop_floor" | "stop_ceiling":
             if mover := world.movers.get((sector.index, effect.type.removeprefix("stop_"))):
                 mover.paused = mover.paused or bool(mover.effect and world.effects[mover.effect].loops)
+        case "elevator":
+            return _start_elevator(world, name, effect, sector, line)
         case "stairs":
             return _build_stairs(world, name, effect, sector)
         case "donut":
@@ -81,16 +90,29 @@ def _start_mover(world: World, name: str, effect: Effect, sector: Sector, line: 
         resumes = busy.paused and effect.loops
         busy.paused = busy.paused and not resumes
         return resumes
-    path = [height_named(world, sector, height) + offset for height, offset in effect.path]
+    path = [height_named(world, sector, height, line) + offset for height, offset in effect.path]
     if effect.stays_unless_timed and not effect.wait:
         del path[1:]
     mover = world.movers[sector.index, effect.type] = Mover(sector.index, effect.type, path, effect.speed, name)
     if effect.takes == "neighbour" or (effect.takes and effect.from_neighbour):
-        mover.model = next((other.index for other in sector.neighbours if other.floor == path[-1]), -1)
+        models = (other for other in sector.neighbours if getattr(other, effect.type) == path[-1])
+        mover.model = next((other.index for other in models), -1)
     elif effect.takes and line:
-        take_floor(world, sector, line.front, with_special=effect.takes == "front")
+        take_flat(world, sector, effect.type, line.front, with_special=effect.takes == "front")
         if effect.takes == "front_harmless":
             sector.special = sector.damage = 0
+    return True
+
+
+def _start_elevator(world: World, name: str, effect: Effect, sector: Sector, line: Line | None) -> bool:
+    """The plane that makes room moves first, so that the other never squeezes anyone."""
+    if any((sector.index, plane) in world.movers for plane in ("floor", "ceiling")):
+        return False
+    height, offset = effect.path[0]
+    rise = height_named(world, sector, height, line) + offset - sector.floor
+    for plane in ("ceiling", "floor") if rise > 0 else ("floor", "ceiling"):
+        path = [getattr(sector, plane) + rise]
+        world.movers[sector.index, plane] = Mover(sector.index, plane, path, effect.speed, name)
     return True
 
 

@@ -1,6 +1,5 @@
 """The native engine: one `Action` in, one `WorldState` out."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import cycle
@@ -9,14 +8,15 @@ from typing import Any, NoReturn, Self
 from logic.engines.engine import NATIVE
 from logic.engines.native.carrying import carry_over
 from logic.engines.native.editing import Editor
+from logic.engines.native.forces import blow, carry, run_conveyors
 from logic.engines.native.frame_actions import FRAME_ACTIONS
 from logic.engines.native.lights import run_lamps
 from logic.engines.native.lines import release_switches
 from logic.engines.native.monsters import hover, respawn_dead
-from logic.engines.native.motion import move
+from logic.engines.native.motion import move, step_to
 from logic.engines.native.movers import run_movers
 from logic.engines.native.pickups import take_items
-from logic.engines.native.player import notice_sector, steer
+from logic.engines.native.player import feel_floor, notice_sector, steer
 from logic.engines.native.populate import populate, unsupported
 from logic.engines.native.pushing import move_pushables
 from logic.engines.native.saving import export_world, restore_world
@@ -43,7 +43,6 @@ class NativeEngine:
     """Plays one level from its start. `carried` is the player who left the level before."""
 
     name = NATIVE
-    undrawn = ()  # the warning at the start names them
     state: WorldState
 
     def __init__(
@@ -57,12 +56,11 @@ class NativeEngine:
     ) -> None:
         self._open(art, level, skill, seed, rules or RulesFile())
         world = self.world
-        if unknown := unsupported(world):
-            warnings.warn(f"{level.name} has what the native engine ignores: {'; '.join(unknown)}.", stacklevel=2)
         populate(world, skill, carried)
         self._attach()
         world.emit("start")
         world.clock = 1
+        feel_floor(world)  # under ViZDoom the level's very first tic hurts too
         for _ in range(world.rules.world.warm_up_tics):
             play_tic(world, Action())
         self._finish_tic()
@@ -70,6 +68,10 @@ class NativeEngine:
     @property
     def rules(self) -> Rules:
         return self.world.rules
+
+    @property
+    def ignored(self) -> list[str]:
+        return unsupported(self.world)
 
     def step(self, action: Action) -> WorldState:
         """Once there is an outcome, the world stands still."""
@@ -192,14 +194,25 @@ def play_tic(world: World, action: Action) -> None:
     """Plays one tic, except for its triggers."""
     world.clock += 1
     steer(world, action)
+    if world.level.forces.conveyors or world.level.controls:
+        run_conveyors(world)
+        _convey(world)
     first_new = world.next_id
     _run_things(world, list(world.things.values()))
     _run_things(world, [world.things[each] for each in range(first_new, world.next_id) if each in world.things])
+    if world.level.forces.blows:
+        blow(world)
     run_movers(world)
     run_lamps(world)
     release_switches(world)
     respawn_dead(world)
     notice_sector(world)
+
+
+def _convey(world: World) -> None:
+    for thing in list(world.things.values()):
+        if any(step := carry(world, thing)) and not thing.gone:
+            step_to(world, thing, thing.x + step[0], thing.y + step[1])
 
 
 def _run_things(world: World, things: list[Thing]) -> None:

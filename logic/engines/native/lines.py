@@ -7,8 +7,10 @@ from logic.engines.native.things import PLAYER, Thing
 from logic.engines.native.world import World
 from logic.rules.machinery import LineSpecial
 from logic.rules.schema import PLAYER_KIND
+from logic.wad.level import WAYS, Stops
 
 _NEVER = -1
+_WAYS = {name: way for way, name in enumerate(WAYS)}
 
 
 def special_of(world: World, line: Line) -> LineSpecial | None:
@@ -24,13 +26,9 @@ def sectors_of(world: World, line: Line, special: LineSpecial) -> list[Sector]:
 def activate(world: World, line: Line, thing: Thing, by: str, from_front: bool = True) -> bool:
     """Returns whether the line did anything."""
     special = special_of(world, line)
-    if special is None or special.by != by:
+    if special is None or not _may_activate(world, line, special, thing, by, from_front):
         return False
-    is_player = thing.kind.name == PLAYER_KIND
-    effect = world.effects[special.does]
-    rides_along = thing.kind.shootable and effect.type == "teleport"  # barrels do
-    if not (special.player if is_player else special.monsters and (thing.kind.monster or rides_along)):
-        return False
+    is_player, effect = thing.kind.name == PLAYER_KIND, world.effects[special.does]
     if special.lock and not (is_player and special.opens_with(world.status.keys)):
         if is_player:
             world.emit("locked", line=line.index, sector=_facing(line), text=special.lock)
@@ -47,11 +45,24 @@ def activate(world: World, line: Line, thing: Thing, by: str, from_front: bool =
         world.emit("activate", line=line.index, sector=_facing(line), text=special.does)
     if worked and not special.repeats:
         world.spent_lines.add(line.index)
-    if worked and by != "walk":
+    if worked and by not in ("walk", "missile"):
         world.switches.setdefault(
             line.index, world.clock + world.rules.world.switch_tics if special.repeats else _NEVER
         )
     return worked
+
+
+def _may_activate(world: World, line: Line, special: LineSpecial, thing: Thing, by: str, from_front: bool) -> bool:
+    own, way = world.level.line_actions[line.index], _WAYS[by]
+    if not from_front and (own["front_only"] or (by in ("use", "push") and not own["usable_from_behind"])):
+        return False
+    has_flags = not world.level.doom_numbering
+    if thing.kind.name == PLAYER_KIND or by == "missile":
+        is_flagged = has_flags and (own["player"][way] or (by == "use" and not from_front))
+        return bool(is_flagged or (special.by == by and special.player))
+    rides_along = thing.kind.shootable and world.effects[special.does].type == "teleport"  # barrels do
+    is_flagged = (has_flags and own["monsters"][way]) or (special.by == by and special.monsters)
+    return bool(is_flagged and (thing.kind.monster or rides_along))
 
 
 def use_ahead(world: World) -> None:
@@ -60,12 +71,14 @@ def use_ahead(world: World) -> None:
     end = player.x + east * reach, player.y + north * reach
     for _, _, line in world.terrain.crossings((player.x, player.y), end):
         special, (bottom, top) = special_of(world, line), line.opening()
-        is_usable = special is not None and special.by == "use" and line.side(player.x, player.y) >= 0
+        from_front = line.side(player.x, player.y) >= 0
+        is_usable = special is not None and _may_activate(world, line, special, player, "use", from_front)
         if is_usable or top <= bottom or line.blocking:
             world.emit("use", line=line.index, sector=_facing(line))
         if is_usable:
-            activate(world, line, player, "use")
-        if (is_usable and not world.level.line_actions["passes_use"][line.index]) or top <= bottom:
+            activate(world, line, player, "use", from_front)
+        passes = not is_usable or world.level.line_actions["passes_use"][line.index]
+        if not passes or top <= bottom or line.stops & Stops.USE:
             return
 
 

@@ -4,11 +4,13 @@ import math
 
 from logic.engines.native.collision import Fit, allows, is_barrier, is_too_tight, place, probe
 from logic.engines.native.damage import hurt, shorten_frame
+from logic.engines.native.forces import friction_under
 from logic.engines.native.lines import activate
 from logic.engines.native.terrain import Line
 from logic.engines.native.things import NOBODY, PLAYER, Thing
 from logic.engines.native.world import World
 from logic.rules.figures import FASTEST
+from logic.wad.level import Stops
 
 _STRIDE = 15 / 16  # as a fraction of the radius, so that no wall fits between one place and the next
 _SKIN = 1 / 32  # the gap kept between a sliding box and its wall, against rounding errors
@@ -19,15 +21,26 @@ def step_to(world: World, thing: Thing, x: float, y: float, may_fall: bool = Tru
     """Moves it by less than its radius, and sets off the lines that it crosses. Returns what is in the way."""
     fit = probe(world, thing, x, y)
     if not allows(world, thing, fit, may_fall):
+        if not world.level.doom_numbering:
+            _bump(world, thing, fit)
         return fit
     start = thing.x, thing.y
     place(world, thing, fit)
     for line in fit.lines:
-        if line.special and not thing.in_flight and (from_front := line.side(*start) > 0) != (line.side(x, y) > 0):
-            activate(world, line, thing, "walk", from_front)
+        if line.special and (from_front := line.side(*start) > 0) != (line.side(x, y) > 0):
+            activate(world, line, thing, "missile" if thing.in_flight else "walk", from_front)
             if (thing.x, thing.y) != (x, y):
                 break
     return None
+
+
+def _bump(world: World, thing: Thing, fit: Fit) -> None:
+    """Sets off the lines that are in its way, as their Hexen flags may allow."""
+    for line in fit.lines:
+        if line.special and (is_barrier(line, thing) or is_too_tight(world, thing, *line.opening())):
+            pusher = world.things.get(thing.source) if thing.in_flight else thing
+            if pusher:
+                activate(world, line, pusher, "shot" if thing.in_flight else "push", line.side(thing.x, thing.y) > 0)
 
 
 def steps_for(thing: Thing, dx: float, dy: float) -> int:
@@ -82,8 +95,8 @@ def slow_down(world: World, thing: Thing) -> None:
     if abs(thing.vx) < least > abs(thing.vy) and not (is_player and world.status.is_steering):
         thing.vx = thing.vy = 0.0
     else:
-        thing.vx *= world.friction
-        thing.vy *= world.friction
+        friction = friction_under(world, thing)
+        thing.vx, thing.vy = thing.vx * friction, thing.vy * friction
 
 
 def push(pusher: Thing, other: Thing, vx: float, vy: float) -> tuple[float, float]:
@@ -120,6 +133,10 @@ def _slide(world: World, thing: Thing, dx: float, dy: float, fit: Fit) -> None:
         thing.vx, thing.vy = push(thing, fit.bumped, thing.vx, thing.vy)
         return
     if float_past(world, thing, fit):
+        return
+    if all(line.stops & Stops.RAILING for line in fit.lines if is_barrier(line, thing)) and fit.walled:
+        if not dy or step_to(world, thing, thing.x, thing.y + dy):  # as under ViZDoom, one does not slide along these
+            step_to(world, thing, thing.x + dx, thing.y)
         return
     for _ in range(_SLIDES):
         walls = [
@@ -178,7 +195,7 @@ def _rise_or_fall(world: World, thing: Thing, was_standing: bool) -> None:
         thing.z += thing.vz
     world.changed[thing] = None
     if thing.z > thing.floor and not thing.flies:
-        thing.vz -= world.gravity * (2 if was_standing and not thing.vz else 1)
+        thing.vz -= world.gravity * thing.sector.gravity * (2 if was_standing and not thing.vz else 1)
     elif thing.flies and not (thing.in_flight or thing.charging or thing.kind.rises):
         thing.vz = thing.vz * world.friction if abs(thing.vz) > world.rules.world.stop_speed else 0.0
     is_low, is_high = thing.z <= thing.floor, thing.z + thing.height > thing.ceiling

@@ -40,8 +40,9 @@ def set_height(world: World, sector: Sector, plane: str, height: float) -> list[
     return squeezed
 
 
-def take_floor(world: World, sector: Sector, model: Sector, with_special: bool = True) -> None:
-    world.terrain.cover(sector, model.floor_flat, sector.ceiling_flat)
+def take_flat(world: World, sector: Sector, plane: str, model: Sector, with_special: bool = True) -> None:
+    floor, ceiling = (model, sector) if plane == "floor" else (sector, model)
+    world.terrain.cover(sector, floor.floor_flat, ceiling.ceiling_flat)
     if with_special:
         sector.special, sector.damage = model.special, model.damage
 
@@ -79,5 +80,5 @@ def _advance(world: World, mover: Mover, effect: Effect) -> bool:
     if mover.leg < len(mover.path):
         return False
     if mover.model >= 0:
-        take_floor(world, sector, world.terrain.sectors[mover.model])
+        take_flat(world, sector, mover.plane, world.terrain.sectors[mover.model])
     return True

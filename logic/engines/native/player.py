@@ -4,12 +4,14 @@ import math
 
 from logic.engines.native.damage import hurt
 from logic.engines.native.effects import leave_level
+from logic.engines.native.forces import grip_of
 from logic.engines.native.lines import use_ahead
 from logic.engines.native.terrain import heading
 from logic.engines.native.weapons import in_hand, run_weapon, select_slot
 from logic.engines.native.world import World
 from logic.world.action import Action
 
+_HEALED_UP_TO = 100  # by a sector whose damage is negative
 _TURN_STEPS = 65536  # a turn is rounded leftwards to a whole number of these, as under ViZDoom
 
 
@@ -22,7 +24,7 @@ def steer(world: World, action: Action) -> None:
     else:
         _thrust(world, action)
     _move_eye(world)
-    _feel_floor(world)
+    feel_floor(world)
     if action.use and not status.held_use:
         use_ahead(world)
     status.held_use = action.use
@@ -55,7 +57,7 @@ def _thrust(world: World, action: Action) -> None:
         ahead = round(action.forward * rules.forward_thrust[action.run]) * unit
         aside = round(action.strafe * rules.strafe_thrust[action.run]) * unit
     status.is_steering = bool(ahead or aside)
-    grip = 1 if player.z <= player.floor or player.flies else rules.air_control
+    grip = grip_of(world, player) if player.z <= player.floor or player.flies else rules.air_control
     east, north = heading(player.angle)
     player.vx += (ahead * east + aside * north) * grip
     player.vy += (ahead * north - aside * east) * grip
@@ -75,18 +77,23 @@ def _move_eye(world: World) -> None:
         status.knees += view.knee_recovery
 
 
-def _feel_floor(world: World) -> None:
+def feel_floor(world: World) -> None:
     player, sector = world.player, world.player.sector
-    if player.z > sector.floor:
+    if player.z > sector.floor and not (sector.water and player.z < sector.water.floor):
         return
     if sector.is_secret:
         sector.is_secret, world.secrets = False, world.secrets + 1
         world.emit("secret", sector=sector.index)
     if not sector.damage:
         return
-    special = world.rules.sector_specials.get(sector.special)
-    is_due = (world.clock - 1) % world.rules.floors.damage_every == 0
-    if is_due and ("radiationsuit" not in world.status.powers or (special and world.chance(special.leak))):
-        hurt(world, player, sector.damage)
+    special, own = world.rules.sector_specials.get(sector.special), world.level.forces.sectors[sector.index]
+    every, leak = world.rules.floors.damage_every, special.leak if special else None
+    if own["damage"]:
+        every, leak = int(own["damage_every"]), float(own["leak"])
+    if (world.clock - 1) % every == 0:
+        if sector.damage < 0:
+            player.health = max(player.health, min(player.health - sector.damage, _HEALED_UP_TO))
+        elif "radiationsuit" not in world.status.powers or (leak is not None and world.chance(leak)):
+            hurt(world, player, sector.damage)
     if special and player.health <= special.exit_at_health and player.health > 0:
         leave_level(world)

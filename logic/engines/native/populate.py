@@ -8,11 +8,12 @@ from logic.engines.native.lights import start_lamp
 from logic.engines.native.weapons import best_weapon
 from logic.engines.native.world import PlayerStatus, World
 from logic.rules.schema import PLAYER_KIND
-from logic.wad.features import SHAPING_SPECIALS
+from logic.wad.forces import HAS_PUSH, PULLER, PUSHER
 from logic.wad.level import PLAYER_START
 from logic.world.state import AMMO, Player
 
 _NOT_IN_PLAY = {0, 2, 3, 4, 11, 32000}  # starts for more players and for deathmatch, and map editors' cameras
+_OTHER_THINGS = {PLAYER_START, PUSHER, PULLER}  # they need no kind
 _DAMAGE_BITS, _SECRET_BIT = 3, 4
 
 
@@ -26,8 +27,9 @@ def populate(world: World, skill: int, carried: Player | None) -> None:
             if special.does and start_effect(world, special.does, [sector]):
                 for mover in (each for each in world.movers.values() if each.sector == sector.index):
                     mover.waiting = special.after
-    for sector, flags in zip(terrain.sectors, world.level.sector_flags.tolist(), strict=True):
-        sector.damage = sector.damage or [0, *rules.floors.flagged_damage][flags & _DAMAGE_BITS]
+    amounts = world.level.forces.sectors["damage"].tolist()
+    for sector, flags, amount in zip(terrain.sectors, world.level.sector_flags.tolist(), amounts, strict=True):
+        sector.damage = amount or sector.damage or [0, *rules.floors.flagged_damage][flags & _DAMAGE_BITS]
         sector.is_secret |= bool(flags & _SECRET_BIT)
     things = world.level.things.tolist()
     # The last start is the player's. Earlier ones are dummies, with which maps drive machinery.
@@ -36,24 +38,25 @@ def populate(world: World, skill: int, carried: Player | None) -> None:
         put_down(world, world.spawn(PLAYER_KIND, x, y, None, angle, first), x, y)
     _equip(world, carried)
     kinds = {kind.number: name for name, kind in rules.actors.items()}
-    for placed, (x, y, angle, number, skills, ambush) in enumerate(things):
+    for placed, (x, y, angle, number, skills, ambush, height, _) in enumerate(things):
         if number in kinds and skills >> skill & 1:
             thing = world.spawn(kinds[number], x, y, None, angle, first)
             thing.ambush, thing.home, thing.placed = ambush, (x, y, angle), placed
+            thing.z += -height if thing.kind.hangs else height
             if thing.tics > 0:  # or a row of torches would flicker in step
                 thing.tics = 1 + int(world.random.random() * thing.tics)
 
 
 def unsupported(world: World) -> list[str]:
     level, rules = world.level, world.rules
-    lines = {line.special for line in world.terrain.lines if line.index not in world.specials} - {0}
-    lines -= set() if level.doom_numbering else SHAPING_SPECIALS
-    is_known = np.isin(level.sector_specials, [0, *rules.sector_specials]) & (level.sector_flags < 2 * _SECRET_BIT)
+    known = {*world.specials, *(static.line for static in level.statics)}
+    lines = {line.special for line in world.terrain.lines if line.index not in known} - {0, *level.unread.lines}
+    is_known = np.isin(level.sector_specials, [0, *rules.sector_specials]) & (level.sector_flags < 2 * HAS_PUSH)
     sectors = set(level.sectors["special"][~is_known].tolist())
     things = set(level.things["type"].tolist()) - {kind.number for kind in rules.actors.values()}
-    found = {"line special": lines, "sector special": sectors, "thing type": things - _NOT_IN_PLAY - {PLAYER_START}}
+    found = {"line special": lines, "sector special": sectors, "thing type": things - _NOT_IN_PLAY - _OTHER_THINGS}
     numbered = [f"{what} {', '.join(map(str, sorted(numbers)))}" for what, numbers in found.items() if numbers]
-    return [*level.undrawn, *level.code, *numbered]
+    return [*level.unread.undrawn, *level.unread.unplayed, *numbered]
 
 
 def _equip(world: World, carried: Player | None) -> None:

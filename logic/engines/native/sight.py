@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from logic.engines.native.terrain import Line, heading
 from logic.engines.native.things import Thing
 from logic.engines.native.world import World
+from logic.wad.level import Stops
 
 _NEAREST = 1e-6  # keeps a slope finite for a line that the ray starts on
+_STOPS_SIGHT, _STOPS_HITSCANS = int(Stops.SIGHT), int(Stops.HITSCANS)  # plain numbers, which are much quicker
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,7 @@ def sees(world: World, viewer: Thing, other: Thing) -> bool:
         bottom, top = line.opening()
         share = share or _NEAREST
         low, high = max(low, (bottom - eye) / share), min(high, (top - eye) / share)
-        if high <= low or top <= bottom:
+        if high <= low or top <= bottom or line.stops & _STOPS_SIGHT:
             return False
     return True
 
@@ -49,7 +51,7 @@ def aim(world: World, shooter: Thing, angle: float, reach: float) -> tuple[float
         if isinstance(met, Line):
             bottom, top = met.opening()
             low, high = max(low, (bottom - z) / distance), min(high, (top - z) / distance)
-            if high <= low or top <= bottom:
+            if high <= low or top <= bottom or met.stops & _STOPS_HITSCANS:
                 break
         else:
             feet, head = max(low, (met.z - z) / distance), min(high, (met.z + met.height - z) / distance)
@@ -92,7 +94,7 @@ def trace(world: World, shooter: Thing, angle: float, slope: float, reach: float
             continue
         lines.append(met)
         bottom, top = met.opening()
-        if met.back is None or not bottom <= height <= top or top <= bottom:
+        if met.back is None or not bottom <= height <= top or top <= bottom or met.stops & _STOPS_HITSCANS:
             return hit(distance, is_sky=bool(met.back and height > top and met.back.is_outdoors and sector.is_outdoors))
         sector = met.back if met.side(shooter.x - east, shooter.y - north) > 0 else met.front
     return None

@@ -6,7 +6,9 @@ from logic.io.errors import UserError
 from logic.rules.encodings import Keys, split_keys
 from logic.rules.machinery import Effect, LineSpecial
 from logic.rules.schema import Rules
-from logic.wad.level import Level
+from logic.wad.level import WAYS, Level
+
+_PLANNED_AS = {"use": "use", "push": "use", "walk": "walk", "shot": "shot", "missile": "shot"}
 
 
 def read_specials(level: Level, rules: Rules) -> tuple[dict[int, LineSpecial], dict[str, Effect]]:
@@ -35,8 +37,11 @@ def _decode(level: Level, rules: Rules, index: int, number: int) -> tuple[str, K
     values = own["arguments"].tolist()
     if (keys := encodings.of_hexen(number, values)) is None:
         return "", None
-    flags = {"by": own["by"].decode(), "player": bool(own["player"]), "repeats": bool(level.lines["repeats"][index])}
-    flags["monsters"] = bool(own["monsters"] or keys.get("monsters"))
+    # The player's first way is the one that a route is planned by. `activate` allows the others too.
+    way = int(own["player" if own["player"].any() else "monsters"].argmax())
+    flags: Keys = {"by": _PLANNED_AS[list(WAYS)[way]] if own["player"][way] or own["monsters"][way] else "nothing"}
+    flags |= {"player": bool(own["player"][way]), "repeats": bool(level.lines["repeats"][index])}
+    flags["monsters"] = bool(own["monsters"][way] or keys.get("monsters"))
     flags["behind"] = not values[0] and keys["type"] not in ("teleport", "exit", "secret_exit")
     flags["lock"] = encodings.lock(int(own["lock"])) or keys.get("lock", "")
     action = encodings.actions[number]

@@ -54,6 +54,7 @@ class StateBuilder:
             *(tuple(world.switches), events, world.kills, world.items, world.secrets),
             *(world.variables, world.terrain.flats, self._scales, world.terrain.walls),
             *(self._tints, world.decor),
+            scrolled=world.scrolled,
         )
 
 

@@ -9,8 +9,9 @@ from weakref import WeakKeyDictionary
 import pymunk
 
 from logic.engines.native.declared import TRANSIENT, saved_as
-from logic.wad.art import SKY_FLAT
-from logic.wad.level import Level
+from logic.wad.forces import HAS_FRICTION
+from logic.wad.level import Level, Stops
+from logic.wad.surfaces import SKY_FLAT
 from logic.world.state import SECTOR
 
 _WALL, _OPENING = 1, 2
@@ -35,6 +36,10 @@ class Sector:
     damage: int = 0
     is_secret: bool = False
     heard: bool = False  # whether the noise of the player's weapon has reached it
+    gravity: float = field(default=1.0, metadata=TRANSIENT)  # as a share of the world's
+    friction: float = field(default=0.0, metadata=TRANSIENT)  # 0 for the world's
+    carries: tuple[float, float] = field(default=(0.0, 0.0), metadata=TRANSIENT)  # a conveyor's speed in this tic
+    water: "Sector | None" = field(default=None, repr=False, metadata=TRANSIENT)  # its floor is the surface here
     lines: list["Line"] = field(default_factory=list, repr=False, metadata=TRANSIENT)
     # For each neighbour, whether every line between the two blocks sound.
     neighbours: dict["Sector", bool] = field(default_factory=dict, repr=False, metadata=TRANSIENT)
@@ -55,8 +60,8 @@ class Line:
     dy: float
     front: Sector
     back: Sector | None
-    blocking: bool
-    blocks_monsters: bool
+    blocking: bool  # it stops the player
+    stops: int  # Stops
     special: int
     tag: int
     left: float
@@ -101,13 +106,16 @@ class Terrain:
             Sector(index, floor, ceiling, light, specials[index], tag, *level.flats[index])
             for index, (floor, ceiling, light, _, tag) in enumerate(level.sectors.tolist())
         ]
-        self.tagged: dict[int, list[Sector]] = {}
-        for sector in self.sectors:
-            self.tagged.setdefault(sector.tag, []).append(sector)
-        names = ["x1", "y1", "x2", "y2", "front_sector", "back_sector", "blocking", "blocks_monsters", "special", "tag"]
+        self.tagged = {tag: [self.sectors[index] for index in own] for tag, own in level.tags.by_tag.items()}
+        forces, waters = level.forces.sectors, level.surfaces.rooms["heights_from"].tolist()
+        frictions = (forces["friction"] * (level.sector_flags & HAS_FRICTION > 0)).tolist()
+        for sector, gravity in zip(self.sectors, forces["gravity"].tolist(), strict=True):
+            sector.gravity, sector.friction = gravity, frictions[sector.index]
+            sector.water = self.sectors[waters[sector.index]] if waters[sector.index] >= 0 else None
+        names = ["x1", "y1", "x2", "y2", "front_sector", "back_sector", "blocking", "stops", "special", "tag"]
         self.lines = [self._line(index, *row) for index, row in enumerate(level.lines[names].tolist())]
-        for line, muffles in zip(self.lines, level.lines["blocks_sound"].tolist(), strict=True):
-            self._join(line, muffles)
+        for line in self.lines:
+            self._join(line, bool(line.stops & Stops.SOUND.value))
         self.columns = level.sectors[["floor", "ceiling", "light"]].astype(SECTOR)
         self.flats, self.walls = {}, {}
         self.last_noise: Sector | None = None  # where it began, for as long as nothing has moved since
@@ -181,9 +189,9 @@ class Terrain:
 
     def _line(self, index: int, x1: float, y1: float, x2: float, y2: float, front: int, back: int, *rest: Any) -> Line:
         sides = self.sectors[front], self.sectors[back] if back >= 0 else None
-        blocking, blocks_monsters, special, tag = rest
+        blocking, stops, special, tag = rest
         box = min(x1, x2), max(x1, x2), min(y1, y2), max(y1, y2)
-        return Line(index, x1, y1, x2 - x1, y2 - y1, *sides, blocking, blocks_monsters, special, tag, *box)
+        return Line(index, x1, y1, x2 - x1, y2 - y1, *sides, blocking, stops, special, tag, *box)
 
     @staticmethod
     def _join(line: Line, muffles: bool) -> None:

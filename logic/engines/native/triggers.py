@@ -64,8 +64,8 @@ class Triggers:
         if any(getattr(trigger, key) not in (None, getattr(event, key)) for key in ("kind", "sector", "line")):
             return False
         terrain = self._world.terrain
-        tags = [terrain.sectors[event.sector].tag] if event.sector is not None else []
-        return trigger.tag in (None, *tags, *([terrain.lines[event.line].tag] if event.line is not None else []))
+        is_in_tagged = trigger.tag is None or event.sector in self._world.level.tags[trigger.tag]
+        return is_in_tagged or (event.line is not None and terrain.lines[event.line].tag == trigger.tag)
 
     def _try(self, number: int, trigger: Trigger) -> bool:
         watch = self.watches[number]

@@ -67,7 +67,7 @@ class Mover:
     waiting: int = 0
     paused: bool = False
     slowed: bool = False
-    model: int = -1  # the sector whose floor it takes on arrival
+    model: int = -1  # the sector whose flat it takes on arrival
 
 
 @dataclass
@@ -127,6 +127,9 @@ class World:
     movers: dict[tuple[int, str], Mover] = field(default_factory=dict, metadata=_MOVERS)  # by sector and plane
     lamps: dict[int, LightCycle] = field(default_factory=dict, metadata=_LAMPS)  # by sector
     switches: dict[int, int] = field(default_factory=dict, metadata=_PAIRS)  # by line: the clock of its release
+    # By sector that drives a scroller: how far it had moved a tic ago, and the sum of that over all tics.
+    lifted: dict[int, float] = field(default_factory=dict, metadata=_PAIRS)
+    scrolled: dict[int, float] = field(default_factory=dict, metadata=_PAIRS)
     spent_lines: set[int] = field(default_factory=set, metadata=saved_as(sorted, set))
 
     def __post_init__(self, skill_number: int, seed: int) -> None:

@@ -16,34 +16,39 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from logic.engines import exits
 from logic.engines.engine import VIZDOOM, NotEditable, Progress, closed_on_error
 from logic.engines.native.terrain import Terrain, turn_between
 from logic.engines.scores import Standing, Tally, tally_level
-from logic.engines.vizdoom import exits, switches
-from logic.engines.vizdoom.actors import ESTIMATE, ActorTracker
+from logic.engines.vizdoom import switches
+from logic.engines.vizdoom.actors import ActorTracker
+from logic.engines.vizdoom.arsenal import Arsenal
 from logic.engines.vizdoom.bob import BobHistory
-from logic.engines.vizdoom.definitions import definitions_of
+from logic.engines.vizdoom.deaths import Deaths
 from logic.engines.vizdoom.inventory import Inventory, carrying_commands
 from logic.engines.vizdoom.lights import Lights
 from logic.engines.vizdoom.log import InputLog, refuse_harmful
+from logic.engines.vizdoom.messages import Message
 from logic.engines.vizdoom.observation import Observation
-from logic.engines.vizdoom.process import AMMO_VARIABLES, Process
+from logic.engines.vizdoom.process import Process
 from logic.engines.vizdoom.weapon import WeaponEstimate, WeaponTracker
 from logic.io.errors import UserError
 from logic.rules.loader import RulesFile, load_rules
 from logic.rules.schema import Rules
 from logic.wad.art import Art
 from logic.wad.level import Level
+from logic.wad.mod.decorate import definitions_of
 from logic.wad.stack import WadStack
+from logic.wad.unread import phrases
 from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.camera import Camera
 from logic.world.decor import Decor, is_decor
 from logic.world.edits import Edit
-from logic.world.state import ACTOR, SECTOR, SLOT_AMMO, Actor, Player, Sector, Table, WeaponPose, WorldState
+from logic.world.scrolling import after_tic
+from logic.world.state import AMMO, SECTOR, Actor, Event, Player, Sector, Table, WeaponPose, WorldState
 
 WARM_UP_TICS = 15  # ViZDoom ignores the player at first, and then the weapon is still rising
 _PICKUP_REACH = 72.0  # the two radii, and a tic of running
-_PLAYER = b"DoomPlayer"
 _MAX_REPORTED = {"lines": 8192, "sectors": 2048, "things": 4096}
 _UNSETTLED_TICS = 700  # drawn at the end of a save that does not say when the weapon's bob last settled
 _ARMING = ["buddha", "give chaingun", "give ammo", "use chaingun"]
@@ -80,6 +85,8 @@ class VizdoomEngine:
         self.weapon = WeaponTracker(self.definitions, art)
         self.inventory = Inventory()
         self.switches: dict[int, int] = {}
+        self.deaths, self.message = Deaths(), Message()
+        self._arsenal = Arsenal(self.definitions, self.definitions.kind("doomplayer"))
         self.bob = BobHistory()
         self.log = InputLog()
         self._next_commands: tuple[str, ...] = ()
@@ -96,8 +103,8 @@ class VizdoomEngine:
         return load_rules(RulesFile())
 
     @property
-    def undrawn(self) -> Sequence[str]:
-        return self.level.undrawn
+    def ignored(self) -> Sequence[str]:
+        return [*self.level.unread.undrawn, *phrases(self.definitions.unread)]
 
     def step(self, action: Action, commands: Sequence[str] = ()) -> WorldState:
         """Plays one tic, after any console `commands`. Once there is an outcome, the world stands still.
@@ -130,12 +137,11 @@ class VizdoomEngine:
         return exits.took_secret_exit(self.state)
 
     def tally(self) -> Tally:
-        kinds = [kind for kind in self.rules.actors.values() if kind.name != "lostsoul"]  # ViZDoom does not count it
-        found = [int(self.process.number(name)) for name in ("KILLCOUNT", "ITEMCOUNT", "SECRETCOUNT")]
-        return tally_level(self.level, self.skill, kinds, found)
+        return tally_level(self.level, self.skill, self.rules.actors.values(), self._counts().values())
 
     def standing(self) -> Standing:
-        return self.process.standing()
+        ammo = tuple(self.state.player.ammo[name] for name in AMMO)
+        return replace(self.process.standing(), ammo=ammo, kills=self._counts()["kills"])
 
     def keep_alive(self) -> None:
         if not self._is_kept_alive:  # `god` is a toggle, and a restored game may have it on already
@@ -182,6 +188,10 @@ class VizdoomEngine:
             "inventory": asdict(self.inventory),
             "asks_inventory": self.asks_inventory,
             "decor": state.decor.to_dict(),
+            "deaths": asdict(self.deaths),
+            "message": asdict(self.message),
+            "scrolled": list(state.scrolled.items()),
+            "events": [event.to_dict() for event in state.events],
             **self.log.export(),
         }
 
@@ -193,21 +203,21 @@ class VizdoomEngine:
         with closed_on_error(engine):
             engine._restore_trackers(log, saved)
             engine.replay(saved["estimates"]["engine_id"], progress)
+            engine.state = engine._completed(engine.state)
         return engine
 
     def _restore_trackers(self, log: InputLog, saved: dict[str, Any]) -> None:
-        tracker = self.actors
-        tracker.actors, tracker.estimates = saved["actors"].astype(ACTOR), saved["estimates"].astype(ESTIMATE)
-        tracker.next_id = saved["next_id"]
-        self.weapon.estimate = WeaponEstimate(**saved["weapon"])
+        self.actors.restore(saved["actors"], saved["estimates"], saved["next_id"])
+        self.deaths, self.message = Deaths(**saved.get("deaths", {})), Message(**saved.get("message", {}))
         self.bob = BobHistory(**saved.get("bob", {"settled_tic": len(log) - _UNSETTLED_TICS}))
         self.inventory = Inventory(**copy.deepcopy(saved["inventory"]))
         self.log, self.switches, self.asks_inventory = log, dict(saved["switches"]), saved["asks_inventory"]
-        tables = Table(tracker.actors, Actor), Table(saved["sectors"].astype(SECTOR), Sector)
+        tables = Table(self.actors.actors, Actor), Table(saved["sectors"].astype(SECTOR), Sector)
         player, decor = Player.from_dict(saved["player"]), Decor.from_dict(saved.get("decor"), self.level.sizes)
-        self.state = WorldState(
-            self.level, len(log), saved["clock"], saved["outcome"], player, *tables, tuple(self.switches), decor=decor
-        )
+        self.weapon.restore(WeaponEstimate(**saved["weapon"]), player.pose)
+        events, scrolled = tuple(Event(**each) for each in saved.get("events", ())), dict(saved.get("scrolled", ()))
+        moment = self.level, len(log), saved["clock"], saved["outcome"]
+        self.state = WorldState(*moment, player, *tables, tuple(self.switches), events, decor=decor, scrolled=scrolled)
 
     def replay(self, places: NDArray[np.int32], progress: Progress = iter) -> None:
         """Brings a new process to `state` by playing `log`. `places` are as `object_places` gave them."""
@@ -246,17 +256,24 @@ class VizdoomEngine:
         """Reads ViZDoom's current tic, and returns every object but the player, and the player's sector."""
         self.seen: Observation = self.process.observe()
         objects = self.seen.objects
-        bodies = np.flatnonzero(objects["name"] == _PLAYER)
-        # Maps may hold dummy players, which drive machinery.
+        # A mod may have its own class of player, and a map may hold dummy players, which drive machinery.
         x, y = self.process.number("POSITION_X"), self.process.number("POSITION_Y")
-        own = bodies[np.hypot(objects["x"][bodies] - x, objects["y"][bodies] - y).argsort()[:1]]
+        here = np.flatnonzero((abs(objects["x"] - x) < 1) & (abs(objects["y"] - y) < 1)).tolist()
+        kinds = {row: self.definitions.kind(objects["name"][row].decode("latin-1").lower()) for row in here}
+        own = sorted(here, key=lambda row: not kinds[row].is_a("playerpawn"))[:1]
+        if own and kinds[own[0]].name != self._arsenal.player:
+            self._arsenal = Arsenal(self.definitions, kinds[own[0]])
         sector = int(objects["sector"][own].sum())
         return objects.take(np.delete(np.arange(len(objects)), own)), sector
 
     def _start_process(self) -> None:
         self.process: Process = self._new_process()
+        has_scripts = "ACS" in self.level.unread.unplayed  # what one prints can be read only in a tic that is drawn
+        self._early_notices = self.process.observe().notices if has_scripts and not self.process.outcome() else ""
         for tic in range(WARM_UP_TICS - 1):
-            self.process.advance(Action(), () if tic else self.setup, draw=False)
+            self.process.advance(Action(), () if tic else self.setup, draw=has_scripts)
+            if has_scripts and not self.process.outcome():
+                self._early_notices += self.process.observe().notices
         self.process.advance(Action(), ["printinv"])
         if self.process.outcome():
             self.close()
@@ -280,6 +297,8 @@ class VizdoomEngine:
             "inventory": replace(self.inventory, powers=dict(self.inventory.powers)),
             "switches": dict(self.switches),
             "bob": self.bob,
+            "deaths": self.deaths,
+            "message": self.message,
             "asks_inventory": self.asks_inventory,
         }
 
@@ -291,7 +310,8 @@ class VizdoomEngine:
         if outcome := self.process.outcome():
             # ViZDoom has no picture or objects for the last tic, only its variables.
             player = replace(before.player, health=self._health(), armor=int(self.process.number("ARMOR")))
-            self.state = replace(before, tic=before.tic + 1, clock=before.clock + 1, outcome=outcome, player=player)
+            moment = {"tic": before.tic + 1, "clock": before.clock + 1, "outcome": outcome}
+            self.state = self._completed(replace(before, **moment, player=player, events=()))  # type: ignore[arg-type]
         else:
             self.state = self._track(before, action, commands)
         self.log.append((action, sent))
@@ -304,39 +324,57 @@ class VizdoomEngine:
         tic = before.tic + 1 if before else 0
         clock = tic + WARM_UP_TICS + 1
         player = self._read_player(sector)
-        gone = self.actors.update(objects, self.seen, Camera.of(player), 1 if before else clock)
+        gone, died = self.actors.update(objects, self.seen, Camera.of(player), 1 if before else clock)
+        hits, kills = (int(self.process.number(name)) for name in ("HITCOUNT", "KILLCOUNT"))
+        self.deaths, events = self.deaths.after(died, gone, hits, kills, self.definitions)
+        self.message, printed = self.message.after(
+            self.seen.notices if before else self._early_notices + self.seen.notices, clock
+        )
 
         self._track_inventory(before, player, gone, commands)
-        ammo = SLOT_AMMO.get(player.weapon)
-        fired = before is not None and ammo is not None and player.ammo[ammo] < before.player.ammo[ammo]
-        pose = self.weapon.update(self.seen.silhouettes, player.weapon, tuple(self.inventory.weapons), fired)
+        player = self._equip(before, player)
         speed = math.hypot(self.process.number("VELOCITY_X"), self.process.number("VELOCITY_Y"))
-        self.bob = self.bob.after(tic, speed, action.attack, pose)
+        self.bob = self.bob.after(tic, speed, action.attack, player.pose)
 
         switches.release(self.switches, clock)
         if before and action.use and not (self.log and self.log[-1][0].use):
-            switches.press(self.switches, before, player.angle, clock)
+            events += switches.press(self.switches, before, player.angle, clock)
         sectors = np.empty(len(self.seen.heights), SECTOR)
         sectors["floor"], sectors["ceiling"] = self.seen.heights["floor"] + 0.0, self.seen.heights["ceiling"] + 0.0
         sectors["light"] = self._lights.at(clock)
-        actors = Table(self.actors.actors, Actor)
-        player = self._equip(player, pose)
-        tables, decor = (actors, Table(sectors, Sector)), (before or self.level).decor
-        return WorldState(self.level, tic, clock, None, player, *tables, tuple(self.switches), decor=decor)
+        tables, decor = (Table(self.actors.actors, Actor), Table(sectors, Sector)), (before or self.level).decor
+        scrolled = after_tic(self.level, before.sectors.columns, before.scrolled) if before else {}
+        happened = tuple(self.switches), (*events, *printed)
+        return self._completed(
+            WorldState(self.level, tic, clock, None, player, *tables, *happened, decor=decor, scrolled=scrolled)
+        )
+
+    def _completed(self, state: WorldState) -> WorldState:
+        """With all that follows from the trackers and from ViZDoom's counts, and so need not be saved."""
+        scales, guises = self.actors.looks()
+        kills, items, secrets = self._counts().values()
+        looks = {"scales": scales, "guises": guises, "message": self.message.at(state.clock)}
+        return replace(state, kills=kills, items=items, secrets=secrets, **looks)  # type: ignore[arg-type]
+
+    def _counts(self) -> dict[str, int]:
+        kills, items, secrets = (int(self.process.number(name)) for name in ("KILLCOUNT", "ITEMCOUNT", "SECRETCOUNT"))
+        return {"kills": kills + self.deaths.uncounted, "items": items, "secrets": secrets}
 
     def _track_inventory(
         self, before: WorldState | None, player: Player, gone: NDArray[np.void], commands: Sequence[str]
     ) -> None:
-        self.inventory.read_listing(self.seen.notices)
+        self.inventory.read_listing(self.seen.notices, self.definitions)
         self.inventory.pass_tic(max(before.player.health - player.health, 0) if before else 0, player.armor)
         near = np.maximum(abs(gone["x"] - player.x), abs(gone["y"] - player.y)) < _PICKUP_REACH
         taken = gone["kind"][gone["pickup"] & near]
         for item in taken:
-            self.inventory.pick_up(item.decode("latin-1"))
+            self.inventory.pick_up(self.definitions.kind(item.decode("latin-1")))
         for command in commands:
             if command.startswith("give "):
-                self.inventory.receive(command.split()[1].lower())
-        self.asks_inventory = bool(len(taken) or commands)
+                self.inventory.receive(self.definitions.kind(command.split()[1].lower()))
+        # A script can give or take anything, and the slot in hand is the first sign of it.
+        has_changed = before is not None and not self._arsenal.holds(self.inventory.weapons, player.weapon)
+        self.asks_inventory = bool(len(taken) or commands or has_changed)
 
     def _health(self) -> int:
         return max(int(self.process.number("HEALTH")), 0)
@@ -354,7 +392,7 @@ class VizdoomEngine:
             health=self._health(),
             armor=int(number("ARMOR")),
             armor_class=0,
-            ammo={name: int(number(variable)) for name, variable in AMMO_VARIABLES.items()},
+            ammo={},
             max_ammo={},
             weapon=int(number("SELECTED_WEAPON")),
             weapon_kind="",
@@ -366,14 +404,22 @@ class VizdoomEngine:
             bonus=0,
         )
 
-    def _equip(self, player: Player, pose: WeaponPose) -> Player:
-        inventory = self.inventory
+    def _equip(self, before: WorldState | None, player: Player) -> Player:
+        inventory, arsenal = self.inventory, self._arsenal
+        kinds = arsenal.in_hand(inventory.weapons, player.weapon)
+        ammo, max_ammo = arsenal.count_ammo(inventory, self.process.number, kinds), inventory.max_ammo
+        fired = before is not None and any(
+            ammo[name] < before.player.ammo.get(name, 0) for name in arsenal.used_by(kinds, ammo)
+        )
+        pose = self.weapon.update(self.seen.silhouettes, kinds, fired)
         return replace(
             player,
             armor_class=inventory.armor_class,
-            max_ammo=inventory.max_ammo,
+            ammo=ammo,
+            max_ammo=max_ammo,
             weapon_kind=self.weapon.estimate.kind,
             weapons=tuple(inventory.weapons),
+            own_weapons=arsenal.unusual([*inventory.weapons, *kinds]),
             keys=tuple(inventory.keys),
             powers=inventory.powers,
             pose=pose,

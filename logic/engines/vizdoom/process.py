@@ -21,7 +21,7 @@ from logic.engines.vizdoom.staging import Start, stage
 from logic.io.errors import UserError
 from logic.wad.stack import WadStack
 from logic.world.action import Action
-from logic.world.state import AMMO, Outcome
+from logic.world.state import Outcome
 
 _BUTTONS = [
     Button.MOVE_FORWARD_BACKWARD_DELTA,
@@ -34,7 +34,7 @@ _BUTTONS = [
 _FORWARD_THRUST = {False: 25, True: 50}  # walking, running
 _STRAFE_THRUST = {False: 24, True: 40}
 _SETTINGS = "+sv_cheats 1 +r_stretchsky 0 +cl_showsecretmessage 0"
-AMMO_VARIABLES = dict(zip(AMMO, ("AMMO2", "AMMO3", "AMMO5", "AMMO6"), strict=True))
+_AMMO_VARIABLES = ("AMMO2", "AMMO3", "AMMO5", "AMMO6")  # by Doom's slots, in the order of `AMMO`
 _FAILURES = (vizdoom.ViZDoomErrorException, vizdoom.ViZDoomUnexpectedExitException)
 _STARTING = threading.Lock()  # the working directory belongs to the whole process
 # The console gives a meaning to semicolons, quotes and dollar signs, and drops a longer command without a word.
@@ -121,7 +121,7 @@ class Process:
 
     def standing(self) -> Standing:
         x, y, angle = map(self.number, ("POSITION_X", "POSITION_Y", "ANGLE"))
-        names = "HEALTH", "ARMOR", "HITCOUNT", "KILLCOUNT", "SECRETCOUNT", *AMMO_VARIABLES.values()
+        names = "HEALTH", "ARMOR", "HITCOUNT", "KILLCOUNT", "SECRETCOUNT", *_AMMO_VARIABLES
         health, armor, hits, kills, secrets, *ammo = (max(int(self.number(name)), 0) for name in names)
         return Standing(x, y, angle, self.outcome(), health, armor, tuple(ammo), hits, kills, secrets)
 

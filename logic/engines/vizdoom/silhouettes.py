@@ -17,24 +17,26 @@ def score_frames(
     silhouettes: NDArray[np.uint8],
     value: int,
     camera: Camera,
-    pose: tuple[float, float, float, float],
+    pose: tuple[float, float, float, float, float, float],
     frames: NDArray[np.int64],
     views: NDArray[np.int32],
     shapes: NDArray[np.void],
+    scales: NDArray[np.float64],
     opaque: NDArray[np.bool_],
 ) -> NDArray[np.float64]:
-    """How well each frame, drawn at `pose` (x, y, z, angle), explains the pixels labelled `value`."""
+    """How well each frame explains the pixels labelled `value`. `pose` is x, y, z, angle and the kind's two scales."""
     scores = np.zeros(len(frames))
     right, depth = to_view(camera, pose[0], pose[1])
     if depth < NEAREST_SPRITE:
         return scores
     rotation = sprite_rotation(camera, pose[0], pose[1], pose[3])
-    stride = max(1, int(WIDTH * 24 / depth / _SAMPLES_ACROSS))
+    stride = max(1, int(WIDTH * 24 * pose[4] / depth / _SAMPLES_ACROSS))
     for index in range(len(frames)):
         view = views[frames[index], rotation]
         shape = shapes[abs(view)]
         width = shape["width"]
-        first, end, v0, step = place_sprite(camera, right, depth, pose[2], width, shape["left"], shape["top"], view < 0)
+        across, down = pose[4] / abs(scales[abs(view), 0]), pose[5] / abs(scales[abs(view), 1])
+        first, end, v0, step = place_sprite(camera, right, depth, pose[2], shape, view < 0, across, down)
         # Every frame is sampled on the same grid, so that their scores can be compared.
         top = -(-max(0, math.ceil(-v0 / step)) // stride) * stride
         bottom = min(VIEW_HEIGHT, math.ceil((shape["height"] - v0) / step))
@@ -42,6 +44,6 @@ def score_frames(
             u = (x - first) * width // (end - first)
             column = shape["start"] + (width - 1 - u if view < 0 else u)
             for y in range(top, bottom, stride):
-                if opaque[column + min(int(v0 + y * step), shape["height"] - 1) * width]:
+                if opaque[column + min(max(int(v0 + y * step), 0), shape["height"] - 1) * width]:
                     scores[index] += 1.0 if silhouettes[y, x] == value else -_COST_OF_OVERHANG
     return scores

@@ -5,12 +5,12 @@ Under plain names they fit its command line, and it is given what we read, whate
 
 import re
 import struct
-import zipfile
 from codecs import BOM_UTF8
 from dataclasses import dataclass
 from pathlib import Path
 
 from logic.wad.level import PLAYER_START
+from logic.wad.mod.text import builtin_file
 from logic.wad.stack import Wad, WadStack, bundled_file, pack_wad
 
 Start = tuple[float, float, float]  # x, y and angle
@@ -66,16 +66,15 @@ def _map_info_for_alias(wads: WadStack, map_name: str) -> list[tuple[str, bytes]
     heading = re.compile(rb'(?im)^([ \t]*map\s+)(?:"%b"|%b(?=[\s{]))' % (name, name))
     return [
         (lump, heading.sub(rb"\g<1>" + _MAP_ALIAS.encode(), data))
-        for wad in wads.wads
-        for lump, data in wad.lumps
-        if lump in ("MAPINFO", "ZMAPINFO") and heading.search(data)
+        for lump in ("MAPINFO", "ZMAPINFO")
+        for _, data in wads.named(lump)
+        if heading.search(data)
     ]
 
 
 def _silent_locks() -> bytes:
     """A locked door writes across ViZDoom's picture even with messages off, and the text never goes away."""
-    with zipfile.ZipFile(bundled_file("vizdoom.pk3")) as archive:
-        locks = re.sub(rb'(?i)\b(remote)?message\s+"[^"]*"', b"", archive.read("lockdefs.txt"))
+    locks = re.sub(rb'(?i)\b(remote)?message\s+"[^"]*"', b"", builtin_file("lockdefs.txt") or b"")
     return pack_wad([("LOCKDEFS", locks)])
 
 

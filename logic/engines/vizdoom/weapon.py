@@ -1,20 +1,23 @@
 """Finds the weapon's frame, flash and offset from the skyline of its silhouette."""
 
 import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from logic.engines.vizdoom.definitions import HIDDEN, Definitions
 from logic.wad.art import Art
+from logic.wad.mod.actors import HIDDEN, Definitions
 from logic.world.camera import CENTRE_Y, PIXEL_ASPECT, VIEW_HEIGHT, WEAPON_HORIZON, WIDTH
-from logic.world.state import WEAPON_SLOTS, WeaponPose
+from logic.world.state import WeaponPose
 
 WEAPON_LABEL = 255
 _PHASES = 6  # five texel rows cover six screen rows, so offsets a sixth apart give every picture there can be
 _EMPTY = 1000.0  # a skyline's height where there is nothing
+_NOT_IN_HAND = re.compile("spawn|held|holdanddestroy|hide.*|lightdone|oldfire|.*flash.*")
 _FLASH_LIGHT = {"a_light1": 16, "a_light2": 32}
 
 
@@ -37,12 +40,20 @@ class WeaponTracker:
         self._poses: dict[str, tuple[list[tuple[int, int]], NDArray[np.float64]]] = {}
         self.estimate = WeaponEstimate()
 
-    def update(self, silhouettes: NDArray[np.uint8], slot: int, owned: tuple[str, ...], fired: bool) -> WeaponPose:
+    def restore(self, estimate: WeaponEstimate, pose: WeaponPose) -> None:
+        """Another release may have numbered the steps otherwise. The next silhouette then finds them again."""
+        sprites = self._definitions.sprites
+        shown = ((estimate.step, pose.sprite), (estimate.flash, pose.flash))
+        fits = all(
+            0 <= step < len(sprites) and sprite in ("", sprites[step].decode("latin-1")) for step, sprite in shown
+        )
+        self.estimate = estimate if fits else WeaponEstimate(estimate.kind)
+
+    def update(self, silhouettes: NDArray[np.uint8], kinds: Sequence[str], fired: bool) -> WeaponPose:
+        """`kinds` are the weapons that may be in hand."""
         estimate, steps = self.estimate, self._definitions.steps
-        in_slot = [kind for kind, own_slot in WEAPON_SLOTS.items() if own_slot == slot]
-        kinds = [kind for kind in in_slot if kind in owned] or in_slot
-        if kinds and estimate.kind not in kinds:
-            self.estimate = estimate = WeaponEstimate(kinds[-1])
+        if estimate.kind not in kinds:
+            self.estimate = estimate = WeaponEstimate(kinds[-1] if kinds else "")
         self._predict(fired)
         covered = silhouettes[:VIEW_HEIGHT] == WEAPON_LABEL
         if not kinds or not covered.any():
@@ -82,7 +93,8 @@ class WeaponTracker:
         starts_flash = estimate.step != before and steps[estimate.step].action == "a_gunflash"
         if starts_flash or (fired and shots and not flashes_first):
             # A weapon with two barrels has a flash for each.
-            estimate.flash = labels.get("flash", HIDDEN) + (0 if flashes_first else shots.index(estimate.step))
+            barrel = 0 if flashes_first or not labels.get("flash") else shots.index(estimate.step)
+            estimate.flash = min(labels.get("flash", HIDDEN) + barrel, len(steps) - 1)
             estimate.flash_tics_left = steps[estimate.flash].tics
 
     def _advance(self, step: int, tics_left: int) -> tuple[int, int]:
@@ -96,14 +108,15 @@ class WeaponTracker:
         """Every frame with every flash, and the skyline of each pair."""
         if name not in self._poses:
             kind, steps = self._definitions.kind(name), self._definitions.steps
-            held = {
-                steps[step].sprite: step for step in reversed(self._definitions.visible_steps(kind, ("ready", "fire")))
-            }
+            labels = ["ready", "fire", *(each for each in kind.labels if not _NOT_IN_HAND.fullmatch(each))]
+            held = {steps[step].sprite: step for step in reversed(self._definitions.visible_steps(kind, labels))}
             flashes = {"": HIDDEN}
             step = kind.labels.get("flash", HIDDEN)
             while step != HIDDEN and step < len(steps) and steps[step].bright:
                 flashes.setdefault(steps[step].sprite, step)
                 step += 1
+            for step in self._definitions.visible_steps(kind, [each for each in kind.labels if "flash" in each]):
+                flashes.setdefault(steps[step].sprite, step)
             poses = [(step, flash) for step in held.values() for flash in flashes.values()]
             skylines = [np.minimum(self._skyline(step), self._skyline(flash)) for step, flash in poses]
             self._poses[name] = poses, np.array(skylines).reshape(-1, 3 * WIDTH)
@@ -113,10 +126,9 @@ class WeaponTracker:
         """The first opaque canvas row of each column, with a screen's width of margin on both sides."""
         material = self._art.front_view(self._definitions.steps[step].sprite)
         mask, shape = self._art.mask(material), self._art.shapes[material]
-        skyline = np.full(3 * WIDTH, _EMPTY)
-        columns = (WIDTH - shape["left"] + np.arange(mask.shape[1])).clip(0, 3 * WIDTH - 1)
-        skyline[columns] = np.where(mask.any(0), mask.argmax(0) - shape["top"], _EMPTY)
-        return skyline
+        across, down, _ = abs(self._art.scales[material])
+        tops = np.append(np.where(mask.any(0), (mask.argmax(0) - shape["top"]) / down, _EMPTY), _EMPTY)
+        return tops[np.floor(np.arange(-WIDTH, 2 * WIDTH) * across + shape["left"]).clip(-1, mask.shape[1]).astype(int)]
 
 
 @njit(cache=True)

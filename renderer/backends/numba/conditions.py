@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from logic.world.camera import HEIGHT, WIDTH, Camera
 from logic.world.state import Style
 from renderer.appearance.look_up import Texels, look_up_row
+from renderer.appearance.tinting import tint_appearance
 from renderer.buffers import Buffers
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import CONTEXT, Frame, Past
@@ -39,6 +40,8 @@ def build_standard(request: Request) -> tuple[NDArray[np.uint8], bool]:
     history = Motion.of(past, state, request.relight), before_last
     follow_torch()
     unknown = _fill(pixels, *asked, *views, *history, request.appearance.texels)  # type: ignore[arg-type]
+    if level == Grounding.MATERIALS:
+        tint_appearance(pixels, gbuffer, request.appearance)
     if request.memory and unknown:
         request.memory.recall(gbuffer, pixels, request.relight)
     return pixels, unknown

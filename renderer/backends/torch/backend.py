@@ -48,6 +48,7 @@ class TorchBackend:
         can_compute = all(field in STANDARD.pixels or field.compute_on_device for field in model.spec.pixels)
         is_usual = all(
             request.appearance.colours is self._learned.colours
+            and not (request.tic.gbuffer.tints and request.level == Grounding.MATERIALS)  # their number has no bound
             and (not request.memory or request.memory.tiles == TILES)
             for request in requests
         )

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logic.wad.level import Level
+from logic.world.state import Style
 
 
 class Part(IntEnum):
@@ -28,12 +29,13 @@ VERTEX = np.dtype(
     [
         ("corner", "f4", 3),  # x, y, and 1 at the top
         ("ends", "f4", 4),  # of its line, from the left as its side is seen
-        ("offsets", "f4", 4),  # the side's x and y, and how fast they scroll
+        ("offsets", "f4", 4),  # the part's x and y, and how fast they scroll
+        ("look", "f4", 4),  # the part's two scales; the side's light, and 1 if that is its own
         ("piece", "i4", 4),  # Part, side, its sector, and the sector beyond or -1
-        ("unpegged", "i4", 2),  # upper, lower
+        ("flags", "i4", 4),  # 1 if the upper is unpegged and 2 if the lower is; its timer; whether it wraps; its Style
     ]
 )
-LAYOUT = "3f 4f 4f 4i 2i"
+LAYOUT = "3f 4f 4f 4f 4i 4i"
 
 
 def build_mesh(level: Level) -> tuple[NDArray[np.void], NDArray[np.uint32]]:
@@ -46,6 +48,12 @@ def build_mesh(level: Level) -> tuple[NDArray[np.void], NDArray[np.uint32]]:
     for part, quads in (groups | {Part.GROUND: ground, Part.ROOF: ground}).items():
         parts.append(quads.copy())
         parts[-1]["piece"][..., 0] = part
+        if part <= Part.MIDDLE:
+            own = level.sides[quads["piece"][..., 1]]
+            parts[-1]["offsets"][..., :2], parts[-1]["look"][..., :2] = (
+                own["offsets"][..., part, :],
+                own["scales"][..., part, :],
+            )
     quads = np.concatenate([*parts, backdrop])
     return quads.ravel(), (4 * np.arange(len(quads))[:, None] + [0, 1, 2, 0, 2, 3]).astype(np.uint32)
 
@@ -55,11 +63,15 @@ def _sides(level: Level) -> NDArray[np.void]:
     for own, other, ends in (("front", "back", ("x1", "y1", "x2", "y2")), ("back", "front", ("x2", "y2", "x1", "y1"))):
         lines = level.lines[level.lines[own] >= 0]
         quads, sides = np.zeros((len(lines), 4), VERTEX), level.sides[lines[own]]
+        styles = np.where(
+            sides["is_additive"], Style.GLOWING, np.where(sides["alpha"] < 1, Style.TRANSLUCENT, Style.SOLID)
+        )
         for field, columns in {
             "ends": [lines[name] for name in ends],
-            "offsets": [sides[name] for name in ("x", "y", "scroll_x", "scroll_y")],
+            "offsets": [*sides["scroll"].T] * 2,
+            "look": [sides["light"], sides["has_own_light"]] * 2,
             "piece": [0 * lines[own], lines[own], lines[f"{own}_sector"], lines[f"{other}_sector"]],
-            "unpegged": [lines["upper_unpegged"], lines["lower_unpegged"]],
+            "flags": [lines["upper_unpegged"] + 2 * lines["lower_unpegged"], sides["timer"], sides["wraps"], styles],
         }.items():
             quads[field] = np.stack(columns, 1)[:, None]
         quads["corner"][..., :2] = quads["ends"][:, 0].reshape(-1, 2, 2)[:, [0, 1, 1, 0]]

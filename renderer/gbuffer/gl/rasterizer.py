@@ -17,11 +17,11 @@ from renderer.gbuffer.gl.context import program, table, with_context
 from renderer.gbuffer.gl.mesh import LAYOUT, VERTEX, Part, build_mesh
 from renderer.gbuffer.pixels import GBuffer
 from renderer.gbuffer.rasterizer import Rasterizer
-from renderer.gbuffer.surfaces import AXIS_CONTRAST, OPEN_SKY, SKY_COLUMNS, SKY_HORIZON, Scene
+from renderer.gbuffer.scene import OPEN_SKY, Scene
 
-_HEAD = 4  # the entries of a game's table that hold its view
+_HEAD, _SECTOR_SIZE = 5, 7  # the entries of a game's table that hold its view, and those for each sector
 _MAX_GAMES = 64  # in one pass
-_SPRITE = np.dtype([("stance", "f4", 4), ("who", "i4", 4), ("look", "i4", 2)])
+_SPRITE = np.dtype([("stance", "f4", 3), ("size", "f4", 2), ("who", "i4", 4), ("look", "i4", 2)])
 _WORDS = (slice(0, 4), slice(4, 6))  # of a pixel, in each of the target's two textures
 
 
@@ -45,7 +45,7 @@ class GlRasterizer(Rasterizer):
         gbuffers, by_level = [self._blank(view) for view in seen], dict[Level, list[int]]()
         for number, state in enumerate(states):
             by_level.setdefault(state.level, []).append(number)
-        games = list(zip(states, seen, gbuffers, strict=True))
+        games = list(zip(states, seen, gbuffers, map(self._scene, states, seen), strict=True))
 
         def draw_passes(context: Any) -> None:
             for level, numbers in by_level.items():
@@ -54,15 +54,14 @@ class GlRasterizer(Rasterizer):
             context.gc()
 
         with_context(draw_passes)
-        for state, view, gbuffer in games:
-            self._draw_overlays(gbuffer, state, view.shows_weapon)
-        return gbuffers
+        return [self._finished(gbuffer, state, scene, view.shows_weapon) for state, view, gbuffer, scene in games]
 
     def _load(self, context: Any) -> None:
         constants = {part.name: part.value for part in Part} | {"HEAD": _HEAD, "OPEN_SKY": OPEN_SKY}
-        constants |= {"AXIS_CONTRAST": AXIS_CONTRAST, "SKY_COLUMNS": SKY_COLUMNS, "SKY_HORIZON": SKY_HORIZON}
+        constants |= {"SECTOR_SIZE": _SECTOR_SIZE}
         shapes = np.zeros((len(self.art.shapes), 8), np.int32)
         shapes[:, [0, 1, 2, 4, 5]] = self.art.shapes.view(np.int32).reshape(-1, 5)
+        shapes[:, [6, 7, 3]] = self.art.scales.astype(np.float32).view(np.int32)
         self._context = context
         self._surfaces, self._sprites = (program(context, name, dict(constants)) for name in ("surfaces", "sprites"))
         self._tables = {
@@ -71,8 +70,8 @@ class GlRasterizer(Rasterizer):
         }
         self._most_games = min(_MAX_GAMES, context.info["GL_MAX_TEXTURE_SIZE"] // VIEW_HEIGHT)
 
-    def _draw_pass(self, level: Level, games: list[tuple[WorldState, View, GBuffer]]) -> None:
-        context, entries = self._context, np.stack([_entries(self._scene(state), view) for state, view, _ in games])
+    def _draw_pass(self, level: Level, games: list[tuple[WorldState, View, GBuffer, Scene]]) -> None:
+        context, entries = self._context, np.stack([_entries(scene, view) for _, view, _, scene in games])
         tables = self._tables | {"games": table(context, entries.reshape(-1, 4))}
         sizes = {"game_count": len(games), "game_size": entries.shape[1], "sector_count": len(level.sectors)}
         for unit, (name, texture) in enumerate(tables.items()):
@@ -82,16 +81,23 @@ class GlRasterizer(Rasterizer):
             for name in sizes.keys() & set(each):
                 each[name] = sizes[name]
         self._use_target(len(games))
-        self._mesh(level).render(instances=len(games))
+        self._draw_surfaces(level, len(games), see_through=False)
         sprites = np.concatenate(
-            [self._instances(number, state, view) for number, (state, view, _) in enumerate(games)]
+            [self._instances(number, state, view) for number, (state, view, *_) in enumerate(games)]
         )
         is_solid = sprites["look"][:, 1] == Style.SOLID
         self._draw_sprites(sprites[is_solid])
-        if not is_solid.all():
-            self._read([gbuffer.behind for _, _, gbuffer in games])
+        has_glass = (level.sides["alpha"] < 1).any() or level.sides["is_additive"].any()
+        if has_glass or not is_solid.all():
+            self._read([gbuffer.behind for _, _, gbuffer, _ in games])
+            if has_glass:
+                self._draw_surfaces(level, len(games), see_through=True)
             self._draw_sprites(sprites[~is_solid])
-        self._read([gbuffer.pixels for _, _, gbuffer in games])
+        self._read([gbuffer.pixels for _, _, gbuffer, _ in games])
+
+    def _draw_surfaces(self, level: Level, games: int, see_through: bool) -> None:
+        self._surfaces["see_through"] = see_through
+        self._mesh(level).render(instances=games)
 
     def _mesh(self, level: Level) -> Any:
         if level not in self._meshes:
@@ -114,14 +120,15 @@ class GlRasterizer(Rasterizer):
         sides = ((math.degrees(camera.angle) if view.parallel else bearings) - actors["angle"] + 202.5) % 360 // 45
         materials = self.art.views[self.art.frames(actors["sprite"]), sides.astype(int) % 8]
         sprites, rows = np.empty(len(actors), _SPRITE), np.arange(len(actors))
-        sprites["stance"] = np.stack([actors["x"], actors["y"], actors["z"], self._scales(state)], 1)
+        sprites["stance"] = np.stack([actors["x"], actors["y"], actors["z"]], 1)
+        sprites["size"] = self._scales(state) / abs(self.art.scales[abs(materials), :2])
         sprites["who"] = np.stack([np.full_like(rows, game), rows, actors["sector"], materials], 1)
         sprites["look"] = np.stack([actors["bright"], actors["style"]], 1)
         return sprites[materials != NO_MATERIAL][::-1]  # of two at one depth the later shows, and here the first drawn
 
     def _draw_sprites(self, sprites: NDArray[np.void]) -> None:
         if len(sprites):
-            content = [(self._context.buffer(sprites.tobytes()), "4f 4i 2i/i", "stance", "who", "look")]
+            content = [(self._context.buffer(sprites.tobytes()), "3f 2f 4i 2i/i", "stance", "size", "who", "look")]
             quads = self._context.vertex_array(self._sprites, content)
             quads.render(self._context.TRIANGLE_STRIP, 4, instances=len(sprites))
 
@@ -142,12 +149,18 @@ def _packed(flags: NDArray[np.bool_]) -> NDArray[np.uint32]:
 
 def _entries(scene: Scene, view: View) -> NDArray[np.float32]:
     """All that the shaders are told of one game's tic, as view.glsl reads it."""
-    camera, pitch, sides_at = view.camera, math.radians(view.pitch), _HEAD + 2 * len(scene.sectors)
+    camera, pitch, sectors = view.camera, math.radians(view.pitch), scene.sectors
+    sides_at = _HEAD + _SECTOR_SIZE * len(sectors)
     entries = np.zeros((sides_at + len(scene.walls), 4), np.float32)
     entries[0], entries[1] = camera[:4], (camera.cos, camera.sin, math.cos(pitch), math.sin(pitch))
-    entries[2] = view.parallel, scene.clock, scene.extra_light, scene.sky
-    entries[3, 0] = view.cut
-    for column, name in enumerate(("floor", "ceiling", "light")):
-        entries[_HEAD:sides_at:2, column] = scene.sectors[name]
-    entries[_HEAD + 1 : sides_at : 2, :2], entries[sides_at:, :3] = scene.flats, scene.walls
+    entries[2, :3], entries[sides_at:, :3] = (view.parallel, scene.timers[0], view.cut), scene.walls
+    across, down = scene.planes["across"], scene.planes["down"]
+    rest = np.stack([across[..., 2], down[..., 2], scene.planes["light"], scene.planes["sky"]], 2)
+    planes = np.concatenate([across[..., :2], down[..., :2], rest], 2).reshape(-1, 4, 4)
+    rows = entries[_HEAD:sides_at].reshape(-1, _SECTOR_SIZE, 4)
+    entries[3:_HEAD], rows[:, 3:] = planes[-1, 2:], planes[:-1]
+    for column, name in enumerate(("floor", "ceiling", "true_floor", "true_ceiling", "light", "flash", "actor_light")):
+        rows[:, column // 4, column % 4] = sectors[name]
+    rows[:, 1, 3] = sectors["is_foggy"] + 2 * sectors["clips_actors"]
+    rows[:, 2, :2], rows[:, 2, 2:] = scene.flats, scene.timers[1:].reshape(-1, 2)
     return entries

@@ -3,27 +3,41 @@
 #ifdef VERTEX
 
 in vec3 corner;
-in vec4 ends, offsets;
-in ivec4 piece;
-in ivec2 unpegged;
+uniform bool see_through;  // whether this pass draws the walls that are, or all else
+
+in vec4 ends, offsets, look;
+in ivec4 piece, flags;
 flat out ivec4 what;  // game, kind, material, surface
 flat out vec4 line;
-flat out vec4 paint;  // u at the line's start, the height of the material's top or of the flat, light, whether masked
+flat out vec4 stretch;  // a flat's u and v for each unit east and north; the first and last are a wall's or a sky's too
+flat out vec4 paint;    // u and v where all else is 0; light; a flat's height
+flat out ivec2 mask;    // 1 if it has holes and 2 if it also wraps; its style
+
+void take_plane(int game, int first) {
+    stretch = entry(game, first);
+    paint = entry(game, first + 1);
+    if (what.y == SKY) what.z = int(paint.w);
+}
 
 void main() {
     int game = gl_InstanceID, part = piece.x, side = piece.y;
     View view = view_of(game);
     bool is_open = piece.w >= 0, is_outside = view.parallel > 0.0;
-    what = ivec4(game, SKY, view.sky, -1);
+    what = ivec4(game, SKY, 0, -1);
     line = ends;
-    paint = vec4(0);
+    mask = part == MIDDLE && is_open ? ivec2(1 + flags.z, flags.w) : ivec2(0);
+    take_plane(game, HEAD - 2);
+    if (see_through != (mask.y != 0)) {
+        emit_nothing();
+        return;
+    }
     if (part == BACKDROP) {
         emit(game, view, vec2(corner.x * 2.0 * WIDTH, corner.z * (VIEW_HEIGHT + 2) - 0.5), 0.0, 1.0);
         gl_Position.z = 0.999999;
         return;
     }
     Sector near = sector_of(game, piece.z), far = sector_of(game, is_open ? piece.w : piece.z);
-    ivec3 materials = ivec3(entry(game, HEAD + 2 * sector_count + side).xyz);
+    ivec3 materials = ivec3(entry(game, HEAD + SECTOR_SIZE * sector_count + side).xyz);
     // Between two skies there is no upper wall, which is how outdoor areas change height.
     bool both_sky = near.flats.y == OPEN_SKY && far.flats.y == OPEN_SKY;
     float ceiling = both_sky ? far.ceiling : near.ceiling;
@@ -33,31 +47,41 @@ void main() {
     bool shows;
     if (part <= MIDDLE) {
         int material = materials[part];
-        float height = float(shape_of(material).z), anchor;
+        bool hangs = true, is_upper_unpegged = (flags.x & 1) != 0, is_lower_unpegged = (flags.x & 2) != 0;
+        float anchor;
         float top = far.ceiling < ceiling && materials[UPPER] != 0 ? max(far.ceiling, near.floor) : ceiling;
         float bottom = far.floor > near.floor && materials[LOWER] != 0 ? min(far.floor, top) : near.floor;
         if (part == UPPER) {
             span = vec2(top, ceiling);
-            anchor = unpegged.x != 0 ? near.ceiling : far.ceiling + height;
+            hangs = is_upper_unpegged;
+            anchor = hangs ? near.true_ceiling : far.true_ceiling;
         } else if (part == LOWER) {
             span = vec2(near.floor, bottom);
-            anchor = unpegged.y != 0 ? ceiling : far.floor;
+            anchor = !is_lower_unpegged ? far.true_floor : both_sky ? far.true_ceiling : near.true_ceiling;
         } else {
             span = vec2(bottom, top);
-            anchor = unpegged.y != 0 ? max(near.floor, far.floor) + height : min(near.ceiling, far.ceiling);
+            hangs = !is_lower_unpegged;
+            anchor = hangs ? min(near.true_ceiling, far.true_ceiling) : max(near.true_floor, far.true_floor);
         }
-        vec2 shift = offsets.xy + offsets.zw * view.clock;
-        float contrast = along.y == 0.0 ? -AXIS_CONTRAST : along.x == 0.0 ? AXIS_CONTRAST : 0;
+        ivec4 shape = texelFetch(shapes, place(2 * material), 0);
+        vec2 scale = look.xy * intBitsToFloat(texelFetch(shapes, place(2 * material + 1), 0).zw);
+        int timer = flags.y - 1;
+        float time = timer < 0 ? view.clock : entry(game, HEAD + SECTOR_SIZE * (timer / 2) + 2)[2 + timer % 2];
+        vec2 shift = (offsets.xy + offsets.zw * time) * (shape.w != 0 ? abs(scale) : sign(scale));
+        shift.x -= min(scale.x, 0.0) * length(along);
+        shift.y += anchor * scale.y + (hangs == (scale.y < 0.0) ? shape.z : 0);
         what = ivec4(game, WALL, material, 3 * side + part);
-        paint = vec4(shift.x, anchor + shift.y, near.light + view.light + contrast, part == MIDDLE && is_open);
+        stretch = vec4(scale.x, 0, 0, scale.y);
+        paint = vec4(shift, near.light * (1.0 - look.w) + look.z + near.flash, 0);
         shows = material != 0 && span.y > span.x;
     } else {
-        int overhead = int(part == ABOVE || part == ROOF), side_count = game_size - HEAD - 2 * sector_count;
+        int overhead = int(part == ABOVE || part == ROOF), side_count = game_size - HEAD - SECTOR_SIZE * sector_count;
         float height = overhead == 1 ? near.ceiling : near.floor;
         span = part == BELOW ? vec2(-SKY_DEPTH, min(height, ceiling)) : part == ABOVE ? vec2(ceiling, SKY_DEPTH) : vec2(height);
         bool is_sky = near.flats[overhead] == OPEN_SKY;
         if (!is_sky) what = ivec4(game, FLOOR + overhead, near.flats[overhead], 3 * side_count + 2 * piece.z + overhead);
-        paint = vec4(0, height, near.light + view.light, 0);
+        take_plane(game, HEAD + SECTOR_SIZE * piece.z + 3 + 2 * overhead);
+        paint.w = height;
         shows = part < GROUND ? !is_outside : view.axes[2].z != 0.0 && !(is_sky && part == ROOF);
     }
     vec3 point = vec3(corner.xy, corner.z > 0.0 ? span.y : span.x) - view.eye;
@@ -75,7 +99,8 @@ void main() {
 #else
 
 flat in ivec4 what;
-flat in vec4 line, paint;
+flat in vec4 line, stretch, paint;
+flat in ivec2 mask;
 
 const float KNEE_TO_EYE = 16.0;
 
@@ -91,8 +116,8 @@ void main() {
     if (kind == SKY) {
         float heading = view.angle + atan((CENTRE_X - at.x) / FOCAL_X);
         float rise = is_outside ? 0.0 : view.axes[2].z / max(view.axes[1].z, 0.1) * FOCAL_Y;
-        int u = int(floor(heading * SKY_COLUMNS / radians(360.0))) & (SKY_COLUMNS - 1);
-        int v = int(floor((at.y - CENTRE_Y - rise) / PIXEL_ASPECT + SKY_HORIZON + 0.001));
+        int u = int(floor(mod(heading * stretch.x / radians(360.0), abs(stretch.x)) + paint.x));
+        int v = int(floor((at.y - CENTRE_Y - rise) / PIXEL_ASPECT * stretch.w + paint.y + 0.001));
         // Around a level that is cut open there is no sky, only darkness.
         put(SKY, material, ivec2(u, v), SKY_DEPTH, view.cut > 0.0 ? SHADES - 1 : 0, -1, 0, ivec3(0));
         return;
@@ -103,17 +128,18 @@ void main() {
     if (kind == WALL) {
         vec2 along = normalize(line.zw - line.xy), start = line.xy - from.xy;
         ahead = cross2(start, along) / cross2(ray.xy, along);
-        texel = ivec2(floor(vec2(dot(ahead * ray.xy - start, along) + paint.x, paint.y - from.z - ahead * ray.z)));
+        texel = ivec2(floor(vec2(dot(ahead * ray.xy - start, along), -from.z - ahead * ray.z) * stretch.xw + paint.xy));
         normal = ivec3(127.001 * vec2(along.y, -along.x), 0);
-        if (paint.w > 0.0) {
+        if (mask.x > 0) {
             ivec3 shape = shape_of(material);
-            int u = min(int(mod(float(texel.x) + 0.5, float(shape.y))), shape.y - 1);
-            if (texel.y < 0 || texel.y >= shape.z || !is_opaque(shape, u, texel.y)) discard;
+            ivec2 wrapped = min(ivec2(mod(vec2(texel) + 0.5, vec2(shape.yz))), shape.yz - 1);
+            if ((mask.x == 1 && wrapped.y != texel.y) || !is_opaque(shape, wrapped.x, wrapped.y)) discard;
         }
     } else {
-        ahead = (paint.y - from.z) / ray.z;
+        ahead = (paint.w - from.z) / ray.z;
         if (!is_outside) ahead = clamp(abs(ahead), 0.01, SKY_DEPTH);
-        texel = ivec2(floor((from.xy + ahead * ray.xy) * vec2(1, -1)));
+        vec2 ground = from.xy + ahead * ray.xy;
+        texel = ivec2(floor(vec2(dot(ground, stretch.xy), dot(ground, stretch.zw)) + paint.xy));
         normal = ivec3(0, 0, kind == FLOOR ? 127 : -127);
     }
     // The hole that shows the player, who is at the view's centre. The ground below the eye is left.
@@ -121,7 +147,7 @@ void main() {
     bool is_in_front = dot(point.xy, view.axes[2].xy) < 0.0 && point.z > -KNEE_TO_EYE;
     if (is_outside && is_in_front && length(aside * view.parallel + view.axes[1] * KNEE_TO_EYE) < view.cut) discard;
     float depth = max(ahead + view.parallel, 0.01);
-    put(kind, material, texel, depth, shade_of(paint.z, is_outside ? view.parallel : depth), what.w, 0, normal);
+    put(kind, material, texel, depth, shade_of(paint.z, is_outside ? view.parallel : depth), what.w, mask.y, normal);
 }
 
 #endif

@@ -1,8 +1,8 @@
 // What both programs share: each game's camera and sectors, the projection, and how a pixel of the guide is packed.
 // The games' views lie one above another in a single target.
 
-uniform sampler2D games;    // of each game: HEAD entries for its view, two for each sector, and one for each side
-uniform isampler2D shapes;  // of each material: start, width, height; then left, top
+uniform sampler2D games;    // of each game: HEAD entries for its view, SECTOR_SIZE for each sector, and one for each side
+uniform isampler2D shapes;  // of each material: start, width, height, world panning; then left, top and its two scales
 uniform usampler2D opaque;  // a bit for each texel
 uniform int game_count, game_size, sector_count;
 
@@ -17,19 +17,22 @@ bool is_opaque(ivec3 shape, int u, int v) {
     return (texelFetch(opaque, place(texel >> 5), 0).r >> uint(texel & 31) & 1u) != 0u;
 }
 
-struct Sector { float floor, ceiling, light; ivec2 flats; };
+struct Sector { float floor, ceiling, true_floor, true_ceiling, light, flash, actor_light; int flags; ivec2 flats; };
 
 Sector sector_of(int game, int index) {
-    vec4 sizes = entry(game, HEAD + 2 * index);
-    return Sector(sizes.x, sizes.y, sizes.z, ivec2(entry(game, HEAD + 2 * index + 1).xy));
+    int first = HEAD + SECTOR_SIZE * index;
+    vec4 sizes = entry(game, first), lights = entry(game, first + 1);
+    return Sector(
+        sizes.x, sizes.y, sizes.z, sizes.w, lights.x, lights.y, lights.z, int(lights.w), ivec2(entry(game, first + 2).xy)
+    );
 }
 
-struct View { vec3 eye; float angle; mat3 axes; float parallel, clock, light; int sky; float cut; };  // axes: right, up, ahead
+struct View { vec3 eye; float angle; mat3 axes; float parallel, clock, cut; };  // axes: right, up, ahead
 
 View view_of(int game) {
     vec4 pose = entry(game, 0), turn = entry(game, 1), rest = entry(game, 2);  // turn: cos and sin of heading and pitch
     mat3 axes = mat3(turn.y, -turn.x, 0, -turn.xy * turn.w, turn.z, turn.xy * turn.z, turn.w);
-    return View(pose.xyz, pose.w, axes, rest.x, rest.y, rest.z, int(rest.w), entry(game, 3).x);
+    return View(pose.xyz, pose.w, axes, rest.x, rest.y, rest.z);
 }
 
 int shade_of(float light, float depth) {

@@ -8,11 +8,12 @@ import omg
 import pytest
 
 from logic.io.errors import UserError
+from logic.wad.catalogue import read_pictures
 from logic.wad.level import read_level
 from logic.wad.mapfile.changes import Address, Changes, MapThing
 from logic.wad.mapfile.document import Document
 from logic.wad.mapfile.textures import Texture
-from logic.wad.pictures import read_palette, read_pictures
+from logic.wad.pictures import read_palette
 from logic.wad.stack import Wad, WadStack, bundled_file, pack_wad
 from tests.rooms import IMP, SHOTGUN, ZOMBIE, room_text, write_rooms
 

@@ -16,8 +16,9 @@ from logic.engines.vizdoom.engine import VizdoomEngine
 from logic.engines.vizdoom.process import Process
 from logic.io.errors import UserError
 from logic.wad.art import Art
+from logic.wad.catalogue import read_pictures
 from logic.wad.level import read_level
-from logic.wad.pictures import read_palette, read_pictures
+from logic.wad.pictures import read_palette
 from logic.wad.stack import WadStack, pack_wad
 from logic.world.action import Action
 from renderer.gbuffer.rasterizer import Rasterizer

@@ -21,6 +21,18 @@ class Room:
     sector: Fields = field(default_factory=dict)
     entry: Fields = field(default_factory=dict)  # of its western line, which faces west
     wall: str = "STARTAN2"
+    side: Fields = field(default_factory=dict)  # of each side that faces it
+    middle: str = "-"  # the texture that hangs in its western line
+
+
+@dataclass(frozen=True)
+class FreeLine:
+    """A line that stands in the open, within one room."""
+
+    ends: tuple[int, int, int, int]  # x and y of its start, and of its end
+    room: int
+    fields: Fields
+    side: Fields = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,7 @@ class Arena:
     behind: int = 64  # how far the first room reaches west of the player
     width: int = 256
     namespace: str = "doom"
+    lines: Sequence[FreeLine] = ()
 
     def text(self) -> str:
         edges, north = [-self.behind], self.width // 2
@@ -57,9 +70,16 @@ class Arena:
             faces = {"sideback": sides + 1, "twosided": True} if is_open else {"blocking": True}
             parts = ("texturetop", "texturebottom") if is_open else ("texturemiddle",)
             textures = dict.fromkeys(parts, self.rooms[sectors[-1]].wall)
+            textures = {"texturemiddle": self.rooms[sectors[-1]].middle} | textures
             blocks.append(("linedef", {"v1": start, "v2": end, "sidefront": sides, **faces, **own}))
-            blocks += [("sidedef", {"sector": sector, **textures}) for sector in sectors]
+            blocks += [("sidedef", {"sector": sector, **textures, **self.rooms[sector].side}) for sector in sectors]
             sides += len(sectors)
+        for number, line in enumerate(self.lines):
+            start, faces = 2 * (len(edges) + number), {"sidefront": sides, "sideback": sides + 1, "twosided": True}
+            blocks += [("vertex", {"x": float(x), "y": float(y)}) for x, y in (line.ends[:2], line.ends[2:])]
+            blocks.append(("linedef", {"v1": start, "v2": start + 1, **faces, **line.fields}))
+            blocks += [("sidedef", {"sector": line.room, **line.side})] * 2
+            sides += 2
         always = {"single": True, **{f"skill{skill}": True for skill in range(1, 6)}}
         for number, (kind, x, y) in enumerate([(PLAYER_START, 0, 0), *self.things]):
             own = always | {"id": number}

@@ -11,8 +11,9 @@ import numpy as np
 
 from logic.engines.vizdoom.engine import VizdoomEngine
 from logic.wad.art import Art
+from logic.wad.catalogue import read_pictures
 from logic.wad.level import read_level
-from logic.wad.pictures import FLAT_SIZE, Namespace, Picture, read_pictures
+from logic.wad.pictures import FLAT_SIZE, Namespace, Picture
 from logic.wad.stack import WadStack, pack_wad
 from logic.world.action import Action
 from renderer.appearance.embedding import TexelEmbedding

@@ -7,18 +7,20 @@ from typing import TypeVar
 from logic.wad.art import Art
 from logic.wad.level import read_level
 from logic.wad.stack import WadStack
-from training.evaluation.rules import compare, fights, formats, scripts, whole_maps
+from training.evaluation.rules import compare, fights, formats, map_fields, scripts, whole_maps
 from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
 
-MOVING, COUNTING, MACHINERY, BOOM, HEXEN, TAKEN, SHOTS, EXITS, RANDOM, SPEED = (
+MOVING, COUNTING, MACHINERY, BOOM, HEXEN, FIELDS, TAKEN, SHOTS, EXITS, RANDOM, SPEED = (
     f"rules: {part}"
     for part in (
         *("movement", "counters", "line specials", "Boom's generalised specials", "Hexen's specials"),
+        "UDMF's fields and Boom's forces",
         *("damage taken in 20 s", "shots to kill", "to the exit", "random play", "speed"),
     )
 )
 TIMED = {COUNTING: scripts.counting, MACHINERY: scripts.machinery, BOOM: formats.generalised, HEXEN: formats.actions}
+TIMED[FIELDS] = map_fields.scripts
 _TRIALS, _RANDOM_TICS = 200, 2000
 _BY_EPISODE = {table.removeprefix("rules: "): table for table in (TAKEN, SHOTS, RANDOM, *TIMED, MOVING, EXITS, SPEED)}
 EPISODES = tuple(_BY_EPISODE)
@@ -39,6 +41,8 @@ def run(config: EvalConfig, episode: str) -> Scores:
                 scores.add(table, script.name, f"changes, {engine}", changes)
             # Figures that differ are as far apart as the script is long.
             scores.add(table, script.name, "tics apart", len(theirs) if apart is None else apart)
+            if table == FIELDS:
+                scores.add(table, script.name, "units apart", compare.units_apart(theirs, ours))
     elif table in (TAKEN, SHOTS):
         _fight(config, scores, table)
     else:

@@ -6,7 +6,7 @@ import numpy as np
 
 from logic.language.looks import NO_LOOK, PHRASES
 from logic.language.names import spoken
-from logic.wad.art import SKY_FLAT
+from logic.wad.surfaces import SKY_FLAT
 from logic.world.state import WorldState
 
 FAINT = 0.5  # the strength that the words below ask for

@@ -7,8 +7,8 @@ from hybrid.frontends.editor.saving import Saver
 from hybrid.frontends.editor.selection import Selection, delete, move, place_thing, revised
 from hybrid.frontends.editor.workspace import Workspace
 from hybrid.worlds import generate
+from logic.wad.catalogue import read_pictures
 from logic.wad.mapfile.changes import Address
-from logic.wad.pictures import read_pictures
 from logic.wad.stack import WadStack, bundled_file
 from tests.rooms import IMP, room_text, write_rooms
 
