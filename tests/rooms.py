@@ -1,5 +1,7 @@
 """A tiny level for tests: one square room, with the player in the middle facing east."""
 
+import zipfile
+
 from logic.wad.stack import pack_wad
 
 PLAYER, ZOMBIE, IMP, SHOTGUN, BLUE_CARD, BLUE_ARMOR, BACKPACK = 1, 3004, 3001, 2001, 5, 2019, 8
@@ -35,4 +37,11 @@ def write_rooms(path, *texts, lumps=()):
         for lump in ((f"MAP{number:02}", b""), ("TEXTMAP", text.encode()), ("ENDMAP", b""))
     ]
     path.write_bytes(pack_wad([*maps, *lumps]))
+    return path
+
+
+def zipped(path, files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
     return path

@@ -1,17 +1,22 @@
 """The `check` subcommand."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote
 
+from platformdirs import user_cache_path
 from typer import Argument, Exit, Option
 
 from hybrid.cli.options import AsJson, Force, Iwad, ModelFolder, Rules, Skill, split_names
 from logic.io.errors import UserError
+from logic.io.files import make_folder
 
 if TYPE_CHECKING:
+    from hybrid.game.comparison import Comparison
+    from logic.wad.level import Level
     from logic.wad.stack import WadStack
 
 FAILED, UNKNOWN = 1, 3  # 2 is a user's mistake
@@ -24,9 +29,11 @@ def check(
     skill: Skill = 3,
     iwad: Iwad = None,
     picture: Annotated[
-        Path | None, Option(help="Draw the route: a .png or .jpg. With several maps, each adds its name to this one.")
+        Path | None,
+        Option(help="Draw the route, or the comparison: a .png or .jpg. Each of several maps adds its name."),
     ] = None,
     steps: Annotated[bool, Option("--route", help="List each step of the route.")] = False,
+    compares: Annotated[bool, Option("--compare", help="Show where our picture differs most from ViZDoom's.")] = False,
     strict: Annotated[bool, Option("--strict", help="Fail on any finding, and not only on the exit.")] = False,
     model: ModelFolder = None,
     as_json: AsJson = False,
@@ -50,24 +57,48 @@ def check(
     names = dict.fromkeys(wads.find_map(name)[0] for name in split_names(maps) or _own_maps(wads))
     pictures = _picture_paths(picture, list(names)) if picture else {}
     check_output_files(pictures.values(), force, [*wads.files, rules, model])
-    art, reports = Art(wads), []
+    art, reports, comparisons = Art(wads), [], {}
+    compare = _comparer(wads, skill, model, pictures) if compares else None
     for name in names:
         level = read_level(wads, name)
         world, unlearned = starting_world(art, level, skill, rules_file), unlearned_art(wads, art, level, model)
         finding = find_exit(world)
         reports.append(report_on(world, finding, unlearned))
-        if picture:
+        if picture and not compare:
             write_picture(pictures[name], world, finding)
         if not as_json:
             print(as_text(reports[-1], steps), flush=True)
+        if compare:
+            comparison, path = compare(level)
+            comparisons[name] = {"comparison": asdict(comparison) | {"picture": str(path)}}
+            if not as_json:
+                print(f"  against ViZDoom: {comparison.psnr} dB over {comparison.views} views. The worst are in {path}")
+                print(*(f"    {view}" for view in comparison.worst), sep="\n", flush=True)
     if as_json:
-        print(json.dumps({"skill": skill, "maps": [asdict(report) for report in reports]}, indent=1))
+        found = [asdict(report) | comparisons.get(report.map, {}) for report in reports]
+        print(json.dumps({"skill": skill, "maps": found}, indent=1))
     elif len(reports) > 1:
         print(summary(reports))
     if any(report.exit == "unreachable" or (strict and report.has_faults) for report in reports):
         raise Exit(FAILED)
     if any(report.exit == "unknown" for report in reports):
         raise Exit(UNKNOWN)
+
+
+def _comparer(
+    wads: "WadStack", skill: int, model: Path | None, pictures: dict[str, Path]
+) -> Callable[["Level"], tuple["Comparison", Path]]:
+    """A picture that was given no name goes to the cache, where nothing of the user's is in its way."""
+    from hybrid.game.comparison import compare, open_stream
+
+    stream = open_stream(wads, model)
+
+    def compare_level(level: "Level") -> tuple["Comparison", Path]:
+        name = quote(f"{wads.files[-1].stem[:40]}-{level.name}.png", safe="")
+        path = pictures.get(level.name) or make_folder(user_cache_path("hybrid-doom") / "compared") / name
+        return compare(wads, stream, level, skill, path), path
+
+    return compare_level
 
 
 def _picture_paths(picture: Path, maps: list[str]) -> dict[str, Path]:

@@ -51,7 +51,8 @@ def _turned(texels: NDArray, patch: Patch) -> NDArray:
 def _paint(canvas: NDArray[np.uint8], patch: Patch, picture: Picture, decoder: Decoder) -> None:
     own = picture.colours(decoder.palette)
     if patch.translation:
-        own = translated(decoder.palette, patch.translation)[picture.indices.clip(0)]
+        gaps = translated(decoder.palette, patch.translation)[:, None].astype(int) - decoder.palette
+        own = decoder.palette[np.square(gaps).sum(2).argmin(1)][picture.indices.clip(0)]  # it maps entry to entry
     shown = np.s_[
         max(-patch.y, 0) : max(len(canvas) - patch.y, 0), max(-patch.x, 0) : max(canvas.shape[1] - patch.x, 0)
     ]

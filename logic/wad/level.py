@@ -15,7 +15,7 @@ from logic.wad.mod.contents import mod_of
 from logic.wad.mod.map_info import MapInfo
 from logic.wad.stack import Wad, WadStack
 from logic.wad.statics import Static, StaticLine, Tags, read_statics
-from logic.wad.surfaces import Surfaces, read_surfaces
+from logic.wad.surfaces import Surfaces, read_contrasts, read_surfaces
 from logic.wad.unread import Unread, find_unread
 from logic.world.decor import Decor, Sizes
 from logic.world.edits import read_edit
@@ -57,6 +57,7 @@ LINE = np.dtype(
         ("special", "i4"),  # in the numbering of the map's own format
         ("tag", "i4"),
         ("stops", "i4"),  # Stops
+        ("contrast", "i4", 2),  # added to the light of its front, and of its back
     ],
     align=True,
 )
@@ -216,6 +217,7 @@ def _convert(name: str, info: MapInfo, blocks: MapBlocks) -> Level:
     tags, line_ids = Tags(sectors["tag"], given.texts("moreids")), Tags(ids, linedefs.texts("moreids"))
     statics = list(read_statics(lines["special"], actions["arguments"], blocks.doom_numbering))
     surfaces = read_surfaces(blocks, lines, statics, tags, line_ids, info)
+    lines["contrast"] = read_contrasts(sidedefs, lines, surfaces, info)
     forces, borrowed = read_forces(given, things, lines, statics, tags), None
     if PLAYER_START not in things["type"] and _DEATHMATCH_START in things["type"]:
         first = (things["type"] == _DEATHMATCH_START).argmax()

@@ -22,7 +22,7 @@ SIDE = np.dtype(
         ("scales", "f8", (3, 2)),
         *_SCROLLS,
         ("sector", "i4"),
-        ("light", "i4"),  # added to the sector's, with the contrast that its direction gives
+        ("light", "i4"),  # added to the sector's
         ("has_own_light", "?"),  # `light` stands in for the sector's
         ("wraps", "?"),  # a middle texture between two sectors repeats from floor to ceiling
         ("is_additive", "?"),
@@ -74,7 +74,7 @@ def read_surfaces(
     blocks: MapBlocks, lines: NDArray[np.void], statics: list[StaticLine], tags: Tags, ids: Tags, info: MapInfo
 ) -> Surfaces:
     rooms = _read_rooms(blocks["sector"], info)
-    surfaces = Surfaces(_read_sides(blocks, lines, rooms, info), _read_planes(blocks["sector"]), rooms)
+    surfaces = Surfaces(_read_sides(blocks, lines, rooms), _read_planes(blocks["sector"]), rooms)
     for static in statics:
         _follow(static, surfaces, lines, tags[static.arguments[0]], ids[static.arguments[0]])
     return surfaces
@@ -103,7 +103,7 @@ def _read_planes(sectors: Blocks) -> NDArray[np.void]:
     return planes
 
 
-def _read_sides(blocks: MapBlocks, lines: NDArray[np.void], rooms: NDArray[np.void], info: MapInfo) -> NDArray[np.void]:
+def _read_sides(blocks: MapBlocks, lines: NDArray[np.void], rooms: NDArray[np.void]) -> NDArray[np.void]:
     given, linedefs = blocks["sidedef"], blocks["linedef"]
     sides, line_of = np.zeros(given.count, SIDE), np.zeros(given.count, int)
     for face in ("back", "front"):
@@ -117,17 +117,21 @@ def _read_sides(blocks: MapBlocks, lines: NDArray[np.void], rooms: NDArray[np.vo
     alpha = np.where(linedefs.flags("translucent"), 0.75, linedefs.numbers("alpha", 1))
     sides["alpha"] = np.where(linedefs.flags("transparent"), 0.25, alpha).clip(0, 1)[line_of]
     sides["is_additive"] = (np.array(linedefs.texts("renderstyle")) == "ADD")[line_of]
-
-    dx, dy = (abs(lines[f"{axis}2"] - lines[f"{axis}1"])[line_of] for axis in "xy")
-    across, along = info.contrast
-    contrast = np.where(dy == 0, across, np.where(dx == 0, along, 0))
-    smooth = (across + np.arctan2(dy, dx) / (math.pi / 2) * (along - across)).round()
-    contrast = np.where(given.flags("smoothlighting") | info.smooth_contrast, smooth, contrast)
-    # Fog takes away the contrast, and the side's light unless that is absolute or asks to stay.
-    is_foggy, (light, is_absolute) = rooms["fade"][sides["sector"]] != 0, _lights(given, "light")
-    light = light * (is_absolute | ~is_foggy | given.flags("lightfog"))
-    sides["light"], sides["has_own_light"] = light + contrast * ~(is_foggy | given.flags("nofakecontrast")), is_absolute
+    # In fog a side's light counts only if it is absolute, or asks to.
+    is_foggy, (light, sides["has_own_light"]) = rooms["fade"][sides["sector"]] != 0, _lights(given, "light")
+    sides["light"] = light * (sides["has_own_light"] | ~is_foggy | given.flags("lightfog"))
     return sides
+
+
+def read_contrasts(given: Blocks, lines: NDArray[np.void], surfaces: Surfaces, info: MapInfo) -> NDArray[np.int32]:
+    """What its direction adds to the light of each line's front and back. Lines can share a side, so it is theirs."""
+    (across, along), faces = info.contrast, np.stack([lines["front"], lines["back"]], 1)
+    dx, dy = (abs(lines[f"{axis}2"] - lines[f"{axis}1"])[:, None] for axis in "xy")
+    usual = np.where(dy == 0, across, np.where(dx == 0, along, 0))
+    smooth = (across + np.arctan2(dy, dx) / (math.pi / 2) * (along - across)).round()
+    has_none = (surfaces.rooms["fade"][surfaces.sides["sector"]] != 0) | given.flags("nofakecontrast")
+    is_smooth = given.flags("smoothlighting") | info.smooth_contrast
+    return (np.where(is_smooth[faces], smooth, usual) * ~has_none[faces]).clip(-255, 255).astype(np.int32)
 
 
 def _lights(blocks: Blocks, name: str) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:

@@ -39,8 +39,8 @@ def read_cuts(recording: Mapping[str, Any]) -> Cuts:
             or step > speed + MAX_SPEED_GAIN
             or rise > climb + MAX_CLIMB_GAIN
             or stray > MAX_STRAY_TURN
-            or _is_warped(before)
-            or _is_warped(now)
+            or is_warped(before)
+            or is_warped(now)
         )
         if not cuts[index]:
             speed, climb = step, rise
@@ -51,6 +51,6 @@ def shots_of(cuts: Cuts) -> list[range]:
     return [range(*ends) for ends in itertools.pairwise([0, *np.flatnonzero(cuts).tolist(), len(cuts)])]
 
 
-def _is_warped(player: dict[str, Any]) -> bool:
+def is_warped(player: dict[str, Any]) -> bool:
     """ViZDoom's `warp`, however short, drops the eye to the floor for a tic, or until a player who is stuck moves."""
     return player["z"] == _WARPED_Z or player["eye_z"] - player["z"] == _WARPED_EYE_HEIGHT

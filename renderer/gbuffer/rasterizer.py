@@ -30,7 +30,10 @@ _MAX_MATERIALS = np.iinfo(PIXEL["material"]).max + 1
 
 
 class Rasterizer:
-    """ViZDoom leaves animated walls and flats on their first frame. `animate=False` does too, to match its pictures."""
+    """ViZDoom leaves animated walls and flats on their first frame, and skies still.
+
+    `animate=False` does too, to match its pictures.
+    """
 
     name = "numba"
     uses_threads = False  # a forked process, such as a DataLoader's worker, cannot
@@ -45,7 +48,7 @@ class Rasterizer:
         self._levels: WeakKeyDictionary[Level, tuple[NDArray[np.int32], NDArray[np.int32]]] = WeakKeyDictionary()
         self._crossings = np.zeros((WIDTH, _USUAL_CROSSINGS), CROSSING)
         self._counts = np.zeros(WIDTH, np.int32)
-        self._animates = animate
+        self.animates = animate
 
     def draw(self, state: WorldState, view: View | None = None) -> GBuffer:
         """Without a `view`, from the player's eyes."""
@@ -136,7 +139,7 @@ class Rasterizer:
         level = state.level
         walls, flats = self.materials(level)
         showing = np.append(np.arange(len(self.art.names), dtype=np.int32), np.int32(OPEN_SKY))
-        if self._animates:
+        if self.animates:
             showing[self.art.cycles.materials] = self.art.cycles.at(state.clock)
         walls, flats = showing.take(walls), showing.take(flats)
         for number in state.walls:
@@ -150,4 +153,5 @@ class Rasterizer:
             on_walls, on_flats = coverings(self.art, level, tuple(path for path, _ in state.decor.materials))
             walls, flats = np.where(on_walls, on_walls, walls), np.where(on_flats, on_flats, flats)
         sky = int(showing[self.art.surface("wall", level.info.sky)])
-        return build_scene(self.art, state, view.camera.z, walls, flats, sky)
+        drift = level.info.sky_speed * state.clock * self.animates
+        return build_scene(self.art, state, view.camera.z, walls, flats, (sky, drift))

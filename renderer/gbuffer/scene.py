@@ -23,6 +23,7 @@ DRAWN_SECTOR = np.dtype(
         ("true_floor", "f8"),  # textures hang from these two, which deep water does not change
         ("true_ceiling", "f8"),
         ("light", "i4"),
+        ("true_light", "i4"),  # which a middle texture between two sectors keeps under water
         ("flash", "i4"),  # what a muzzle flash adds to any light here
         ("actor_light", "i4"),  # with the flash
         ("source", "i4"),  # the sector whose colours it has
@@ -48,9 +49,14 @@ class Scene(NamedTuple):
 
 
 def build_scene(
-    art: Art, state: WorldState, eye_z: float, walls: NDArray[np.int32], flats: NDArray[np.int32], sky: int
+    art: Art,
+    state: WorldState,
+    eye_z: float,
+    walls: NDArray[np.int32],
+    flats: NDArray[np.int32],
+    sky: tuple[int, float],
 ) -> Scene:
-    """`walls`, `flats` and `sky` are the materials that show in this tic. It may change `flats`."""
+    """From the materials that show in this tic, and the columns that the sky has drifted. It changes `flats`."""
     level, now, surfaces = state.level, state.sectors.columns, state.level.surfaces
     sectors, planes = np.zeros(len(now), DRAWN_SECTOR), np.zeros((len(now) + 1, 2), DRAWN_PLANE)
     _lay_sectors(sectors, flats, now, surfaces.rooms, state.player.sector, eye_z, state.player.pose.light)
@@ -64,7 +70,7 @@ def build_scene(
         timers(level, now, state.clock, state.scrolled),
         art.scales,
     )
-    _lay_planes(scene, surfaces.planes, surfaces.rooms, now, art.shapes, sky, level.info.sky_speed * state.clock)
+    _lay_planes(scene, surfaces.planes, surfaces.rooms, now, art.shapes, *sky)
     return scene
 
 
@@ -86,7 +92,7 @@ def _lay_sectors(
         sector, own, control = sectors[index], now[index], rooms[index]["heights_from"]
         sector["floor"] = sector["true_floor"] = own["floor"]
         sector["ceiling"] = sector["true_ceiling"] = own["ceiling"]
-        sector["source"], sector["clips_actors"] = index, control >= 0
+        sector["source"], sector["clips_actors"], sector["true_light"] = index, control >= 0, own["light"]
         if control >= 0:
             other, has_ceiling = now[control], not rooms[index]["heights_flags"] & FAKES_ONLY_THE_FLOOR
             if is_under:

@@ -13,6 +13,7 @@ from renderer.gbuffer.pixels import NO_SURFACE, SKY_DEPTH, PixelClass, put, shad
 from renderer.gbuffer.scene import OPEN_SKY, Scene
 
 UPPER, LOWER, MIDDLE = 0, 1, 2
+SCALE_BITS = 14
 _BAND = 16  # columns that one thread draws together
 
 
@@ -176,16 +177,14 @@ def _draw_wall(
         hangs, anchor = True, min(near["true_ceiling"], far["true_ceiling"])
 
     shape, dx, dy = shapes[material], line["x2"] - line["x1"], line["y2"] - line["y1"]
-    length, (wide, left), (tall, lowered) = (
-        math.hypot(dx, dy),
-        _stretch(scene, own, part, 0),
-        _stretch(scene, own, part, 1),
-    )
-    u = math.floor((crossing["along"] - (wide < 0)) * length * wide + left)
-    step = depth / FOCAL_Y * tall
+    length, is_masked = math.hypot(dx, dy), part == MIDDLE and other >= 0
+    (wide, left), (tall, lowered) = _stretch(scene, own, part, 0), _stretch(scene, own, part, 1)
+    u = math.floor((crossing["along"] - (wide < 0)) * length * wide + (-left if is_masked and wide < 0 else left))
+    step = depth / FOCAL_Y * (tall if is_masked or tall == 1 else _coarse(tall, shape["height"]))
     v0 = (anchor - camera.z) * tall + shape["height"] * (hangs == (tall < 0)) + lowered + (1 - CENTRE_Y) * step
-    shade = shade_of(near["light"] * (not side["has_own_light"]) + side["light"] + near["flash"], depth)
-    facing, is_masked = (127 if crossing["from_front"] else -127) / length, part == MIDDLE and other >= 0
+    light = (near["true_light"] if is_masked else near["light"]) * (not side["has_own_light"]) + side["light"]
+    shade = shade_of(light + line["contrast"][int(not crossing["from_front"])] + near["flash"], depth)
+    facing = (127 if crossing["from_front"] else -127) / length
     style = Style.GLOWING if side["is_additive"] else Style.TRANSLUCENT if side["alpha"] < 1 else Style.SOLID
     is_see_through, wraps = is_masked and style != Style.SOLID, side["wraps"]
     for y in range(top, bottom):
@@ -199,6 +198,13 @@ def _draw_wall(
         pixel["normal_x"], pixel["normal_y"] = int(dy * facing), int(-dx * facing)
         if is_see_through:
             pixel["style"] = style.value
+
+
+@njit(cache=True)
+def _coarse(scale: float, height: int) -> float:
+    """ViZDoom steps down a solid wall with this few bits of its scale."""
+    unit = 2.0 ** (math.ceil(math.log2(height)) - SCALE_BITS)
+    return math.floor(scale / unit) * unit
 
 
 @njit(cache=True, inline="always")

@@ -21,6 +21,7 @@ from training.record.gallery import patch_lump
 
 _TAG, _VISITOR, _IMP, _SKY = 5, 15000, 3001, {"textureceiling": "F_SKY1"}
 _ON_THE_MOVE = (Action(turn=13), *[Action(forward=0.3, strafe=0.2, turn=0.7)] * 5)
+OWN_ART = "all its own art"
 
 Files = Mapping[str, bytes]  # by path in a PK3
 
@@ -122,7 +123,9 @@ def _transfers() -> Iterator[ModRoom]:
     )
     for name, surface in (("line 242: over deep water", 30), ("line 242: under deep water", 70)):
         pool = Room(256, surface, 160, {"lightlevel": 144, "texturefloor": "FLAT5_7", "textureceiling": "FLAT3"})
-        yield ModRoom(name, _boom(242, pool, things=[(30, 120, 40)]))
+        flooded = _boom(242, pool, things=[(30, 120, 40)])
+        beyond = replace(flooded.rooms[1], sector={"id": _TAG})
+        yield ModRoom(name, replace(flooded, rooms=[flooded.rooms[0], beyond, *flooded.rooms[2:]]))
 
 
 def _pictures() -> Iterator[ModRoom]:
@@ -163,25 +166,14 @@ def _pictures() -> Iterator[ModRoom]:
 
 
 def _skies() -> Iterator[ModRoom]:
-    def outdoors(name: str, arena: Arena, **files: bytes) -> ModRoom:
-        return ModRoom(
-            name,
-            arena,
-            {key.replace("__", "/").replace("_", "."): each for key, each in files.items()},
-            "plain, under the sky",
-        )
-
-    sky = _stock("wall", "SKY3")
-    yield outdoors("MAPINFO's sky", _hall(_SKY), mapinfo_txt=b'map {map} "Yard" { sky1 = "SKY3" }')
-    yield outdoors("a sky that drifts", _hall(_SKY), mapinfo_txt=b'map {map} "Yard" { sky1 = "SKY3", 0.5 }')
+    plain, sky = "plain, under the sky", _stock("wall", "SKY3")
+    yield ModRoom("MAPINFO's sky", _hall(_SKY), {"mapinfo.txt": b'map {map} "Yard" { sky1 = "SKY3" }'}, plain)
     for rows in (100, 200, 240):
-        files = {
-            f"textures__sky{rows}_png": _png(np.tile(sky, (2, 1))[:rows]),
-            "mapinfo_txt": b'map {map} "Yard" { sky1 = "SKY%d" }' % rows,
-        }
-        yield outdoors(f"a sky of {rows} rows", _hall(_SKY), **files)
+        files = {"mapinfo.txt": b'map {map} "Yard" { sky1 = "SKY%d" }' % rows}
+        files[f"textures/sky{rows}.lmp"] = patch_lump(Picture(np.tile(sky, (2, 1))[:rows]))
+        yield ModRoom(f"a sky of {rows} rows", _hall(_SKY), files, plain)
     for number in (271, 272):
-        yield outdoors(f"line {number}: a sky", _boom(number, Room(256, wall="SKY3"), _SKY))
+        yield ModRoom(f"line {number}: a sky", _boom(number, Room(256, wall="SKY3"), _SKY), plain=plain)
 
 
 def _actor(name: str, properties: str, number: int = _VISITOR) -> Files:
@@ -192,7 +184,7 @@ def _actors() -> Iterator[ModRoom]:
     looks = {
         "scale": "Scale 1.6",
         "two scales": "XScale 2.0 YScale 0.6",
-        "a translation": 'Translation "48:79=112:127", "16:47=[0,0,255]:[0,0,40]"',
+        "a translation": 'Translation "48:79=112:127", "128:151=192:207", "16:47=[0,0,255]:[0,0,40]"',
         "alpha": "RenderStyle Translucent Alpha 0.25",
         "an additive style": "RenderStyle Add Alpha 0.6",
         "a stencil": 'RenderStyle Stencil StencilColor "ff ff 00"',
@@ -207,31 +199,19 @@ def _actors() -> Iterator[ModRoom]:
 
 
 def _own_art() -> Iterator[ModRoom]:
-    """Every wall, flat, sprite and glyph in view is one that the model has never seen."""
-    pictures, files = _pictures_of_the_game(), {}
-    for (namespace, name), picture in pictures.items():
-        if namespace == "sprite" and name.startswith(("TROO", "PISG")) or namespace == "glyph":
-            folder, own = (
-                "sprites" if namespace == "sprite" else "graphics",
-                np.where(picture.indices < 0, -1, picture.indices ^ 1),
-            )
-            files[f"{folder}/{name}.lmp"] = patch_lump(replace(picture, indices=own))
-    for namespace, name in (("wall", "STARTAN2"), ("wall", "MIDBARS3"), ("flat", "FLOOR4_8"), ("flat", "CEIL3_5")):
-        files[f"textures/{name}.png"] = _png(_turned(_stock(namespace, name)))  # type: ignore[arg-type]
-    arena = _hall(things=[(_VISITOR, 110, 30)])
-    yield ModRoom(OWN_ART, arena, files | {**_actor("Plain", "")}, "plain, with an imp", is_alone=True)
+    """In the first, every wall, flat, sprite and glyph in view is one that the model has never seen."""
+    arena, files = _hall(things=[(_VISITOR, 110, 30)]), dict(_actor("Plain", ""))
+    for (namespace, name), picture in _pictures_of_the_game().items():
+        if namespace == "glyph" or (namespace == "sprite" and name.startswith(("TROO", "PISG"))):
+            own = replace(picture, indices=np.where(picture.indices < 0, -1, picture.indices ^ 1))
+            files[f"{'sprites' if namespace == 'sprite' else 'graphics'}/{name}.lmp"] = patch_lump(own)
+        elif name in ("STARTAN2", "MIDBARS3", "FLOOR4_8", "CEIL3_5"):
+            files[f"textures/{name}.png"] = _png(_turned(picture.indices))
+    yield ModRoom(OWN_ART, arena, files, "plain, with an imp", is_alone=True)
     teal = stock_palette().copy()
     teal[48:80] = teal[48:80, ::-1]
-    yield ModRoom(
-        "a palette of its own",
-        arena,
-        {"playpal.lmp": teal.tobytes() * 14, **_actor("Plain", "")},
-        "plain, with an imp",
-        is_alone=True,
-    )
-
-
-OWN_ART = "all its own art"
+    files = {"playpal.lmp": teal.tobytes() * 14, **_actor("Plain", "")}
+    yield ModRoom("a palette of its own", arena, files, "plain, with an imp", is_alone=True)
 
 
 @cache

@@ -11,6 +11,7 @@ from logic.wad.level import Level
 _GLOW, _FIRE = 8, 17
 _SYNCED_STROBES = {12: 35, 13: 15}  # special: tics of darkness
 _RANDOM_STROBES = (2, 3, 4)
+RANDOM_LIGHTS = (1, *_RANDOM_STROBES, _FIRE)
 _BRIGHT_TICS = 5
 _GLOW_STEP = 8
 _FIRE_DIP = 24

@@ -69,7 +69,7 @@ def _sides(level: Level) -> NDArray[np.void]:
         for field, columns in {
             "ends": [lines[name] for name in ends],
             "offsets": [*sides["scroll"].T] * 2,
-            "look": [sides["light"], sides["has_own_light"]] * 2,
+            "look": [sides["light"] + lines["contrast"][:, int(own == "back")], sides["has_own_light"]] * 2,
             "piece": [0 * lines[own], lines[own], lines[f"{own}_sector"], lines[f"{other}_sector"]],
             "flags": [lines["upper_unpegged"] + 2 * lines["lower_unpegged"], sides["timer"], sides["wraps"], styles],
         }.items():

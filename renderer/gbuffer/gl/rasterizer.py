@@ -18,8 +18,9 @@ from renderer.gbuffer.gl.mesh import LAYOUT, VERTEX, Part, build_mesh
 from renderer.gbuffer.pixels import GBuffer
 from renderer.gbuffer.rasterizer import Rasterizer
 from renderer.gbuffer.scene import OPEN_SKY, Scene
+from renderer.gbuffer.surfaces import SCALE_BITS
 
-_HEAD, _SECTOR_SIZE = 5, 7  # the entries of a game's table that hold its view, and those for each sector
+_HEAD, _SECTOR_SIZE = 5, 8  # the entries of a game's table that hold its view, and those for each sector
 _MAX_GAMES = 64  # in one pass
 _SPRITE = np.dtype([("stance", "f4", 3), ("size", "f4", 2), ("who", "i4", 4), ("look", "i4", 2)])
 _WORDS = (slice(0, 4), slice(4, 6))  # of a pixel, in each of the target's two textures
@@ -58,7 +59,7 @@ class GlRasterizer(Rasterizer):
 
     def _load(self, context: Any) -> None:
         constants = {part.name: part.value for part in Part} | {"HEAD": _HEAD, "OPEN_SKY": OPEN_SKY}
-        constants |= {"SECTOR_SIZE": _SECTOR_SIZE}
+        constants |= {"SECTOR_SIZE": _SECTOR_SIZE, "SCALE_BITS": SCALE_BITS}
         shapes = np.zeros((len(self.art.shapes), 8), np.int32)
         shapes[:, [0, 1, 2, 4, 5]] = self.art.shapes.view(np.int32).reshape(-1, 5)
         shapes[:, [6, 7, 3]] = self.art.scales.astype(np.float32).view(np.int32)
@@ -158,9 +159,10 @@ def _entries(scene: Scene, view: View) -> NDArray[np.float32]:
     rest = np.stack([across[..., 2], down[..., 2], scene.planes["light"], scene.planes["sky"]], 2)
     planes = np.concatenate([across[..., :2], down[..., :2], rest], 2).reshape(-1, 4, 4)
     rows = entries[_HEAD:sides_at].reshape(-1, _SECTOR_SIZE, 4)
-    entries[3:_HEAD], rows[:, 3:] = planes[-1, 2:], planes[:-1]
+    entries[3:_HEAD], rows[:, 3:7] = planes[-1, 2:], planes[:-1]
     for column, name in enumerate(("floor", "ceiling", "true_floor", "true_ceiling", "light", "flash", "actor_light")):
         rows[:, column // 4, column % 4] = sectors[name]
+    rows[:, 7, 0] = sectors["true_light"]
     rows[:, 1, 3] = sectors["is_foggy"] + 2 * sectors["clips_actors"]
     rows[:, 2, :2], rows[:, 2, 2:] = scene.flats, scene.timers[1:].reshape(-1, 2)
     return entries

@@ -68,11 +68,14 @@ void main() {
         int timer = flags.y - 1;
         float time = timer < 0 ? view.clock : entry(game, HEAD + SECTOR_SIZE * (timer / 2) + 2)[2 + timer % 2];
         vec2 shift = (offsets.xy + offsets.zw * time) * (shape.w != 0 ? abs(scale) : sign(scale));
-        shift.x -= min(scale.x, 0.0) * length(along);
-        shift.y += anchor * scale.y + (hangs == (scale.y < 0.0) ? shape.z : 0);
+        shift.x = (mask.x > 0 && scale.x < 0.0 ? -shift.x : shift.x) - min(scale.x, 0.0) * length(along);
+        float unit = exp2(ceil(log2(float(shape.z)) - 0.0001) - SCALE_BITS);
+        float step = mask.x > 0 || scale.y == 1.0 ? scale.y : floor(scale.y / unit) * unit;
+        shift.y += (anchor - view.eye.z) * scale.y + view.eye.z * step + (hangs == (scale.y < 0.0) ? shape.z : 0);
         what = ivec4(game, WALL, material, 3 * side + part);
-        stretch = vec4(scale.x, 0, 0, scale.y);
-        paint = vec4(shift, near.light * (1.0 - look.w) + look.z + near.flash, 0);
+        stretch = vec4(scale.x, 0, 0, step);
+        float light = mask.x > 0 ? entry(game, HEAD + SECTOR_SIZE * (piece.z + 1) - 1).x : near.light;
+        paint = vec4(shift, light * (1.0 - look.w) + look.z + near.flash, 0);
         shows = material != 0 && span.y > span.x;
     } else {
         int overhead = int(part == ABOVE || part == ROOF), side_count = game_size - HEAD - SECTOR_SIZE * sector_count;

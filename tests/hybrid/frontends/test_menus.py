@@ -19,6 +19,7 @@ from hybrid.frontends.window.music import MusicPlayer
 from hybrid.frontends.window.settings import change_settings, read_settings, settings_path
 from hybrid.frontends.window.window import Window
 from logic.audio.music import read_tune, tunes_for
+from logic.wad.level import read_level
 from logic.wad.stack import WadStack
 from tests.rooms import write_rooms
 
@@ -143,7 +144,8 @@ def test_settings_as_people_type_them(tmp_path):
 def test_dooms_own_music_format_keeps_its_notes_and_time(tmp_path):
     score = bytes([0x90, 0x80 | 60, 100, 70, 0x00, 60, 0x60])  # middle C for 70 of 140 ticks a second
     lump = struct.pack("<4s6H", b"MUS\x1a", len(score), 16, 1, 0, 0, 0) + score
-    tune = read_tune(WadStack(write_rooms(tmp_path / "a.wad", lumps=[("D_STALKS", lump)])), tunes_for("MAP02"))
+    wads = WadStack(write_rooms(tmp_path / "a.wad", lumps=[("D_STALKS", lump)]))
+    tune = read_tune(wads, tunes_for(read_level(wads, "MAP02")))
     (note,) = pretty_midi.PrettyMIDI(io.BytesIO(tune)).instruments[0].notes
     assert (note.pitch, note.velocity, note.end) == (60, 100, pytest.approx(0.5))
 
@@ -151,13 +153,13 @@ def test_dooms_own_music_format_keeps_its_notes_and_time(tmp_path):
 def test_a_pk3_brings_its_own_music(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.pk3", "w") as archive:
         archive.writestr("Music/d_runnin.ogg", b"OggS")
-    assert read_tune(WadStack(tmp_path / "a.pk3"), tunes_for("MAP01")) == b"OggS"
+    assert read_tune(wads := WadStack(tmp_path / "a.pk3"), tunes_for(read_level(wads, "MAP01"))) == b"OggS"
 
 
 def test_a_maps_tune_plays(wads):
     pygame.mixer.init()
     try:
-        MusicPlayer().play(wads, tunes_for("MAP01"), 0.5)
+        MusicPlayer().play(wads, tunes_for(read_level(wads, "MAP01")), 0.5)
         assert pygame.mixer.music.get_busy()
     finally:
         pygame.mixer.quit()

@@ -3,7 +3,6 @@
 import io
 import struct
 import tempfile
-import zipfile
 from contextlib import closing
 
 import numpy as np
@@ -18,11 +17,12 @@ from logic.io.errors import UserError
 from logic.wad.art import Art
 from logic.wad.catalogue import read_pictures
 from logic.wad.level import read_level
+from logic.wad.order import map_after
 from logic.wad.pictures import read_palette
 from logic.wad.stack import WadStack, pack_wad
 from logic.world.action import Action
 from renderer.gbuffer.rasterizer import Rasterizer
-from tests.rooms import IMP, PLAYER, SHOTGUN, room_text, write_rooms
+from tests.rooms import IMP, PLAYER, SHOTGUN, room_text, write_rooms, zipped
 
 DEATHMATCH = 11
 ZERO_LENGTH = "vertex { x = 64.0; y = 64.0; } linedef { v1 = 4; v2 = 4; sidefront = 0; }"
@@ -43,13 +43,6 @@ def walk(art):
         return (start.x, start.y), state
 
     return walk
-
-
-def zipped(path, files):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return path
 
 
 def udmf(name, text):
@@ -101,7 +94,7 @@ def test_a_map_of_any_name_is_the_one_that_plays(art, tmp_path, name):
     with closing(VizdoomEngine(wads, art, read_level(wads, name))) as engine:
         state = engine.step(Action())
     assert (state.map, state.player.health, [actor.kind for actor in state.actors]) == (name, 100, ["shotgun"])
-    assert wads.map_after(name, secret=True) == name
+    assert map_after(wads, name, secret=True) is None
 
 
 def test_a_name_saved_as_utf_8_is_found_as_it_is_typed(tmp_path):
@@ -142,7 +135,7 @@ def test_an_iwad_and_a_demo_play_from_folders_of_any_name(art, wads, tmp_path, m
 def test_a_pk3s_maps_are_named_by_their_files_and_follow_one_another(tmp_path):
     room = pack_wad([("DECORATE", b"//"), *udmf("MAP01", room_text())])
     wads = WadStack(zipped(tmp_path / "mine.pk3", {"maps/hall2.wad": room, "maps/hall1.wad": room}))
-    assert (wads.find_map(None)[0], wads.map_after("hall1")) == ("HALL1", "HALL2")
+    assert (wads.find_map(None)[0], map_after(wads, "hall1")) == ("HALL1", "HALL2")
 
 
 def test_a_png_is_read_in_the_palettes_colours_with_its_holes(wads, tmp_path):
@@ -158,8 +151,8 @@ def test_slopes_and_code_are_named(art, tmp_path):
     text = room_text().replace("special = 243", "special = 181")
     lumps = [("DEHACKED", b"Patch"), ("DECORATE", b"//"), *udmf("MAP01", text)[:2], ("BEHAVIOR", b"ACS" * 40)]
     (tmp_path / "mine.wad").write_bytes(pack_wad([*lumps, ("ENDMAP", b"")]))
-    with pytest.warns(UserWarning, match="ignores: slopes; ACS; DECORATE; DEHACKED.$"):
-        NativeEngine(art, read_level(WadStack(tmp_path / "mine.wad"), None))
+    engine = NativeEngine(art, read_level(WadStack(tmp_path / "mine.wad"), None))
+    assert engine.ignored == ["slopes", "ACS", "DEHACKED", "DECORATE"]
 
 
 def test_what_is_past_a_limit_is_refused(tmp_path):
@@ -168,7 +161,7 @@ def test_what_is_past_a_limit_is_refused(tmp_path):
     directory = struct.pack("<ii8s", 0, 1 << 20, b"SAME") * 70_000
     (overlapping := tmp_path / "overlapping.wad").write_bytes(struct.pack("<4sii", b"PWAD", 70_000, 12) + directory)
     crowded = write_rooms(tmp_path / "crowded.wad", room_text() + "Thing{}" * 40_000)
-    vast = struct.pack("<4h", 4096, 4096, 0, 0).ljust(20_000, b"\xff")
+    vast = struct.pack("<4hI", 4096, 4096, 0, 0, 19_000).ljust(20_000, b"\xff")
     pictures = write_rooms(tmp_path / "vast.wad", lumps=[("S_START", b""), *[("VASTA0", vast)] * 30, ("S_END", b"")])
     for path, what in ((huge, "bytes"), (overlapping, "bytes of lumps"), (crowded, "things"), (pictures, "texels")):
         with pytest.raises(UserError, match=f"{path.name}.* {what}.*, and the limit is"):

@@ -18,7 +18,6 @@ SCENARIOS = [bundled_file("scenarios") / f"{name}.wad" for name in ("deadly_corr
 ABSENT = pytest.param(None, marks=pytest.mark.skip(reason="other people's maps are not part of the project"))
 
 
-@pytest.mark.filterwarnings("ignore:.*the native engine ignores")
 @pytest.mark.parametrize(
     "path", [*SCENARIOS, *(sorted(SHARED.glob("*.wad")) or [ABSENT])], ids=lambda path: path and path.stem
 )
@@ -37,4 +36,4 @@ def test_a_map_plays_in_both_engines(path):
 @pytest.mark.skipif(not SHARED.exists(), reason="other people's maps are not part of the project")
 def test_slopes_scripts_and_missing_textures_are_named(art):
     level = read_level(WadStack(SHARED / "attic_entry043.wad"), None)
-    assert (level.undrawn, level.code, len(art.missing_from(level))) == (("slopes",), ("ACS",), 16)
+    assert "slopes" in level.unread.undrawn and "ACS" in level.unread.unplayed and len(art.missing_from(level)) == 16

@@ -2,6 +2,7 @@ import pytest
 
 from logic.io.errors import UserError
 from logic.wad.level import read_level
+from logic.wad.order import map_after
 from logic.wad.stack import WadStack, pack_wad
 from tests.rooms import room_text, write_rooms
 
@@ -46,9 +47,9 @@ def test_an_unclosed_marker_hides_no_map(tmp_path):
     assert len(read_level(WadStack(tmp_path / "room.wad"), None).lines) == 4
 
 
-@pytest.mark.parametrize(("name", "after"), [("MAP01", "MAP02"), ("MAP30", "MAP01"), ("MAP31", "MAP16")])
+@pytest.mark.parametrize(("name", "after"), [("MAP01", "MAP02"), ("MAP30", None), ("MAP31", "MAP16")])
 def test_an_exit_leads_on_in_dooms_order(wads, name, after):
-    assert wads.map_after(name) == after
+    assert map_after(wads, name) == after
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from logic.world.action import Action
 from logic.world.edits import Edit
+from renderer.appearance.prompts import PicturePrompts
 from renderer.backends.torch import backend, graph
 from renderer.backends.torch.backend import TorchBackend
 from renderer.conditions.grounding import Grounding
@@ -98,6 +99,20 @@ def test_several_steps_and_dreams_are_drawn_alike(blend, resident, engine):
         )
 
     assert_alike(play([blend, resident()], [Grounding.MATERIALS] * 2, engine, 1, dream, sampling=Sampling(3))[0])
+
+
+def test_picture_prompts_are_drawn_alike(blend, resident, engine):
+    materials = np.unique(blend.rasterizer.draw(engine.state).pixels["material"])[1::2].astype(np.int64)
+    texels = int((blend.art.shapes["width"] * blend.art.shapes["height"])[materials].sum())
+
+    def prompt(stream):
+        codes, residuals = stream.random.integers(256, size=texels), stream.random.integers(-60, 60, (texels, 3))
+        prompts = PicturePrompts(
+            materials, codes.astype(np.uint8), residuals.astype(np.int8), ~blend.appearance.colours
+        )
+        stream.appearance = stream.appearance.with_prompts(prompts)
+
+    assert_alike(play([blend, resident()], [Grounding.MATERIALS] * 2, engine, 1, prompt)[0])
 
 
 def test_a_surface_with_no_appearance_wakes_the_memory(blend, resident, engine):

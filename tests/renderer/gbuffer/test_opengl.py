@@ -1,6 +1,7 @@
 import copy
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,14 +9,19 @@ import pytest
 from hybrid import Action, Game, UserError
 from hybrid.game import rasterizers
 from logic.bots.explorer import Explorer
+from logic.engines.native.engine import NativeEngine
+from logic.wad.art import Art
+from logic.wad.level import read_level
+from logic.wad.stack import WadStack
 from logic.world.edits import Edit
-from logic.world.state import Style
+from logic.world.state import Guise, Style
 from logic.world.view import View
 from renderer.gbuffer.gl import context, rasterizer
 from renderer.gbuffer.gl.rasterizer import GlRasterizer
 from renderer.gbuffer.pixels import PixelClass
 from renderer.gbuffer.rasterizer import Rasterizer
 from renderer.trial_scene import trial_state
+from training.evaluation.mod_rooms import rooms, write_pk3
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +53,22 @@ def test_a_moved_ceiling_and_what_is_behind_a_spectre_are_as_numba_has_them(open
     fuzzy = expected.pixels["style"] == Style.FUZZY
     assert fuzzy.sum() > 1000 and alike(ours.behind[fuzzy], expected.behind[fuzzy]) > 0.99
     assert alike(ours.pixels, expected.pixels) > 0.99 > alike(ours.pixels, before.pixels)
+
+
+def test_each_feature_of_a_map_or_a_mod_is_as_numba_has_it(tmp_path):
+    listed = [room for room in rooms() if not room.is_alone]
+    art = Art(wads := WadStack(write_pk3(tmp_path / "rooms.pk3", listed)))
+    opengl, numba, unlike = GlRasterizer(art), Rasterizer(art), []
+    for number, room in enumerate(listed):
+        engine = NativeEngine(art, read_level(wads, f"ROOM{number}"))
+        engine.edit([Edit(spawn="doomimp", x=40, y=20), Edit(spawn="column", x=220, y=60)])
+        state = [engine.step(action) for action in room.actions][-1]
+        state = replace(state, scales={"doomimp": 0.5}, guises={"doomimp": Guise(1.5, ("0",))})
+        ours, expected = opengl.draw(state), numba.draw(state)
+        layered = expected.pixels["style"] != Style.SOLID
+        behind = alike(ours.behind[layered], expected.behind[layered]) if layered.any() else 1
+        unlike += [room.name] * int(min(alike(ours.pixels, expected.pixels), behind) < 0.97)
+    assert unlike == []
 
 
 def test_looking_straight_down_shows_the_floor_at_the_height_of_the_eye(opengl, native):

@@ -17,8 +17,8 @@ def passes(episode, share, text):
     (table,) = summarise([scores]).values()
     if episode == "to the exit":
         return all(row["exited"]["mean"] for row in table.values())
-    (measure,) = TOLERANCES.keys() & next(iter(table.values()))
-    return max(row[measure]["mean"] for row in table.values()) <= TOLERANCES[measure]
+    measures = TOLERANCES.keys() & next(iter(table.values()))
+    return bool(measures) and all(row[each]["mean"] <= TOLERANCES[each] for row in table.values() for each in measures)
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +44,7 @@ def vizdoom_plays_each_script_once(monkeypatch):
         ("line specials", 0.05, "effects.door.wait = 153"),
         ("Boom's generalised specials", 0.05, "encodings.generalised.crusher.keys.wait = 2"),
         ("Hexen's specials", 0.1, "encodings.arguments.speed.unit = 0.12"),
+        ("UDMF's fields and Boom's forces", 1, "effects.line_teleport.reversed = true"),
         ("shots to kill", 0.04, "actors.zombieman.health = 30"),
         ("to the exit", 0.3, "player.speed = 0.9"),
     ],

@@ -5,7 +5,7 @@ import struct
 import zipfile
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -22,20 +22,29 @@ from hybrid.session.recorders import video_file
 from hybrid.session.session import Session
 from logic.audio.music import read_tune
 from logic.engines.native.engine import NativeEngine
+from logic.engines.vizdoom.actors import ActorTracker
+from logic.engines.vizdoom.arsenal import Arsenal
 from logic.engines.vizdoom.engine import VizdoomEngine
 from logic.generate.levels import generate_wad
 from logic.rules.loader import RulesFile
-from logic.wad.art import Art
+from logic.wad.art import Art, stock_palette
 from logic.wad.level import read_level
 from logic.wad.mapfile.textures import Texture, with_textures
+from logic.wad.mod.colours import translated
+from logic.wad.mod.decorate import definitions_of
+from logic.wad.order import map_after
 from logic.wad.stack import WadStack, pack_wad
 from logic.world.action import Action, read_actions
+from logic.world.camera import HEIGHT, WIDTH
 from renderer.appearance.add_ons import with_add_ons, write_add_on
 from renderer.appearance.embedding import TexelEmbedding
+from renderer.appearance.tinting import tint_frame
 from renderer.gbuffer.rasterizer import Rasterizer
 from renderer.looks.branch import LookBranch
 from renderer.models.folder import Model
 from renderer.models.layout import SHIPPED
+from training.evaluation.fuzzing.mod_texts import MOD_TEXTS
+from training.evaluation.rules.arenas import Arena, Room
 from training.record.action_table import read_action_table
 from training.record.episode import Episode, write_episode
 from training.train.experiment import read_experiment
@@ -83,6 +92,22 @@ def _play_map(path: Path) -> None:
     engine = NativeEngine(art, read_level(wads, None))
     Rasterizer(art).draw([engine.step(action) for action in _WALK][-1])
     read_tune(wads, ("D_RUNNIN",))
+
+
+def _play_mod(lump: str, path: Path) -> None:
+    """The damaged text goes into a WAD with a room, beside the lumps that it may include. One of those loops."""
+    room = Arena([Room(256, sector={"textureceiling": "F_SKY1"}, wall="MINE")], [(3001, 99, 0), (15000, 99, 50)])
+    lumps = [("MAP01", b""), ("TEXTMAP", room.text().encode()), ("ENDMAP", b""), (lump, path.read_bytes())]
+    lumps += [("MORE1", b"// nothing"), ("MORE2", b'#include "MORE3"'), ("MORE3", b'#include "MORE2"')]
+    (path := path.with_suffix(".wad")).write_bytes(pack_wad(lumps))
+    wads = WadStack(path)
+    level, definitions = read_level(wads, None), definitions_of(wads)
+    art = Art(wads) if lump in ("TEXTURES", "ANIMDEFS") else _game("native").stream.art
+    kinds = [definitions.kind(name) for name in ("doomimp", "visitor")]
+    looks = {"scales": {"doomimp": kinds[1].scale}, "guises": {"doomimp": kinds[1].guise}}
+    ActorTracker(definitions, art), Arsenal(definitions, definitions.kind("doomplayer")), map_after(wads, "MAP01")
+    gbuffer = Rasterizer(art).draw(replace(NativeEngine(art, level).step(_WALK[0]), **looks))  # type: ignore[arg-type]
+    tint_frame(np.zeros((HEIGHT, WIDTH, 3), np.uint8), gbuffer), translated(stock_palette(), kinds[1].translation)
 
 
 def _write_binary_wad(path: Path) -> None:
@@ -212,6 +237,9 @@ SPECIMENS = {
     "art and music": Specimen("art.wad", _write_art_wad, _play_map),
     "PK3": Specimen("map.pk3", _write_pk3, _play_map),
     "rules": Specimen("rules.toml", _text(_RULES), _play_rules),
+    **{
+        lump: Specimen(f"{lump.lower()}.txt", _text(text), partial(_play_mod, lump)) for lump, text in MOD_TEXTS.items()
+    },
     "actions": Specimen("walk.jsonl", _text("".join(each.to_json() + "\n" for each in _WALK)), read_actions),
     "action table": Specimen(
         "walk.csv", _text("forward,turn,attack,weapon\n" + "1,-2.5,true,3\n" * 4), read_action_table
