@@ -16,7 +16,7 @@ _GLYPH_PREFIXES = ("STBAR", "STARMS", "STTNUM", "STTPRCNT", "STYSNUM", "STGNUM",
 _DEFINED_AS: dict[str, Namespace] = {"texture": "wall", "walltexture": "wall", "flat": "flat", "sprite": "sprite"}
 # The namespaces that each type of patch is looked for in first. Those of one group count as one.
 _SEARCH = {"patch": ("patches", ""), "graphic": ("graphics", ""), "sprite": ("sprites",)}
-_ANYWHERE = (("textures",), ("flats",), ("sprites",), ("patches", "", "graphics"))
+_ANYWHERE = (("patches", "", "graphics"), ("textures",), ("sprites",), ("flats",))
 _TEXTURE_FIELD = re.compile(rb'(?i)\btexture\w*+\s*+=\s*+"([^"]*)"')
 _NAMES_IN = {
     "SIDEDEFS": np.dtype([("_", "V4"), ("names", "S8", 3), ("__", "V2")]),

@@ -63,7 +63,7 @@ def test_changes_are_read_back_and_no_other_lump_differs(path, tmp_path):
     after = read_level(saved, None)
     assert (after.sectors["light"][0], after.flats[0][0], after.walls[0][2]) == (77, "FLAT14", "BRICK1")
     assert after.things[0].item()[:3] == (-40, before.things[0]["y"], 90)
-    assert after.things[-1].item() == (8, 16, 45, IMP, 0b111110, False)
+    assert after.things[-1].item() == (8, 16, 45, IMP, 0b111110, False, 0, 0)
     assert after.things[1:-1].tolist() == before.things[1:].tolist() and after.lines.tolist() == before.lines.tolist()
     assert after.sectors[1:].tolist() == before.sectors[1:].tolist() and after.walls[1:] == before.walls[1:]
     assert differing(wads.wads[-1], saved.wads[-1]) in (["TEXTMAP"], ["THINGS", "SIDEDEFS", "SECTORS"])
@@ -74,7 +74,7 @@ def test_udmf_keeps_its_comments_unknown_fields_and_line_endings(tmp_path):
     text = "\ufeff//\r\n" + text.replace("\n", "\r\n") + " // the end"
     document = Document(WadStack(write_rooms(tmp_path / "a.wad", text)), None)
     saved = reopened(tmp_path, document.saved(Changes({1: None, 3: MapThing(1, 2, 0, IMP)}, {LIGHT: 96})))
-    written, level = saved.lumps["TEXTMAP"].decode(), read_level(saved, None)
+    written, level = dict(saved.wads[1].lumps)["TEXTMAP"].decode(), read_level(saved, None)
     assert written.startswith(text[: text.index("special = 0")]) and written.endswith("// the end")
     assert "\n" not in written.replace("\r\n", "")
     assert level.things["type"].tolist() == [1, SHOTGUN, IMP] and level.sectors["light"][0] == 96

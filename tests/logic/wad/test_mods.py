@@ -89,6 +89,7 @@ def test_animdefs_gives_cycles_and_switches(mod, saved):
 def test_a_name_means_one_picture_in_each_namespace(wads, tmp_path):
     patch = wads.lumps["WALL00_3"]
     names = [wads.lumps["PNAMES"][at : at + 8].rstrip(b"\0").decode() for at in range(4, len(wads.lumps["PNAMES"]), 8)]
+    names = [name for name in names if name in wads.lumps]
     flats = [("FF_START", b""), *((name, bytes(4096)) for name in (*names, "PLAYPAL")), ("F_END", b"")]
     lumps = [*flats, ("TX_START", b""), ("FLOOR4_8", patch), ("TX_END", b"")]
     before, after = read_pictures(wads), read_pictures(WadStack(write_rooms(tmp_path / "a.wad", lumps=lumps)))

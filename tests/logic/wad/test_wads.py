@@ -37,7 +37,7 @@ def test_udmf_is_read_however_an_editor_spells_it(tmp_path):
     clean, respelt = (
         read_level(WadStack(write_rooms(tmp_path / "room.wad", text)), None) for text in (room_text(), odd)
     )
-    assert respelt.lines.tolist() == clean.lines.tolist()
+    assert respelt.lines.tobytes() == clean.lines.tobytes()
     assert respelt.things.tolist() == clean.things.tolist() and len(clean.things) == 1
 
 
@@ -64,4 +64,4 @@ def test_an_exit_leads_on_in_dooms_order(wads, name, after):
 )
 def test_a_maps_name_chooses_its_sky_only_in_its_own_game(tmp_path, iwad, name, sky):
     (tmp_path / "mine.wad").write_bytes(pack_wad([(name, b""), ("TEXTMAP", room_text().encode()), ("ENDMAP", b"")]))
-    assert read_level(WadStack(tmp_path / "mine.wad", iwad), None).sky == sky
+    assert read_level(WadStack(tmp_path / "mine.wad", iwad), None).info.sky == sky

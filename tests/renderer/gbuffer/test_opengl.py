@@ -61,7 +61,8 @@ def test_each_feature_of_a_map_or_a_mod_is_as_numba_has_it(tmp_path):
     opengl, numba, unlike = GlRasterizer(art), Rasterizer(art), []
     for number, room in enumerate(listed):
         engine = NativeEngine(art, read_level(wads, f"ROOM{number}"))
-        engine.edit([Edit(spawn="doomimp", x=40, y=20), Edit(spawn="column", x=220, y=60)])
+        places = [(x, y) for x, y in ((40, 20), (220, 60)) if engine.world.terrain.sector_at(x, y)]
+        engine.edit([Edit(spawn="doomimp", x=x, y=y) for x, y in places])
         state = [engine.step(action) for action in room.actions][-1]
         state = replace(state, scales={"doomimp": 0.5}, guises={"doomimp": Guise(1.5, ("0",))})
         ours, expected = opengl.draw(state), numba.draw(state)

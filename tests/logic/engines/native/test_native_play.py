@@ -19,8 +19,9 @@ def door(fields, things=(), namespace="doom"):
 
 def test_slime_takes_5_health_every_32_tics(native):
     engine = native(Arena([Room(128, sector={"special": 7})]))
+    assert engine.state.player.health == 95  # as under ViZDoom, the level's first tic hurts
     run(engine, WAIT, 320)
-    assert engine.state.player.health == 50
+    assert engine.state.player.health == 45
 
 
 @pytest.mark.parametrize(
@@ -111,16 +112,14 @@ def test_the_last_mancubus_of_map07_lowers_the_walls(native):
 def test_the_easiest_skill_halves_damage_and_doubles_ammo(native):
     engine = native(Arena([Room(128, sector={"special": 5})], [thing("clip")]), skill=1)
     run(engine, WALK, 64)
-    assert (engine.state.player.health, engine.state.player.ammo["bullets"]) == (90, 70)
+    assert (engine.state.player.health, engine.state.player.ammo["bullets"]) == (85, 70)
 
 
-def test_what_is_not_known_gets_one_warning_that_names_it(native):
-    with pytest.warns(UserWarning, match="line special 242; sector special 256; thing type 7777") as caught:
-        native(Arena([Room(128, sector={"special": 256}), Room(64, entry=special(242))], [(7777, 9, 9)] * 2))
-    assert len(caught) == 1
+def test_what_is_not_known_is_named(native):
+    engine = native(Arena([Room(128, sector={"special": 21}), Room(64, entry=special(273))], [(7777, 9, 9)] * 2))
+    assert engine.ignored == ["line special 273", "sector special 21", "thing type 7777"]
 
 
 @pytest.mark.parametrize("name", ["MAP07", "MAP15", "MAP30"])
 def test_freedoom_uses_nothing_unknown(wads, art, name):
-    with warnings.catch_warnings(action="error"):
-        assert unsupported(NativeEngine(art, read_level(wads, name)).world) == []
+    assert NativeEngine(art, read_level(wads, name)).ignored == []
