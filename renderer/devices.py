@@ -23,6 +23,7 @@ from renderer.conditions.history import Tic
 from renderer.forks import check_can_draw
 from renderer.looks.branch import LookBranch
 from renderer.models.folder import Model
+from renderer.models.hub import find_model
 from renderer.models.layout import SHIPPED
 from renderer.pipeline import Pipeline
 from renderer.stream import predict_frame
@@ -34,7 +35,8 @@ _TURN = 4.0  # degrees between the two frames
 
 def load_model(folder: str | Path | None = None, device: str = "auto") -> Model:
     check_can_draw()
-    return Model.load(folder, choose_device(device, Path(folder or SHIPPED).expanduser()))
+    folder = find_model(folder)
+    return Model.load(folder, choose_device(device, folder))
 
 
 def choose_device(name: str, model: Path = SHIPPED) -> torch.device:

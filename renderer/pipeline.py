@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from logic.wad.art import Art
 from logic.wad.stack import WadStack
 from logic.world.action import Action
 from logic.world.decor import FIRST_PERSON, ISOMETRIC, Decor
+from logic.world.hiding import read_fields
 from logic.world.state import WorldState
 from logic.world.view import View, with_body
 from renderer.appearance.dreams import Dreams
@@ -75,6 +76,7 @@ class Pipeline:
         memory: bool = True,
         sampling: Sampling | None = None,
         own_model: FrameModel | None = None,
+        hide: str | Iterable[str] | None = None,
     ) -> Stream:
         """`own_model` is a researcher's, which then draws at every level that it has a use for."""
         models = self.frame_models
@@ -82,7 +84,10 @@ class Pipeline:
             models = {level: own_model for level in Grounding if level <= own_model.spec.level}
             grounding = min(grounding, own_model.spec.level)
         surfaces, counters = SurfaceMemory(self.art) if memory else None, self._counters_for if repair else None
-        return Stream(models, usable_level(models, grounding), self.appearance, seed, surfaces, counters, sampling)
+        level = usable_level(models, grounding)
+        stream = Stream(models, level, self.appearance, seed, surfaces, counters, sampling, self._gbuffer_of_seen)
+        stream.hide(read_fields(hide, self.model.own_fields))
+        return stream
 
     def restore_stream(
         self, saved: dict[str, Any], state: WorldState, sampling: Sampling, own_model: FrameModel | None = None
@@ -103,12 +108,16 @@ class Pipeline:
 
     def gbuffer(self, state: WorldState) -> GBuffer:
         """From the state's own camera. Only numba's rasteriser cuts a near wall away, and only moderngl's tilts."""
+        return self._gbuffer_of_seen(with_body(state))
+
+    def _gbuffer_of_seen(self, state: WorldState) -> GBuffer:
+        """`state` has the player's body among its actors, if the camera shows that."""
         view = View.of(state)
         if state.decor.camera == FIRST_PERSON:
             return self.rasterizer.draw(state)
         if view.parallel:
-            return self._tilting().draw(with_body(state), view)
-        return Rasterizer.draw(self.rasterizer, with_body(state), view)
+            return self._tilting().draw(state, view)
+        return Rasterizer.draw(self.rasterizer, state, view)
 
     def draw(self, streams: Sequence[Stream], states: Sequence[WorldState], actions: Sequence[Action]) -> list[Drawing]:
         """Draws the next frame of each stream. Streams that are given the same state share its G-buffer."""
@@ -118,6 +127,7 @@ class Pipeline:
             gbuffers = dict(zip(usual, self.rasterizer.draw_many(usual), strict=True)) if usual else {}
             gbuffers |= {state: self.gbuffer(state) for state in seen if state not in gbuffers}
         tics = [Tic(seen[state], action, gbuffers[state]) for state, action in zip(states, actions, strict=True)]
+        tics = list(map(Stream.see, streams, tics))
         drawings = [
             replace(each, frame=tint_frame(each.frame, each.gbuffer))
             if stream.grounding == Grounding.GEOMETRY

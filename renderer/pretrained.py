@@ -41,12 +41,15 @@ def embed_texts(texts: Sequence[str]) -> Tensor:
     return functional.normalize(torch.cat(means), dim=1)
 
 
+def imagenet_images(pictures: NDArray[np.uint8]) -> Tensor:
+    return ((torch.tensor(pictures) / 255 - torch.tensor(_MEAN)) / torch.tensor(_SPREAD)).permute(0, 3, 1, 2)
+
+
 @torch.no_grad()
 def picture_stages(pictures: NDArray[np.uint8]) -> list[Tensor]:
     """The maps of the stem and the first stages, for (count, height, width, 3) pictures."""
     network = fetch("ResNetModel", PICTURE_MODEL)
-    images = (torch.tensor(pictures) / 255 - torch.tensor(_MEAN)) / torch.tensor(_SPREAD)
-    maps = [network.get_submodule("embedder")(images.permute(0, 3, 1, 2))]
+    maps = [network.get_submodule("embedder")(imagenet_images(pictures))]
     for stage in range(_STAGES):
         maps.append(network.get_submodule(f"encoder.stages.{stage}")(maps[-1]))
     return maps

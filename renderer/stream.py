@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from logic.io.errors import UserError
+from logic.world.action import Action
 from logic.world.decor import ISOMETRIC
+from logic.world.hiding import PLACE_FIELDS, hide
 from logic.world.state import WorldState
 from renderer.appearance.look_up import LINEAR_RELIGHT, Appearance
 from renderer.appearance.memory import SurfaceMemory
@@ -41,6 +44,7 @@ class Stream:
     """Holds one viewer's settings, history and surface memory, and decides what is done with each of its frames.
 
     `counters` gives the counter repair for a model. Without it, nothing is repaired and history never restarts.
+    `rasterize` draws the G-buffer again once a field has been hidden.
     """
 
     def __init__(
@@ -52,12 +56,13 @@ class Stream:
         memory: SurfaceMemory | None = None,
         counters: Callable[[FrameModel], CounterRepair | None] | None = None,
         sampling: Sampling | None = None,
+        rasterize: Callable[[WorldState], GBuffer] | None = None,
     ) -> None:
         self.models, self._grounding, self.appearance = models, grounding, appearance
         self.memory, self._counters, self.sampling = memory, counters, sampling or Sampling()
         self.seed, self.random, self.history = seed, np.random.default_rng(seed), self.model.open_history()
         self.recovers = counters is not None
-        self.hidden: tuple[str, ...] = ()  # fields of the vector that are left zero, to measure what they are worth
+        self.hidden, self._rasterize = frozenset[str](), rasterize
         self.repairs = self.restarts = 0  # counters redrawn; times that history started again from the state
         self.failed_checks = 0  # drift checks in a row
 
@@ -72,6 +77,7 @@ class Stream:
     @grounding.setter
     def grounding(self, level: Grounding) -> None:
         """One model gets no help from another: it inherits neither history nor memory."""
+        _check_can_hide(self.hidden, self.models[level], level)
         before, self._grounding = self.model, level
         if self.model is not before:
             self.history = self.model.open_history()
@@ -86,6 +92,16 @@ class Stream:
     def counters(self) -> CounterRepair | None:
         return self._counters(self.model) if self._counters else None
 
+    def hide(self, fields: frozenset[str]) -> None:
+        _check_can_hide(fields, self.model, self.grounding)
+        self.hidden = fields
+
+    def see(self, tic: Tic) -> Tic:
+        """The tic as the model may have it."""
+        if (state := hide(tic.state, self.hidden | self.model.hidden)) is tic.state:
+            return tic
+        return Tic(state, tic.action, self._rasterize(state) if self._rasterize else tic.gbuffer)
+
     def request(self, tic: Tic) -> Request:
         """Drops a history that does not lead to this tic, and says what its frame is to be made from."""
         self.check_history(tic.state)
@@ -94,7 +110,7 @@ class Stream:
         level = self.grounding if self.history.past else max(self.grounding, spec.level)
         memory = self.memory if level >= Grounding.GEOMETRY else None
         relight = self.appearance.relight if self.sees_texels else LINEAR_RELIGHT
-        settings = self.random, self.seed, self.sampling, self.hidden
+        settings = self.random, self.seed, self.sampling
         return Request(spec, level, tic, self.history, self.appearance, memory, relight, *settings)
 
     def check_history(self, state: WorldState) -> None:
@@ -134,6 +150,7 @@ class Stream:
 
     def show(self, frame: Frame, tic: Tic) -> None:
         """Takes a recorded frame in place of a sampled one. Training and evaluation do; play never does."""
+        tic = self.see(tic)
         if self.memory and self._can_remember(tic.state):
             self.memory.remember(frame, tic.gbuffer, real=True)
         self.history.push(frame, tic, real=True)
@@ -153,6 +170,7 @@ class Stream:
             "repair": self.recovers,
             "memory": self.memory is not None,
             "seed": self.seed,
+            "hide": sorted(self.hidden),
             "random": self.random.bit_generator.state,
             "tally": {"repairs": self.repairs, "restarts": self.restarts, "strikes": self.failed_checks},
             **self.history.export(),
@@ -161,6 +179,8 @@ class Stream:
 
     def restore(self, saved: dict[str, Any], state: WorldState, gbuffer: GBuffer) -> None:
         self.forget()
+        self.hide(frozenset(map(str, saved.get("hide", ()))))
+        state, _, gbuffer = self.see(Tic(state, Action(), gbuffer))
         self.seed, self.random.bit_generator.state = int(saved["seed"]), saved["random"]
         self.repairs, self.restarts = int(saved["tally"]["repairs"]), int(saved["tally"]["restarts"])
         if saved["frame_model"] == self.model.name:
@@ -177,10 +197,19 @@ class Stream:
         return self.memory is not None and self.grounding >= Grounding.GEOMETRY and is_plain(state.player)
 
 
+def _check_can_hide(fields: frozenset[str], model: FrameModel, level: Grounding) -> None:
+    if (places := sorted(fields & PLACE_FIELDS.keys())) and not model.reads_only_its_vector:
+        cause = f"{model.name} is given it through the G-buffer or the whole state"
+        raise UserError(
+            f"{places[0]} can be hidden only from our model at state or history. At {level.label}, {cause}."
+        )
+
+
 def draw_frames(
     streams: Sequence[Stream], tics: Sequence[Tic], backends: Sequence[Backend] = (CPU,), timer: Stopwatch | None = None
 ) -> list[Drawing]:
     """Draws the next frame of streams that share a model and its sampling, on the first backend that can."""
+    tics = list(map(Stream.see, streams, tics))
     model, timer, states = streams[0].model, timer or Stopwatch(), [tic.state for tic in tics]
     with timer("conditions"):
         requests = list(map(Stream.request, streams, tics))
@@ -203,7 +232,7 @@ def draw_frames(
 
 def predict_frame(stream: Stream, tic: Tic) -> Drawing:
     """The model's next frame, which is not repaired and does not enter history."""
-    batch = CPU.open_batch(stream.model, [stream.request(tic)])
+    batch = CPU.open_batch(stream.model, [stream.request(tic := stream.see(tic))])
     (conditions,) = batch.build_conditions()
     batch.predict()
     return Drawing(batch.frames()[0], tic.gbuffer, conditions)

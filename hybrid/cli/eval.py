@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from hybrid.cli.eval_flags import RATERS, SUITE_FLAGS, check_eval_flags
+from hybrid.cli.eval_flags import QUICK_SHARE, QUICK_SUITES, RATERS, SUITE_FLAGS, check_eval_flags
 from hybrid.cli.options import (
     AsJson,
     Device,
@@ -51,10 +51,22 @@ def evaluate(
     world_model: Annotated[list[str] | None, Option(metavar="FILE.py:CLASS", help="Score this model too.")] = None,
     answers: Annotated[Path | None, Option(help="For `raters`: score these answers to the test in --out.")] = None,
     guidance: Guidance = "1",
+    hide: Annotated[
+        list[str] | None, Option(help="A field of the state to keep from every model, such as ammo.")
+    ] = None,
+    metrics: Annotated[
+        list[str] | None, Option("--metric", metavar="FILE.py:FUNCTION", help="Your own measure of (frame, truth).")
+    ] = None,
+    rollouts: Annotated[Path | None, Option(help="Write every frame of the closed loop here, as PNGs.")] = None,
+    quick: Annotated[
+        bool, Option("--quick", help="A tenth of quality, counters and control, for one setting.")
+    ] = False,
     force: Force = False,
 ) -> None:
     """Measure the picture and the native engine against ViZDoom, and write report.json and report.html."""
     chosen = list(dict.fromkeys(name.lower() for name in split_names(suites)))
+    if quick:
+        chosen, share = chosen or list(QUICK_SUITES), QUICK_SHARE
     check_eval_flags(context, chosen)
     check_share(share)
     out = out.expanduser() if out else None
@@ -69,15 +81,17 @@ def evaluate(
     from logic.engines.registry import choose_rules
     from renderer.models.guidance import Guidance as Scales
     from training.evaluation import folder, raters, report, runner
-    from training.evaluation.settings import EvalConfig
+    from training.evaluation.settings import DEFAULT, EvalConfig
     from training.held_out import HELD_OUT_MAPS
 
     features = wants_features(features)
+    settings = settings or [DEFAULT.name] * (quick and not world_model)
     config = EvalConfig(
         model, steps, device, runner.choose_settings(split_names(settings), world_model or ()), share, features
     )
     config = replace(config, rules=choose_rules(NATIVE, rules) if rules else None, wad=wad, iwad=iwad, agent=agent)
-    config = replace(config, guidance=Scales.of(guidance))
+    config = replace(config, guidance=Scales.of(guidance), hide=tuple(split_names(hide)))
+    config = replace(config, metrics=tuple(dict.fromkeys(metrics or ())), rollouts=rollouts and rollouts.expanduser())
     if chosen == [RATERS]:
         names = runner.choose(split_names(maps), HELD_OUT_MAPS, "held-out map")
         page = raters.write_test(config, names, out or new_in_data_folder(RATERS, ""), force)

@@ -8,13 +8,16 @@ from hybrid.cli.options import given_flags, refuse_flags, split_names
 from logic.io.errors import UserError
 
 RATERS = "raters"
-_EVERY_SUITE = {"suites", "share", "out", "resume", "force", "workers", "as_json"}
+_EVERY_SUITE = {"suites", "share", "out", "resume", "force", "workers", "as_json", "quick"}
 _DRAWING = {"model", "steps", "device", "guidance"}
-_COMPARING = _DRAWING | {"maps", "settings", "world_model"}
+_COMPARING = _DRAWING | {"maps", "settings", "world_model", "hide"}
+_MEASURING = {"features", "metrics", "rollouts"}
+QUICK_SUITES, QUICK_SHARE = ("quality", "counters", "control"), 0.1
 SUITE_FLAGS: dict[str, set[str]] = {
-    "quality": _COMPARING | {"features"},
+    "quality": _COMPARING | _MEASURING,
     "counters": _COMPARING,
-    "drift": _COMPARING - {"maps"} | {"features"},
+    "drift": _COMPARING - {"maps"} | _MEASURING,
+    "scenarios": _COMPARING - {"maps"},
     "revisit": _COMPARING,
     "endurance": _COMPARING - {"maps"},
     "stress": _COMPARING,
@@ -23,6 +26,7 @@ SUITE_FLAGS: dict[str, set[str]] = {
     "dreams": {"model", "device", "features"},
     "elsewhere": _DRAWING | {"wad", "iwad"},
     "learning": _DRAWING,
+    "mods": {"model", "device"},
     "rules": {"rules"},
     "agent": _DRAWING | {"maps", "agent"},
     "agreement": _DRAWING,
@@ -39,6 +43,8 @@ def check_eval_flags(context: Context, suites: Sequence[str]) -> None:
     given = given_flags(context)
     if context.params["features"] is False:  # every suite obeys that
         given.pop("features", None)
+    if context.params["quick"]:
+        refuse_flags(context, ["share"], "cannot go with --quick, which sets it")
     if RATERS in suites:
         if len(suites) > 1:
             raise UserError(f"{RATERS} is a test for people, and is run with no other suite.")
@@ -47,7 +53,7 @@ def check_eval_flags(context: Context, suites: Sequence[str]) -> None:
                 context, _without(given, {"suites", "answers", "out", "as_json"}), "has no effect with --answers"
             )
         else:
-            obeyed = _COMPARING | {"suites", "share", "out", "force"}
+            obeyed = _COMPARING | {"suites", "share", "quick", "out", "force"}
             refuse_flags(context, _without(given, obeyed), "has no effect on writing a test for raters")
             settings = {name.lower() for name in split_names(context.params["settings"])}
             if len(settings) + len(context.params["world_model"] or ()) > 1:

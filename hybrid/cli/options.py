@@ -18,7 +18,7 @@ Engine = Annotated[str | None, Option(help="What runs the world: vizdoom, or nat
 Rules = Annotated[Path | None, Option(help="A TOML file of changes to the rules.")]
 Skill = Annotated[int, Option(help="From 1, the easiest, to 5.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same run.")]
-ModelFolder = Annotated[Path | None, Option(help="A model's folder. The shipped one if not given.")]
+ModelFolder = Annotated[Path | None, Option(help="A model's folder or hub name. The shipped one if not given.")]
 WorldModel = Annotated[str | None, Option(metavar="FILE.py:CLASS", help="Draw with your own model.")]
 Steps = Annotated[int, Option(help="Denoising steps a frame.")]
 Guidance = Annotated[str, Option(metavar="SCALE", help="Such as 1.5, or actions=2,state=1.2. 1 is none.")]

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import warnings
 from collections.abc import Mapping
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -10,14 +11,16 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from hybrid.env.frames import check_render_mode, frame_space, wants_real_frames
+from hybrid.env.scenario_environment import ScenarioEnv
 from hybrid.game.game import Game
 from hybrid.worlds import generated_file
 from logic.bots.moves import HELD_TICS, MOVES, held
 from logic.bots.rewards import Scorekeeper, check_weights
+from logic.engines.vizdoom.scenario import scenario_of
 from logic.io.errors import UserError, suggest
 from logic.io.limits import MAX_SEED, whole_number
 from logic.world.action import TICS_PER_SECOND, Action
-from logic.world.camera import HEIGHT, WIDTH
 from renderer.conditions.history import Frame
 from renderer.forks import has_lost_threads
 
@@ -29,7 +32,8 @@ _SCOREKEEPERS: WeakKeyDictionary[Game, Scorekeeper] = WeakKeyDictionary()  # of 
 class DoomEnv(gymnasium.Env):
     """`settings` are arguments of `Game`. With `game`, it plays that one instead.
 
-    With `generate`, a sentence, each episode is on one of so many `levels` that are made from it.
+    With `generate`, a sentence, each episode is on one of so many `levels` that are made from it. With `scenario`,
+    a `ScenarioEnv` is made instead.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": TICS_PER_SECOND / HELD_TICS}
@@ -39,6 +43,8 @@ class DoomEnv(gymnasium.Env):
             from hybrid.env.remote_environment import RemoteEnv
 
             return RemoteEnv(*arguments, **settings)
+        if cls is DoomEnv and settings.get("scenario") is not None:
+            return ScenarioEnv(*arguments, **settings)
         return super().__new__(cls)
 
     def __init__(
@@ -50,15 +56,15 @@ class DoomEnv(gymnasium.Env):
         game: Game | None = None,
         generate: str | None = None,
         levels: int | None = None,
+        frames: str = "neural",
+        scenario: None = None,
         **settings: Any,
     ) -> None:
         self._tics_per_step = whole_number("tics_per_step", tics_per_step, 1, TICS_PER_SECOND)
         self._max_tics, self._weights = whole_number("max_tics", max_tics, 1, MAX_SEED), check_weights(rewards)
         self.metadata = self.metadata | {"render_fps": TICS_PER_SECOND / tics_per_step}
-        if render_mode not in (None, *self.metadata["render_modes"]):
-            raise UserError(f'render_mode is "rgb_array" or None, not {render_mode!r}.')
-        self.render_mode = render_mode
-        self.observation_space = spaces.Box(0, 255, (HEIGHT, WIDTH, 3), np.uint8)
+        self.render_mode, self.is_real = check_render_mode(render_mode), wants_real_frames(frames)
+        self.observation_space = frame_space()
         self.action_space = spaces.Discrete(len(MOVES))
         if game and (unused := [name for name in settings if name != "seed"] + ["generate"] * (generate is not None)):
             raise UserError(f"game is already set up, so it cannot go with {', '.join(unused)}.")
@@ -70,6 +76,11 @@ class DoomEnv(gymnasium.Env):
             count = _DEFAULT_LEVELS if levels is None else levels
             settings["wad"] = generated_file(generate, settings.get("seed", 0), count)
         self.game = game or Game(**settings)
+        if self.is_real and self.game.rules:
+            raise UserError('frames="real" are ViZDoom\'s, so they cannot go with the engine "native".')
+        if name := next(filter(None, map(scenario_of, self.game.wads.files[1:])), None):
+            hint = f"For its own, give scenario={name!r} in place of wad."
+            warnings.warn(f"This WAD is a scenario's, and is played with our moves and rewards. {hint}", stacklevel=2)
         self._maps = [] if generate is None or settings.get("map") else list(self.game.wads.wads[-1].maps)
         if "seed" in settings:
             super().reset(seed=settings["seed"])
@@ -77,14 +88,20 @@ class DoomEnv(gymnasium.Env):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Frame, Info]:
         self.begin(seed, options)
-        return self.game.redraw(), self.info()
+        return self.game.reference_frame() if self.is_real else self.game.redraw(), self.info()
 
     def step(self, action: Any) -> tuple[Frame, float, bool, bool, Info]:
         last, reward = self.play(action)
-        return Game.draw_together([self.game], [last])[0], reward, *self.ending(), self.info()
+        frame = self.game.reference_frame() if self.is_real else Game.draw_together([self.game], [last])[0]
+        return frame, reward, *self.ending(), self.info()
 
     def render(self) -> Any:
-        return self.game.drawing.frame.copy() if self.render_mode and self.game.drawing else None
+        return self.last_frame() if self.render_mode else None
+
+    def last_frame(self) -> Frame | None:
+        if self.is_real:
+            return self.game.reference_frame()
+        return self.game.drawing.frame.copy() if self.game.drawing else None
 
     def close(self) -> None:
         self.game.close()
@@ -120,7 +137,7 @@ class DoomEnv(gymnasium.Env):
             if game.state.outcome:
                 break
             # The lower levels draw from the frame before, so they need every one.
-            if tic < self._tics_per_step and game.grounding != "materials":
+            if tic < self._tics_per_step and game.grounding != "materials" and not self.is_real:
                 Game.draw_together([game], [action])
         return action, reward
 

@@ -25,7 +25,8 @@ class _Host:
     def open(self, *arguments: Any, **settings: Any) -> dict[str, Any]:
         self.env = env = DoomEnv(*arguments, **settings)
         self.reset, self.step, self.render = env.reset, env.step, env.render
-        self._game, self.set = env.game, partial(setattr, env.game)
+        self._game = getattr(env, "game", env)  # a scenario has none
+        self.set = partial(setattr, self._game)
         return {name: getattr(env, name) for name in ("metadata", "render_mode", "observation_space", "action_space")}
 
     def get(self, name: str) -> Any:

@@ -1,11 +1,12 @@
 """Several `HybridDoom-v0` games that share one model, and are drawn in one batch."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
@@ -21,9 +22,14 @@ _MAX_GAMES = 1024
 
 
 class DoomVectorEnv(VectorEnv):
-    """Takes the arguments of `DoomEnv`. Its games are forks of one game."""
+    """Takes the arguments of `DoomEnv`. Its games are forks of one game. A scenario's are stepped in turn."""
 
     metadata = DoomEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __new__(cls, num_envs: int = 1, **settings: Any) -> Any:
+        if settings.get("scenario") is None:
+            return super().__new__(cls)
+        return SyncVectorEnv([partial(DoomEnv, **settings)] * whole_number("num_envs", num_envs, 1, _MAX_GAMES))
 
     def __init__(self, num_envs: int = 1, **settings: Any) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1, _MAX_GAMES)
@@ -74,14 +80,15 @@ class DoomVectorEnv(VectorEnv):
             raise UserError(
                 f"reset_mask is a numpy array of {self.num_envs} booleans, at least one of them True, not {mask!r:.60}."
             )
-        if not all(env.game.drawing for env in compress(self.envs, ~mask)):
+        if not all(env.last_frame() is not None for env in compress(self.envs, ~mask)):
             raise UserError("reset_mask leaves out a game that has not started. Reset them all first.")
         return mask
 
     def _draw(self, actions: list[Action], mask: Mask) -> NDArray[np.uint8]:
         """The games that are masked out keep their last frames."""
-        Game.draw_together([env.game for env in compress(self.envs, mask)], list(compress(actions, mask)))
-        return np.stack([env.game.drawing.frame for env in self.envs if env.game.drawing])
+        if not self.envs[0].is_real:
+            Game.draw_together([env.game for env in compress(self.envs, mask)], list(compress(actions, mask)))
+        return np.stack([frame for env in self.envs if (frame := env.last_frame()) is not None])
 
     def _infos(self, mask: Mask) -> Info:
         """Each game's info stays whole, because games differ in their actors. Masked games have None."""

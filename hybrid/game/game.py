@@ -68,11 +68,13 @@ class Game:
         device: str = "auto",
         guidance: GuidanceLike = 1.0,
         rasterizer: str = "auto",
+        hide: str | Sequence[str] = (),
     ) -> None:
         rules, skill, seed = choose_rules(engine, rules), check_skill(skill), check_seed(seed)
         self.wads = WadStack(wad, iwad)
         level = read_level(self.wads, map)
-        stream = RenderStream(self.wads, model, grounding, steps, repair, memory, dream, device, guidance, rasterizer)
+        picture = grounding, steps, repair, memory, dream, device, guidance, rasterizer, hide
+        stream = RenderStream(self.wads, model, *picture)
         self.replay_progress: Progress = partial(tqdm, desc="replaying", unit="tic", leave=False, delay=0.5)
         self._lasting_decor: Mapping[str, str] = {}  # by edit path, the decor that is kept from level to level
         self._undo_stack: tuple[_BeforePrompt, ...] = ()

@@ -35,6 +35,7 @@ from renderer.looks.stylist import Stylist
 from renderer.models.folder import Model
 from renderer.models.frame_model import FrameModel
 from renderer.models.guidance import Guidance, GuidanceLike
+from renderer.models.hub import find_model
 from renderer.models.sampling import Sampling
 from renderer.models.world_model import WorldModel, as_frame_model
 from renderer.pipeline import Pipeline, usable_level
@@ -53,27 +54,28 @@ class RenderStream:
     def __init__(
         self,
         wads: WadStack,
-        model: ModelLike,
-        grounding: str,
-        steps: int,
-        repair: bool,
-        memory: bool,
-        dream: int | None,
-        device: str,
-        guidance: GuidanceLike,
-        rasterizer: str,
+        model: ModelLike = None,
+        grounding: str = "materials",
+        steps: int = 1,
+        repair: bool = True,
+        memory: bool = True,
+        dream: int | None = None,
+        device: str = "auto",
+        guidance: GuidanceLike = 1.0,
+        rasterizer: str = "auto",
+        hide: str | Sequence[str] = (),
     ) -> None:
         self.dream = None if dream is None else check_seed(dream, "dream")
         level_of_grounding = Grounding.named(grounding)
         sampling = Sampling(int(steps) if isinstance(steps, Integral) else steps, Guidance.of(guidance))
-        folder = model if isinstance(model, str | Path) else None
-        self._own_model = None if model is None or folder is not None else as_frame_model(model)
-        self.model_folder = str(Path(folder).expanduser().absolute()) if folder else None
+        folder = find_model(model) if isinstance(model, str | Path) and model else None
+        self._own_model = None if model is None or isinstance(model, str | Path) else as_frame_model(model)
+        self.model_folder = str(folder.absolute()) if folder else None
         self.pipeline, self._hud = _open_art(load_model(folder, device), wads, rasterizer)
         self.dream_progress: Progress = show_progress  # wraps the tiles that have to be dreamed
         self.drawing: Drawing | None = None  # the latest frame, with the G-buffer and conditions that it came from
         self.rerolls: dict[int, int] = {}  # by material, the seed that it is dreamed from in place of `dream`
-        self._stream = self.pipeline.open_stream(level_of_grounding, 0, repair, memory, sampling, self._own_model)
+        self._stream = self.pipeline.open_stream(level_of_grounding, 0, repair, memory, sampling, self._own_model, hide)
         # What the appearance has tiles for: materials that edits brought in, and those made from words or pictures.
         self._changed_materials: frozenset[int] = frozenset()
         self._decor_materials: tuple = ()
@@ -168,7 +170,8 @@ class RenderStream:
         frames = last_frames(source, self._stream.history.context)
         self.clear_history()
         for frame, action in frames:
-            self._stream.history.push(frame, Tic(with_body(state), action, self.pipeline.gbuffer(state)), real=True)
+            tic = self._stream.see(Tic(with_body(state), action, self.pipeline.gbuffer(state)))
+            self._stream.history.push(frame, tic, real=True)
 
     def set_dreams(self, state: WorldState, dream: int | None, rerolls: Mapping[int, int]) -> None:
         dream = None if dream is None else check_seed(dream, "dream")
@@ -205,7 +208,7 @@ class RenderStream:
     def started(self, state: WorldState, seed: int) -> Self:
         """A stream with the same settings, at the start of a level."""
         other, old = copy.copy(self), self._stream
-        settings = old.recovers, old.memory is not None, old.sampling, self._own_model
+        settings = old.recovers, old.memory is not None, old.sampling, self._own_model, old.hidden
         other._stream = self.pipeline.open_stream(old.grounding, seed, *settings)
         other._begin_at(state)
         return other

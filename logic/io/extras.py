@@ -6,7 +6,7 @@ from typing import Any
 from logic.io.errors import UserError
 
 EXTRAS = {
-    **dict.fromkeys(("accelerate", "h5py", "jinja2", "matplotlib", "omg", "scipy", "tensorboard"), "train"),
+    **dict.fromkeys(("accelerate", "h5py", "jinja2", "matplotlib", "omg", "pyarrow", "scipy", "tensorboard"), "train"),
     "stable_baselines3": "agent",
     "transformers": "prompts",
     "controlnet_aux": "plans",

@@ -17,6 +17,7 @@ Cuts = NDArray[np.bool_]  # (tics,); the first is never set
 MAX_SPEED_GAIN = 20.0  # map units a tic, over the last tic's speed: running adds 2, and a rocket's blast 16
 MAX_CLIMB_GAIN = 32.0  # likewise for the eye's height: a step is at most 24 high
 MAX_STRAY_TURN = 10.0  # degrees that the action does not account for, such as the chainsaw's pull
+_READ_AT_ONCE = 1024  # tics
 _WARPED_EYE_HEIGHT, _WARPED_Z = 4.0, -32768.0
 
 
@@ -27,15 +28,18 @@ def read_cuts(recording: Mapping[str, Any]) -> Cuts:
         return np.asarray(recording["cuts"][:], bool).reshape(length)
     if "states" not in recording:
         return np.zeros(length, bool)
-    states, turns = [json.loads(text) for text in recording["states"][:]], recording["actions"][:]["turn"]
+    texts, turns = recording["states"], recording["actions"][:]["turn"]
+    states = (
+        json.loads(text) for first in range(0, length, _READ_AT_ONCE) for text in texts[first : first + _READ_AT_ONCE]
+    )
     cuts, speed, climb = np.zeros(length, bool), 0.0, 0.0
-    for index in range(1, length):
-        before, now = states[index - 1]["player"], states[index]["player"]
+    for index, (earlier, later) in enumerate(itertools.pairwise(states), 1):
+        before, now = earlier["player"], later["player"]
         step, rise = math.hypot(now["x"] - before["x"], now["y"] - before["y"]), abs(now["eye_z"] - before["eye_z"])
         # A player who has just teleported cannot turn, so not turning at all is no jump.
         stray = min(abs(math.remainder(now["angle"] - before["angle"] - turn, 360)) for turn in (0, turns[index]))
         cuts[index] = (
-            states[index]["tic"] != states[index - 1]["tic"] + 1
+            later["tic"] != earlier["tic"] + 1
             or step > speed + MAX_SPEED_GAIN
             or rise > climb + MAX_CLIMB_GAIN
             or stray > MAX_STRAY_TURN

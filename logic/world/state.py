@@ -249,6 +249,7 @@ class WorldState:
     guises: Mapping[str, Guise] = field(default_factory=dict)  # by kind, where it is not the usual
     scrolled: Mapping[int, float] = field(default_factory=dict)  # by a scroller's control sector, as scrolling.py says
     message: str = ""  # that a script has printed, for as long as it is on the screen
+    hidden: frozenset[str] = frozenset()  # the fields that hold a constant in place of the truth, as hiding.py says
 
     def __post_init__(self) -> None:
         for name in (*_MAPPINGS, "guises"):
@@ -281,5 +282,6 @@ class WorldState:
                 "decor": self.decor.to_dict(),
                 "guises": {kind: asdict(guise) for kind, guise in self.guises.items()},
                 "message": self.message,
+                **({"hidden": sorted(self.hidden)} if self.hidden else {}),
             }
         )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logic.io.errors import UserError
+from logic.world.hiding import PLACE_FIELDS
 from renderer.appearance.look_up import Appearance
 from renderer.appearance.memory import SurfaceMemory
 from renderer.conditions.grounding import Grounding
@@ -26,7 +27,6 @@ class Request:
     random: np.random.Generator
     seed: int
     sampling: Sampling
-    hidden: tuple[str, ...] = ()
 
     @property
     def past(self) -> Past | None:
@@ -35,8 +35,9 @@ class Request:
     def vector(self) -> NDArray[np.float32]:
         """The fields that hold for the whole frame. Every backend takes them from here."""
         vector = np.zeros(self.spec.vector_size, np.float32)
+        hidden = {name for field in self.tic.state.hidden for name in PLACE_FIELDS.get(field, [field])}
         for each in self.spec.vector:
-            if self.level >= each.level and each.name not in self.hidden:
+            if self.level >= each.level and each.name not in hidden:
                 vector[self.spec[each.name]] = self.compute(each)
         return vector
 

@@ -10,6 +10,11 @@ _BIG, _SMALL = "STTNUM", "STYSNUM"
 KEY_COLOURS = ("blue", "yellow", "red")
 WEAPON_NUMBERS = range(2, 8)
 DIGITS = 3 * (3 + 2 * len(AMMO))  # the cells that come first: ammo, health, armour, and the table of ammo
+FIELD_OF_CELL = (
+    *(field for field in ("ammo", "health", "armor", *["ammo"] * 2 * len(AMMO)) for _ in range(3)),
+    *["weapon"] * len(WEAPON_NUMBERS),
+    *["keys"] * len(KEY_COLOURS),
+)
 _GLANCE_TICS = 17
 FACE_COLUMNS = slice(143, 179)
 
@@ -72,17 +77,18 @@ class StatusBar:
 
 
 def bar_choices(state: WorldState) -> list[int]:
-    """Which of its choices each cell of the bar shows."""
+    """Which of its choices each cell of the bar shows. A hidden field's are blank."""
     player = state.player
     numbers = [player.ammo.get(player.ammo_of(player.weapon_kind)), player.health, player.armor]
     numbers += [count[name] for name in AMMO for count in (player.ammo, player.max_ammo)]
     digits = "".join("   " if number is None else f"{min(max(number, 0), 999):3d}" for number in numbers)
     owned = set(map(player.slot_of, player.weapons))
-    return [
+    choices = [
         *(" 0123456789".index(digit) for digit in digits),
         *(int(slot in owned) for slot in WEAPON_NUMBERS),
         *((f"{colour}card" in player.keys) + 2 * (f"{colour}skull" in player.keys) for colour in KEY_COLOURS),
     ]
+    return [0 if field in state.hidden else choice for field, choice in zip(FIELD_OF_CELL, choices, strict=True)]
 
 
 def face_glyph(state: WorldState) -> str:

@@ -20,11 +20,13 @@ from renderer.models.blend.model import BlendModel
 from renderer.models.dreamer.network import LatentDreamer
 from renderer.models.dreamer.pixel import PixelDreamer
 from renderer.models.frame_model import FrameModel
+from renderer.models.hub import find_model
 from renderer.models.latent.autoencoder import Autoencoder
 from renderer.models.latent.model import LatentModel
 from renderer.models.latent.transformer import Transformer
-from renderer.models.layout import MANIFEST, SHIPPED, TEXELS
+from renderer.models.layout import MANIFEST, TEXELS
 from renderer.models.manifest import FORMAT_VERSION, checksum, read_manifest
+from renderer.models.own_code import field_name
 from renderer.models.painter.model import PainterModel
 
 # Each kind of network that a folder can hold, by its subfolder's name. Of two that can draw a level, the later does.
@@ -61,10 +63,23 @@ class Model:
         shared = {
             name: FRAME_MODELS[name](self.networks[name], art) for name in {*levels.values()} - {LatentModel.name}
         }
-        return {
+        models = {
             level: shared.get(name) or LatentModel(self.networks[name], self.networks[AUTOENCODER], art, level)
             for level, name in sorted(levels.items())
         }
+        for each in models.values():
+            each.hidden = frozenset(self.hidden.get(each.name, ()))
+        return models
+
+    @property
+    def hidden(self) -> dict[str, list[str]]:
+        """By network, the fields of the state that it was trained without, and so is never given."""
+        return self.training.get("hidden", {})
+
+    @property
+    def own_fields(self) -> list[str]:
+        network = self.others.get(LatentModel.name)
+        return [field_name(name) for name, _ in network.config.own_fields] if network else []
 
     def drawn_by(self) -> dict[Grounding, str]:
         """The levels that it draws, each with the name of its network."""
@@ -107,7 +122,7 @@ class Model:
     def load(folder: str | Path | None = None, device: str | torch.device = "cpu") -> "Model":
         """`renderer.devices.load_model` also takes "auto" for the device."""
         check_can_draw()
-        folder = Path(folder or SHIPPED).expanduser()
+        folder = find_model(folder)
         manifest, networks = read_manifest(folder), {}
         for name, conditions in manifest.conditions.items():
             if name not in FRAME_MODELS:

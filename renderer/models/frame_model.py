@@ -33,6 +33,8 @@ class FrameModel(Protocol):
 
     spec: ConditionSpec
     needs_first_frame: bool = False  # it cannot draw from nothing, so it is shown one frame to start from
+    reads_only_its_vector: bool = False  # and not the G-buffer or the state, so the pose and the map can be hidden
+    hidden: frozenset[str] = frozenset()  # the fields of the state that it was trained without
 
     def predict(self, requests: Sequence[Request], conditions: Sequence[Conditions]) -> Sequence[Frame]:
         """Returns a new frame for each request, and leaves every history as it was."""

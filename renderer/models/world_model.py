@@ -31,15 +31,19 @@ class WorldModel(Protocol):
         """Returns the frame that follows its history, which it leaves as it was."""
 
 
-@cache
 def find_class(name: str) -> type:
+    return find_object(name, "world model", "Class")
+
+
+@cache
+def find_object(name: str, what: str, kind: str) -> Any:
     source, _, attribute = name.rpartition(":")
     if not source:
-        raise UserError(f"A world model is named as mine.py:Class or package.module:Class, not {name!r}.")
+        raise UserError(f"A {what} is named as mine.py:{kind} or package.module:{kind}, not {name!r}.")
     try:
         return runpy.run_path(source)[attribute] if source.endswith(".py") else pkgutil.resolve_name(name)
     except (OSError, ImportError, AttributeError, KeyError, ValueError, SyntaxError) as error:
-        raise UserError(f"The world model {name} cannot be loaded: {error!r}.") from error
+        raise UserError(f"The {what} {name} cannot be loaded: {error!r}.") from error
 
 
 def as_frame_model(given: Any) -> FrameModel:

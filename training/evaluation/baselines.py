@@ -10,7 +10,7 @@ from logic.wad.stack import WadStack
 from logic.world.camera import HEIGHT, WIDTH
 from renderer.gbuffer.pixels import GBuffer, texels_of
 
-COPY_LAST, MOSAIC = "copy the last true frame", "8x8 mosaic"
+COPY_LAST, MOSAIC = "oracle: the last true frame", "oracle: 8x8 mosaic"
 APPEARANCE, WAD_TEXTURES = "appearance image", "G-buffer with the WAD's textures"
 GREY, FROZEN = "constant grey", "the first frame, frozen"
 GREY_FRAME = np.full((HEIGHT, WIDTH, 3), 64, np.uint8)  # Doom is dark, so mid-grey would be too easy to beat

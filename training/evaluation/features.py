@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from logic.io.errors import UserError
 from renderer.pretrained import PICTURE_MODEL, fetch, picture_stages
+from training.evaluation import distributions
 from training.evaluation.lpips import load_lpips
 
 MODEL = PICTURE_MODEL
@@ -25,6 +26,7 @@ def load_network(with_lpips: bool = True) -> None:
         fetch("ResNetModel", MODEL)
         if with_lpips:
             load_lpips()
+            fetch("Dinov2Model", distributions.MODEL)
     except UserError as error:
         raise UserError(f"{error} Use --no-features to go on without it.") from error
 

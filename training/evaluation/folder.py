@@ -8,6 +8,7 @@ from logic.io.errors import UserError
 from logic.io.outputs import check_output_folder, remove_outputs
 from training.evaluation import runner
 from training.evaluation.report import FIGURES, PAGE, write_report
+from training.evaluation.rollout_files import folder_name
 from training.evaluation.settings import EvalConfig
 
 EPISODES = "episodes"
@@ -31,6 +32,12 @@ def evaluate_into(
     keeps = [] if any((out / EPISODES).glob("[!.]*")) else [EPISODES]  # a run that finished no episode leaves it empty
     check_output_folder(out, overwrite or (resume and bool(earlier)), inputs, parts, keeps)
     plan = runner.plan(config, suites, maps, out / EPISODES, resume)
+    if config.rollouts:
+        if out.resolve().is_relative_to(config.rollouts.resolve()) or config.rollouts.resolve().is_relative_to(
+            out.resolve()
+        ):
+            raise UserError(f"{config.rollouts}: the rollouts need a folder of their own, apart from the report's.")
+        check_output_folder(config.rollouts, overwrite, inputs, [folder_name(job.episode) for job in plan.jobs])
     others = earlier - {job.path for job in plan.jobs}
     if others and not overwrite and any((out / name).exists() for name in (FIGURES, PAGE)):
         raise UserError(

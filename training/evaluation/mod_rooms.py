@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -57,7 +58,7 @@ def write_pk3(path: Path, some: Sequence[ModRoom]) -> Path:
     return path
 
 
-def _hall(sector: Fields = {}, side: Fields = {}, wall: str = "STARTAN2", line: Fields = {}, **more: object) -> Arena:  # noqa: B006
+def _hall(sector: Fields = {}, side: Fields = {}, wall: str = "STARTAN2", line: Fields = {}, **more: Any) -> Arena:  # noqa: B006
     """The player looks through a window with bars in it, so that all three parts of a side show."""
     first = Room(232, 0, 160, sector, wall=wall, side=side)
     second = Room(256, 24, 104, sector, line, wall, side, middle="MIDBARS3")
@@ -71,7 +72,7 @@ def _plain_rooms() -> Iterator[ModRoom]:
 
 
 def _surfaces() -> Iterator[ModRoom]:
-    def each_part(**values: float) -> Fields:
+    def each_part(**values: float) -> dict[str, Any]:
         parts = enumerate(("top", "mid", "bottom"))
         return {f"{key}_{part}": value * (1 + n / 4) for key, value in values.items() for n, part in parts}
 
@@ -103,7 +104,7 @@ def _surfaces() -> Iterator[ModRoom]:
     yield ModRoom("MAPINFO's fade", _hall(), {"mapinfo.txt": b'map {map} "Fog" { sky1 = "SKY1" fade = "a0 a0 a0" }'})
 
 
-def _boom(number: int, control: Room, sector: Fields = {}, line: tuple = (0, 24), **more: object) -> Arena:  # noqa: B006
+def _boom(number: int, control: Room, sector: Fields = {}, line: tuple = (0, 24), **more: Any) -> Arena:  # noqa: B006
     """The hall, with a control sector behind a closed one."""
     hall = _hall({"id": _TAG, **sector}, namespace="doom", **more)
     control_line = FreeLine((600, 0, 600 + line[0], line[1]), 3, special(number, _TAG), {"texturetop": control.wall})

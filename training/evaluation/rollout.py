@@ -14,7 +14,17 @@ from renderer.conditions.history import Frame, Tic
 from renderer.conditions.pixel_fields import appearance_image
 from renderer.models.world_model import as_frame_model, find_class
 from renderer.stream import Drawing, Stream
-from training.evaluation.baselines import APPEARANCE, COPY_LAST, MOSAIC, WAD_TEXTURES, WadTexturer, mosaic
+from training.evaluation.baselines import (
+    APPEARANCE,
+    COPY_LAST,
+    FROZEN,
+    GREY,
+    GREY_FRAME,
+    MOSAIC,
+    WAD_TEXTURES,
+    WadTexturer,
+    mosaic,
+)
 from training.evaluation.places import Pose
 from training.evaluation.settings import DEFAULT, EvalConfig, Setting
 from training.record.console_events import keep_alive_commands
@@ -37,10 +47,11 @@ class Rollout:
         actions: Path | None = None,
     ) -> None:
         self._actions = actions
-        (self.wads, self.pipeline), self._sampling = config.open(), config.sampling
+        (self.wads, self.pipeline), self._sampling, self._hide = config.open(), config.sampling, config.hide
         self.engine = VizdoomEngine(self.wads, self.pipeline.art, _read_level(self.wads, map_name), setup=setup)
         self.streams = {setting.name: self.open_stream(setting) for setting in settings or config.settings}
         self.last_truth, self.last_state = self.truth, self.state
+        self.constants = {GREY: GREY_FRAME, FROZEN: self.truth}  # what a model has to beat, in every table
 
     @property
     def state(self) -> WorldState:
@@ -53,8 +64,9 @@ class Rollout:
     def open_stream(self, setting: Setting) -> Stream:
         own = as_frame_model(find_class(setting.external)) if setting.external else None
         level = own.spec.level if own else setting.grounding
-        stream = self.pipeline.open_stream(level, 0, setting.repair, setting.memory, self._sampling, own)
-        stream.appearance, stream.hidden = self.pipeline.dreams.cover(self.state.level, setting.dream), setting.hidden
+        hide = *self._hide, *setting.hidden
+        stream = self.pipeline.open_stream(level, 0, setting.repair, setting.memory, self._sampling, own, hide)
+        stream.appearance = self.pipeline.dreams.cover(self.state.level, setting.dream)
         return stream
 
     def skip(self, action: Action, commands: Sequence[str] = ()) -> None:
@@ -111,7 +123,7 @@ class Rollout:
         pictures = {COPY_LAST: self.last_truth, MOSAIC: mosaic(self.truth), WAD_TEXTURES: self._texturer.paint(gbuffer)}
         if DEFAULT.name in drawings:
             pictures[APPEARANCE] = appearance_image(drawings[DEFAULT.name].conditions)
-        return pictures
+        return self.constants | pictures
 
     def snapshot(self) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
         return self.engine.export(), {name: stream.export() for name, stream in self.streams.items()}

@@ -14,15 +14,18 @@ from typing import Any
 from logic.io.errors import UserError
 from logic.io.files import make_folder, replacing
 from logic.wad.stack import WadStack
+from logic.world.hiding import PLACE_FIELDS, read_fields
 from renderer.conditions.grounding import Grounding
 from renderer.devices import load_model
 from renderer.models.folder import Model
+from renderer.models.latent.model import LatentModel
 from renderer.models.layout import LOOK_BRANCH
 from renderer.models.sampling import Sampling
 from renderer.models.world_model import find_class
 from training import vgg
 from training.digests import digest_files, digest_of
-from training.evaluation import features
+from training.evaluation import distributions, features
+from training.evaluation.own_metrics import describe_metrics
 from training.evaluation.scores import Scores, summarise
 from training.evaluation.settings import DEFAULT, SETTINGS, EvalConfig, Setting
 from training.evaluation.suites import (
@@ -44,6 +47,7 @@ from training.evaluation.suites import (
     prompts,
     revisit,
     rules,
+    scenarios,
     stress,
 )
 from training.held_out import HELD_OUT_MAPS
@@ -52,6 +56,7 @@ from training.parallel import run_all
 # Long ones come first, so that no core is left waiting at the end.
 _RUNS = {
     "drift": drift.run,
+    "scenarios": scenarios.run,
     "revisit": revisit.run,
     "endurance": endurance.run,
     "stress": stress.run,
@@ -72,6 +77,7 @@ _RUNS = {
 }
 _OWN_EPISODES: dict[str, Sequence[str]] = {
     "drift": drift.EPISODES,
+    "scenarios": scenarios.EPISODES,
     "dreams": ("tiles",),
     "learning": ("new art",),
     "mods": ("rooms",),
@@ -79,6 +85,17 @@ _OWN_EPISODES: dict[str, Sequence[str]] = {
     "agreement": agreement.MAPS,
 }
 _OWN_EPISODES |= {"levels": levels.SENTENCES, "prompts": ("prompts",), "files": files.KINDS}
+# What a suite plays, where its episodes are not named for that.
+_PLAYED = {
+    "drift": drift.HOME_MAP,
+    "dreams": "no map",
+    "learning": "a map with new art",
+    "mods": "a test room for each row",
+    "rules": "test rooms and Freedoom 2's maps",
+    "levels": "generated levels",
+    "prompts": "a test room",
+    "files": "no map",
+}
 _NEED_ENCODER = ("looks", "prompts")
 SUITES = (*closed_loop.SCORERS, *_RUNS)
 
@@ -138,7 +155,9 @@ def plan(config: EvalConfig, suites: Sequence[str], maps: Sequence[str], parts: 
     asked, suites, maps = bool(suites), choose(suites, SUITES, "suite"), choose(maps, HELD_OUT_MAPS, "held-out map")
     Sampling(config.steps)  # a wrong number is refused before any work
     model = load_model(config.model, config.device)
-    is_default, config = config.settings == SETTINGS, replace(config, settings=_drawable(config.settings, model))
+    is_default, hide = config.settings == SETTINGS, read_fields(config.hide, model.own_fields)
+    config = replace(config, settings=_drawable(config.settings, model, hide), hide=tuple(sorted(hide)))
+    own_measures = describe_metrics(config.metrics)
     needs = {} if find_spec("transformers") else dict.fromkeys(_NEED_ENCODER, 'the extra "hybrid-doom[prompts]"')
     needs |= {} if model.dreamer else {"dreams": "a model that has a dreamer"}
     for suite in (suite for suite in suites if suite in needs):
@@ -152,11 +171,16 @@ def plan(config: EvalConfig, suites: Sequence[str], maps: Sequence[str], parts: 
     for group, episode, own in _episodes(config, suites, maps, is_default):
         name = re.sub(r"\W+", "-", " ".join([*group, episode]))
         path = parts / f"{name}-{digest_of([inputs, episode, repr(own)])}.json" if parts else None
-        # Nothing tells whether an external model's weights have changed.
-        jobs.append(_Job(group, episode, own, path, resume and not any(each.external for each in own.settings)))
+        # Nothing tells whether a user's model or metric has changed, or whether the rollouts are still there.
+        is_own = any(each.external for each in own.settings) or own.metrics or own.rollouts
+        jobs.append(_Job(group, episode, own, path, resume and not is_own))
     about = {"model": model.identity, "steps": config.steps, "maps": maps, "suites": suites, "share": config.share}
     about |= {"guidance": asdict(config.guidance), "feature_model": features.MODEL if config.features else None}
     about["lpips_model"] = vgg.MODEL if config.features else None
+    about |= {"kid_model": distributions.MODEL if config.features else None, "device": str(model.device)}
+    about |= {"settings": [each.name for each in config.settings], "hide": list(config.hide), "metrics": own_measures}
+    files = {"rules": config.rules.path if config.rules else None, "wad": config.wad, "iwad": config.iwad}
+    about |= {name: Path(path).name for name, path in (files | {"agent": config.agent}).items() if path}
     return Plan(about, jobs)
 
 
@@ -165,15 +189,28 @@ def run(planned: Plan, workers: int | None) -> tuple[dict[str, Any], dict[str, s
         make_folder(folder)
     episodes = run_all(_run, planned.jobs, "evaluating", workers)
     report = {"about": planned.about, "tables": summarise(episodes)}
+    tables = [(key.split("|")[0], each.played) for each in episodes for key in each.samples]
+    report["played"] = {
+        title: [*dict.fromkeys(name for own, name in tables if own == title)] for title in report["tables"]
+    }
     return report, {title: clip for scores in episodes for title, clip in scores.clips.items()}
 
 
-def _drawable(settings: tuple[Setting, ...], model: Model) -> tuple[Setting, ...]:
+def _drawable(settings: tuple[Setting, ...], model: Model, hide: frozenset[str]) -> tuple[Setting, ...]:
     """A level that the model does not draw would be drawn at another, and scored under the wrong name."""
     kept = tuple(each for each in settings if each.external or each.grounding in model.drawn_by())
     if settings != SETTINGS and (missing := [each for each in settings if each not in kept]):
         levels = ", ".join(level.label for level in sorted(model.drawn_by()))
         raise UserError(f"This model cannot draw the setting {missing[0].name}. It draws only at {levels}.")
+    if places := sorted(hide & PLACE_FIELDS.keys()):
+        able = tuple(
+            each for each in kept if not each.external and model.drawn_by()[each.grounding] == LatentModel.name
+        )
+        if not able or (settings != SETTINGS and able != kept):
+            raise UserError(
+                f"{places[0]} can be hidden only from our model at state or history. Choose those with --setting."
+            )
+        return able
     return kept
 
 
@@ -212,6 +249,9 @@ def _episodes(
                 config, settings=tuple(dict.fromkeys(replace(each, memory=False) for each in config.settings))
             )
             plans += [((suite,), name, own) for name in drift.EPISODES]
+        elif suite == "scenarios" and is_default:  # each level as a game has it by default
+            own = replace(config, settings=tuple({each.grounding: each for each in config.settings}.values()))
+            plans += [((suite,), name, own) for name in scenarios.EPISODES]
         elif suite == "elsewhere":
             own, names = other_maps.plan(given)
             plans += [((suite,), name, own) for name in names]
@@ -229,6 +269,8 @@ def _run(job: _Job) -> Scores:
         scores = closed_loop.run(job.config, job.episode, job.suites)
     else:
         scores = _RUNS[job.suites[0]](job.config, job.episode)
+    source = job.config.wad or job.config.iwad
+    scores.played = _PLAYED.get(job.suites[0], f"{job.episode} of {Path(source).name}" if source else job.episode)
     if path:
         with replacing(path) as temporary:
             temporary.write_text(json.dumps(asdict(scores)), encoding="utf-8")

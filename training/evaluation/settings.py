@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from logic.rules.loader import RulesFile
 from logic.wad.art import Art
@@ -11,6 +12,7 @@ from renderer.conditions.grounding import Grounding
 from renderer.devices import load_model
 from renderer.models.guidance import Guidance
 from renderer.models.sampling import Sampling
+from renderer.models.world_model import find_class
 from renderer.pipeline import Pipeline
 
 
@@ -23,7 +25,7 @@ class Setting:
     memory: bool = False
     dream: int | None = None
     external: str = ""  # the name of a user's model, which draws in place of ours
-    hidden: tuple[str, ...] = ()  # fields of the conditions' vector that the model is not given
+    hidden: tuple[str, ...] = ()  # fields of the state that the model is not given
 
     @property
     def name(self) -> str:
@@ -59,6 +61,9 @@ class EvalConfig:
     iwad: str | Path | None = None
     agent: Path | None = None  # for `agent`
     guidance: Guidance = Guidance()
+    hide: tuple[str, ...] = ()  # from every model
+    metrics: tuple[str, ...] = ()  # a user's own, each as `file.py:function`
+    rollouts: Path | None = None  # where the closed loop's frames are written
 
     def scaled(self, count: int, least: int = 1) -> int:
         """Shortens `count` by the run's `share`, to no less than `least`."""
@@ -67,6 +72,14 @@ class EvalConfig:
     @property
     def sampling(self) -> Sampling:
         return Sampling(self.steps, self.guidance)
+
+    def picture_settings(self, setting: Setting) -> dict[str, Any]:
+        """The arguments with which a `Game` draws as this row does."""
+        own: dict[str, Any] = {"model": self.model, "grounding": setting.grounding.label}
+        if setting.external:
+            own = {"model": find_class(setting.external)}
+        options = {"repair": setting.repair, "memory": setting.memory, "hide": (*self.hide, *setting.hidden)}
+        return own | options | {"steps": self.steps, "guidance": self.guidance, "device": self.device}
 
     def open(self) -> tuple[WadStack, Pipeline]:
         return _open(self.renderer, self.model, self.device, self.wad, self.iwad)  # type: ignore[arg-type]

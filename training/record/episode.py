@@ -1,10 +1,11 @@
 """A recording: one HDF5 file for one episode. docs/formats.md describes the layout."""
 
+import copy
 import hashlib
 import itertools
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple
 from functools import cache, cached_property, lru_cache
@@ -23,11 +24,14 @@ from logic.wad.stack import WadStack, bundled_file
 from logic.world.action import Action
 from logic.world.camera import HEIGHT, WIDTH
 from logic.world.cuts import Cuts, read_cuts, shots_of
-from logic.world.state import ACTOR, Actor, Guise, Player, Sector, Table, WorldState
+from logic.world.hiding import hide, read_fields
+from logic.world.state import ACTOR, Player, WorldState
 from logic.world.validation import validate_state
 from training.record.hdf5_writer import new_hdf5
+from training.record.stored_state import plain_parts, state_of
 
-FORMAT_VERSION = 2  # differs from 1 only in allowing a recording without states
+FORMAT_VERSION = 3  # 2 allowed a recording without states, and 3 one whose states lack some fields
+_BATCH = 16  # tics
 _MAX_OPEN = 16  # an open file costs memory and a descriptor, and a set may have thousands
 _FAULTS = (OSError, RuntimeError, MemoryError, *WRONG_VALUES)
 _STATE_DATASETS = ("states", "sectors", "actors", "actor_starts")
@@ -43,58 +47,55 @@ Tic = tuple[Action, WorldState, NDArray[np.uint8]]  # an action, and the state a
 def write_episode(
     path: Path,
     wads: WadStack | None,
-    about: dict[str, str | int],
+    about: Mapping[str, str | int],
     tics: Iterable[Tic | tuple[Action, None, NDArray[np.uint8]]],
     cuts: Iterable[int] = (),
+    finds_cuts: bool = True,
 ) -> int:
     """Returns the number of tics written. An episode with none writes no file. One without `wads` has no states.
 
-    The cuts that the states show are marked, and so are the rows in `cuts`.
+    The rows in `cuts`, which is read last, are marked. If it `finds_cuts`, so are those that the states show.
     """
     tics = iter(tics)
     if (first := next(tics, None)) is None:
         return 0
-    actions: list[tuple[float, ...]] = []
-    states: list[WorldState] = []
+    tics = itertools.chain([first], tics)
     with new_hdf5(path) as (file, disk):
-        shape = (HEIGHT, WIDTH, 3)
-        frames = file.create_dataset(
-            "frames", (0, *shape), np.uint8, maxshape=(None, *shape), chunks=(1, *shape), compression="lzf"
-        )
-        for action, state, frame in itertools.chain([first], tics):
-            frames.resize(len(actions) + 1, axis=0)
-            frames[len(actions)] = frame
-            disk.check(path)
-            actions.append(astuple(action))
-            states += [state] if state else []
-        file["actions"] = np.array(actions, _ACTION)
         file.attrs.update(about, format_version=FORMAT_VERSION)
-        if wads and states:
+        if wads and (state := first[1]):
             files = zip(wads.portable_paths, wads.checksums, strict=True)
-            identities = [{"path": path, "sha256": checksum} for path, checksum in files]
-            file.attrs.update(map=states[0].map, wads=json.dumps(identities))
-            _write_states(file, states)
-        marks = read_cuts(file)
+            file.attrs.update(map=state.map, wads=json.dumps([{"path": path, "sha256": each} for path, each in files]))
+            file.attrs.update({"lacks": " ".join(sorted(state.hidden))} if state.hidden else {})
+            _append(file, "actor_starts", np.zeros(1, np.int64), 512)
+        while batch := list(itertools.islice(tics, _BATCH)):
+            actions, states, frames = zip(*batch, strict=True)
+            _append(file, "frames", np.stack(frames), 1)
+            _append(file, "actions", np.array([*map(astuple, actions)], _ACTION), 64)
+            if "wads" in file.attrs:
+                _append_states(file, states)
+            disk.check(path)
+        marks = read_cuts(file) if finds_cuts else np.zeros(len(file["actions"]), bool)
         marks[[row for row in cuts if row]] = True
         file["cuts"] = marks
-    return len(actions)
+    return len(marks)
 
 
-def _write_states(file: h5py.File, states: list[WorldState]) -> None:
-    file["states"] = [json.dumps(_plain(state)) for state in states]
-    sectors = np.stack([state.sectors.columns for state in states])
-    file.create_dataset("sectors", data=sectors, chunks=(1, sectors.shape[1]), compression="lzf")
-    actors = np.concatenate([state.actors.columns for state in states])
-    file.create_dataset("actors", data=actors, maxshape=(None,), chunks=(512,), compression="lzf")
-    file["actor_starts"] = np.cumsum([0] + [len(state.actors) for state in states])
+def _append(file: h5py.File, name: str, rows: NDArray[Any], chunk: int) -> None:
+    """A few tics at a time, so that memory does not limit an episode's length."""
+    if name not in file:
+        shape = rows.shape[1:]
+        file.create_dataset(
+            name, (0, *shape), rows.dtype, maxshape=(None, *shape), chunks=(chunk, *shape), compression="lzf"
+        )
+    (stored := file[name]).resize(len(stored) + len(rows), axis=0)
+    stored[len(stored) - len(rows) :] = rows
 
 
-def _plain(state: WorldState) -> dict[str, Any]:
-    """What only a mod brings about is left out where there is none of it."""
-    modded = {"scales": dict(state.scales), "scrolled": list(state.scrolled.items()), "message": state.message}
-    modded["guises"] = {kind: astuple(guise) for kind, guise in state.guises.items()}
-    moment = {"tic": state.tic, "clock": state.clock, "outcome": state.outcome, "switches": state.switches}
-    return moment | {"player": state.player.to_dict()} | {name: value for name, value in modded.items() if value}
+def _append_states(file: h5py.File, states: Sequence[WorldState]) -> None:
+    _append(file, "states", np.array([json.dumps(plain_parts(each)) for each in states], h5py.string_dtype()), 64)
+    _append(file, "sectors", np.stack([each.sectors.columns for each in states]), 1)
+    _append(file, "actors", np.concatenate([each.actors.columns for each in states]), 512)
+    _append(file, "actor_starts", file["actor_starts"][-1] + np.cumsum([len(each.actors) for each in states]), 512)
 
 
 class Episode:
@@ -105,10 +106,14 @@ class Episode:
         try:
             with h5py.File(path, "r") as file:
                 check_version(path, file.attrs["format_version"], FORMAT_VERSION)
-                self.has_states = "wads" in file.attrs or "states" in file
-                self.map, self.policy = str(file.attrs["map"]) if self.has_states else "", str(file.attrs["policy"])
-                self._identities = json.loads(file.attrs["wads"]) if self.has_states else []
-                shapes = {name: file[name].shape for name in ("frames", "actions", *_STATE_DATASETS * self.has_states)}
+                self.has_some_state, self.policy = "wads" in file.attrs or "states" in file, str(file.attrs["policy"])
+                self.hidden = read_fields(str(file.attrs.get("lacks", "")))
+                self.has_states = self.has_some_state and not self.hidden  # whole ones, as the G-buffer needs
+                self._level_name = str(file.attrs["map"]) if self.has_some_state else ""
+                self.map = "" if "map" in self.hidden else self._level_name
+                self._identities = json.loads(file.attrs["wads"]) if self.has_some_state else []
+                names = ("frames", "actions", *_STATE_DATASETS * self.has_some_state)
+                shapes = {name: file[name].shape for name in names}
                 fields = file["actions"].dtype.names
             self._length = shapes["actions"][0]
             self._identities = [{name: str(each[name]) for name in ("path", "sha256")} for each in self._identities]
@@ -122,6 +127,12 @@ class Episode:
     def __len__(self) -> int:
         return self._length
 
+    def hiding(self, fields: frozenset[str]) -> "Episode":
+        """The same recording, whose states do not tell these fields."""
+        other = copy.copy(self)
+        other.hidden = self.hidden | fields
+        return other
+
     @property
     def wad_checksums(self) -> str:
         return " ".join(identity["sha256"] for identity in self._identities)
@@ -129,7 +140,7 @@ class Episode:
     @cached_property
     def wads(self) -> WadStack:
         """The WADs that it was played with, or Freedoom 2 if it has no states."""
-        return _stack(*((self._locate(**identity), identity["sha256"]) for identity in self._identities))
+        return locate_wads(self.path, self._identities)
 
     @cached_property
     def cuts(self) -> Cuts:
@@ -167,7 +178,7 @@ class Episode:
 
     def state(self, index: int) -> WorldState:
         with self._reading("states"):
-            return validate_state(self._state(index))
+            return hide(validate_state(self._state(index)), self.hidden)
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[None]:
@@ -181,29 +192,23 @@ class Episode:
         actors = self.read("actors", slice(*self.read("actor_starts", slice(index, index + 2)))).astype(
             ACTOR, copy=False
         )
-        tables = Table(actors, Actor), Table(self.read("sectors", index), Sector)
-        level, player = _level(self.wads, self.map), Player.from_dict(known["player"])
-        moment, guises = (level, known["tic"], known["clock"], known["outcome"]), dict(known.get("guises", {})).items()
-        return WorldState(
-            *moment,
-            player,
-            *tables,
-            tuple(known["switches"]),
-            scales=known.get("scales", {}),
-            guises={kind: Guise(width, tuple(map(str, ranges)), alpha) for kind, (width, ranges, alpha) in guises},
-            scrolled=dict(known.get("scrolled", ())),
-            message=str(known.get("message", "")),
-        )
+        return state_of(_level(self.wads, self._level_name), known, actors, self.read("sectors", index))
 
-    def _locate(self, path: str, sha256: str) -> Path:
-        """Recordings travel, so a WAD is also looked for beside them and in the vizdoom package."""
-        name = PureWindowsPath(path).name  # which knows both systems' separators
-        found = list(filter(os.path.isfile, (self.path.parent / name, Path(path), bundled_file(name))))
-        if not found:
-            raise UserError(f"{self.path}: needs {path}, which is missing. Put it there, or beside the recording.")
-        if right := next((each for each in found if _checksum(each, each.stat().st_mtime_ns) == sha256), None):
-            return right
-        raise UserError(f"{self.path}: {found[0]} has changed since this was recorded.")
+
+def locate_wads(owner: Path, identities: Iterable[Mapping[str, str]]) -> WadStack:
+    """The WADs that the file `owner` names, each by its `path` and `sha256`."""
+    return _stack(*((_locate(owner, each["path"], each["sha256"]), each["sha256"]) for each in identities))
+
+
+def _locate(owner: Path, path: str, sha256: str) -> Path:
+    """Recordings travel, so a WAD is also looked for beside them and in the vizdoom package."""
+    name = PureWindowsPath(path).name  # which knows both systems' separators
+    found = list(filter(os.path.isfile, (owner.parent / name, Path(path), bundled_file(name))))
+    if not found:
+        raise UserError(f"{owner}: needs {path}, which is missing. Put it there, or beside the recording.")
+    if right := next((each for each in found if _checksum(each, each.stat().st_mtime_ns) == sha256), None):
+        return right
+    raise UserError(f"{owner}: {found[0]} has changed since this was recorded.")
 
 
 def open_episodes(folder: Path) -> list[Episode]:

@@ -23,6 +23,7 @@ from logic.wad.stack import WadStack
 from logic.world.action import TICS_PER_SECOND, Action, read_actions
 from logic.world.camera import HEIGHT, WIDTH
 from renderer.conditions.history import Frame
+from training.record.action_columns import ActionMapping
 from training.record.action_table import read_action_table
 from training.record.demo_file import Demo, read_demo
 from training.record.episode import Tic, art_of, write_episode
@@ -80,7 +81,12 @@ def _replay(demo: Path, contents: Demo, wads: WadStack, level: Level) -> list[Ac
 
 
 def import_frames(
-    source: Path, action_file: Path | None, out: Path, cuts: Sequence[int] = (), overwrite: bool = False
+    source: Path,
+    action_file: Path | None,
+    out: Path,
+    cuts: Sequence[int] = (),
+    overwrite: bool = False,
+    mapping: ActionMapping | None = None,
 ) -> tuple[Path, int]:
     """`source` is a video or a folder of pictures. Frame n shows the result of action n.
 
@@ -91,7 +97,13 @@ def import_frames(
     if action_file is None:
         raise UserError(f"{source}: frames teach nothing without the actions that led to them. Give --actions.")
     is_table = action_file.suffix.lower() in (".csv", ".tsv")
-    actions = read_action_table(action_file) if is_table else read_actions(action_file)
+    if action_file.suffix.lower() == ".parquet":
+        raise UserError(
+            f"{action_file}: --actions is a .csv or JSON Lines file. Parquet is imported with its own frames."
+        )
+    if mapping is not None and not is_table:
+        raise UserError(f"{action_file}: holds whole actions, so it needs no --mapping.")
+    actions = read_action_table(action_file, mapping) if is_table else read_actions(action_file)
     if wrong := [row for row in cuts if row not in range(len(actions))]:
         raise UserError(f"--cut must be a frame from 0 to {len(actions) - 1}, not {wrong[0]}.")
 

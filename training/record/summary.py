@@ -38,7 +38,7 @@ class Group:
         actions = episode.read("actions")
         for kind, names in _ACTION_KINDS.items():
             self.action_tics[kind] += int(np.any([actions[name] for name in names], 0).sum())
-        if episode.has_states and episode.policy != GALLERY:
+        if episode.map and episode.policy != GALLERY:
             self.visits.update((int(each.x // _CELL), int(each.y // _CELL)) for each in episode.players())
 
     def figures(self) -> dict[str, Any]:
@@ -87,4 +87,4 @@ def draw_coverage(groups: Sequence[Group], path: Path, overwrite: bool = False) 
 
 
 def _map_of(episode: Episode) -> str:
-    return episode.map if episode.has_states and episode.policy != GALLERY else "-"
+    return episode.map if episode.map and episode.policy != GALLERY else "-"

@@ -66,7 +66,10 @@ class RecordingDataset:
         repair: bool = False,
     ) -> Stream:
         """With `repair` its counters are repaired, but its history never restarts."""
-        grounding, counters = grounding if episode.has_states else Grounding.HISTORY, self._counters.get(episode.art)
+        grounding, counters = (
+            grounding if episode.has_some_state else Grounding.HISTORY,
+            self._counters.get(episode.art),
+        )
         stream = Stream(
             {grounding: model},
             grounding,
@@ -77,7 +80,7 @@ class RecordingDataset:
         return stream
 
     def tic(self, episode: Episode, index: int) -> Tic:
-        if not episode.has_states:
+        if not episode.has_some_state:
             return Tic(self._placeholder[0], episode.action(index), self._placeholder[1])
         state = episode.state(index)
         return Tic(state, episode.action(index), self._renderers[episode.art][0].draw(state))
@@ -100,7 +103,7 @@ class RecordingDataset:
     @cached_property
     def _placeholder(self) -> tuple[WorldState, GBuffer]:
         """A stream needs a state, although none of it reaches the model at the `history` level."""
-        episode = next(each for each in self.episodes if not each.has_states)
+        episode = next(each for each in self.episodes if not each.has_some_state)
         state = NativeEngine(episode.art, read_level(episode.wads, None)).state
         return state, self._renderers[episode.art][0].draw(state)
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from logic.io.errors import UserError, suggest
 from logic.io.files import check_version, read_text
+from logic.world.hiding import read_fields
 from renderer.conditions.history import CONTEXT, MAX_CONTEXT
 
 FORMAT_VERSION = 1
@@ -65,6 +66,8 @@ class Experiment(BaseModel):
         "history": 0.55,
         "state": 0.45,
     }
+    hide: list[str] = []
+    fields: list[Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]] = []
     history_dropout: Share = 0.2
     material_dropout: Share = 0.2
     action_dropout: Share = 0.0
@@ -93,6 +96,11 @@ class Experiment(BaseModel):
             raise UserError(f"batch is {self.batch}, which cannot be shared among {self.lanes} lanes.")
         if not any(self.levels.values()):
             raise UserError("levels needs a share for at least one level.")
+        read_fields(self.hide)
+
+    @property
+    def hidden_fields(self) -> frozenset[str]:
+        return read_fields(self.hide)
 
     @property
     def state_share(self) -> float:
@@ -116,7 +124,8 @@ class Experiment(BaseModel):
     @property
     def recipe(self) -> dict[str, Any]:
         """What must stay the same for a run to resume from its checkpoint."""
-        return self.model_dump(exclude=_NOT_OF_THE_RECIPE) | {"workers": self.workers > 0}
+        unused = {key for key in ("hide", "fields") if not getattr(self, key)}
+        return self.model_dump(exclude=_NOT_OF_THE_RECIPE | unused) | {"workers": self.workers > 0}
 
     def asks_for(self, key: str) -> bool:
         """True if `key` was set, by a preset, a file or a flag, and not to zero."""

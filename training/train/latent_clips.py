@@ -12,7 +12,6 @@ from renderer.appearance.embedding import TexelEmbedding
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Tic
 from renderer.models.latent.autoencoder import COLUMNS, ROWS, Autoencoder
-from renderer.models.latent.conditions import LAYOUT, whole_vector
 from renderer.models.latent.model import LatentModel
 from renderer.models.latent.transformer import Transformer
 from training.record.episode import Episode
@@ -30,9 +29,9 @@ class LatentClips:
         self._starts, self._is_encoded = np.cumsum([0, *map(len, self.episodes)]), [False] * len(self.episodes)
         self.starts_episode = np.isin(np.arange(len(self) + 1), self._starts)
         self.starts_shot = self.starts_episode | np.concatenate([*(each.cuts for each in self.episodes), [True]])
-        self.has_states = np.repeat([each.has_states for each in self.episodes], np.diff(self._starts))
+        self.has_states = np.repeat([each.has_some_state for each in self.episodes], np.diff(self._starts))
         self._latents = _scratch_array((len(self), autoencoder.channels, ROWS, COLUMNS), np.float16)
-        self._vectors = _scratch_array((len(self), LAYOUT.vector_size), np.float32)
+        self._vectors = _scratch_array((len(self), LatentModel.spec_of(network).vector_size), np.float32)
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -63,7 +62,7 @@ class LatentClips:
             if self._is_encoded[number]:
                 continue
             episode, first = self.episodes[number], int(self._starts[number])
-            level = Grounding.STATE if episode.has_states else Grounding.HISTORY
+            level = Grounding.STATE if episode.has_some_state else Grounding.HISTORY
             model = LatentModel(self._network, self._autoencoder, episode.art, level)
             stream, unused = (
                 self.dataset.stream(episode, model, level, np.random.default_rng(0)),
@@ -73,9 +72,11 @@ class LatentClips:
             for index in range(len(episode)):
                 # The model reads no G-buffer, so none is rasterised.
                 tic = Tic(
-                    episode.state(index) if episode.has_states else unused.state, episode.action(index), unused.gbuffer
+                    episode.state(index) if episode.has_some_state else unused.state,
+                    episode.action(index),
+                    unused.gbuffer,
                 )
-                self._vectors[first + index] = whole_vector(stream.request(tic).vector())
+                self._vectors[first + index] = model.whole_vector(stream.request(tic).vector())
                 stream.show(episode.frame(index), tic)
                 self._latents[first + index] = history.latents[0].cpu().numpy()
             self._is_encoded[number] = True

@@ -14,13 +14,15 @@ from accelerate import PartialState
 from logic.io.errors import UserError, suggest
 from logic.io.files import make_folder
 from logic.io.outputs import remove_outputs
+from logic.world.hiding import PLACE_FIELDS
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.devices import choose_device
-from renderer.models.blend.own_network import allow_network
 from renderer.models.blend.sampler import Sampler
-from renderer.models.folder import Model
+from renderer.models.folder import FRAME_MODELS, Model
 from renderer.models.guidance import GuidanceLike
+from renderer.models.hub import find_model
 from renderer.models.layout import MANIFEST, SHIPPED, TEXELS
+from renderer.models.own_code import allow_code
 from training.digests import digest_files
 from training.held_out import held_out_geometry
 from training.record.episode import Episode, open_episodes
@@ -84,8 +86,8 @@ def train(
     _check_stages(experiment, is_student=bool(teacher))
     unseen = _open_for_validation(validation, episodes) if validation else []
     processes, place = _start_processes(device, experiment)
-    if experiment.network:
-        allow_network(experiment.network)  # whoever names it in their experiment wants it run
+    for name in filter(None, (experiment.network, *experiment.fields)):
+        allow_code(name)  # whoever names it in their experiment wants it run
     init, teacher_model = _load(experiment.init, out, place), _load(teacher.model if teacher else None, out, place)
     digests: dict[str, Any] = {
         "init": init.identity if init else None,
@@ -103,7 +105,8 @@ def train(
             "steps": teacher.steps,
             "guidance": asdict(sampler.sampling.guidance),
         }
-    run = Run(experiment, place, episodes, unseen, init, sampler, digests)
+    played, unseen = ([each.hiding(experiment.hidden_fields) for each in group] for group in (episodes, unseen))
+    run = Run(experiment, place, played, unseen, init, sampler, digests)
     stages = [STAGES[name](run) for name in dict.fromkeys(experiment.stages)]
 
     inputs = [*(each.path for each in (*episodes, *unseen)), *(each.folder for each in (init, teacher_model) if each)]
@@ -128,6 +131,8 @@ def train(
     processes.destroy_process_group()
     if processes.is_main_process:
         model.training = _describe(run) | {"recipe": digest_recipes(stages)} | model.training
+        if hidden := _hidden_by_network(run, teacher_model or init):
+            model.training["hidden"] = hidden
         model.save(out)
         written = {MANIFEST, *(Path(name).parts[0] for name in model.checksums)}
         remove_outputs(part for part in existing.old_model if part.name not in written)
@@ -164,7 +169,7 @@ def _describe(run: Run) -> dict[str, Any]:
         "episodes": len(run.episodes),
         "play_frames": sum(map(len, run.play)),
         "gallery_frames": sum(len(each) for each in run.episodes if each.policy == GALLERY),
-        "maps": sorted({each.map for each in run.play if each.has_states}),
+        "maps": sorted({each.map for each in run.play if each.map}),
         "seed": run.experiment.seed,
         # The digests name the initial model. Its path would show its owner's folders to whoever gets this one.
         "experiment": run.experiment.model_dump(exclude_defaults=True, exclude={"init"}),
@@ -173,10 +178,17 @@ def _describe(run: Run) -> dict[str, Any]:
     }
 
 
+def _hidden_by_network(run: Run, source: Model | None) -> dict[str, list[str]]:
+    """A network is never given a field that was hidden from it, or that none of its recordings had."""
+    lacks = [each.hidden for each in run.play if each.has_some_state] or [frozenset()]
+    own = {name: sorted(frozenset.intersection(*lacks)) for name in run.experiment.stages if name in FRAME_MODELS}
+    return {name: fields for name, fields in ((source.hidden if source else {}) | own).items() if fields}
+
+
 def open_for_training(folder: Path) -> list[Episode]:
     """The folder's episodes. One that shows a held-out map is refused."""
     episodes, held_out = open_episodes(folder), held_out_geometry()
-    for episode in (each for each in episodes if each.has_states):
+    for episode in (each for each in episodes if each.map):
         name, wad = episode.wads.find_map(episode.map)
         if wad.maps[name].get("VERTEXES") in held_out:
             raise UserError(
@@ -224,6 +236,11 @@ def _check_stages(experiment: Experiment, is_student: bool) -> None:
     if DenoiserStage.name not in experiment.stages and (is_student or not experiment.init):
         cause = "a student is a denoiser" if is_student else "there is no --init model to take one from"
         raise UserError(f"stages must include denoiser, since {cause}.")
+    drawing = [name for name in experiment.stages if name in FRAME_MODELS]
+    if experiment.hide and not drawing:
+        raise UserError(f"hide has no effect when the stages are {', '.join(experiment.stages)}.")
+    if (places := sorted(experiment.hidden_fields & PLACE_FIELDS.keys())) and drawing != [TransformerStage.name]:
+        raise UserError(f"{places[0]} can be hidden only from the transformer. The other networks need the G-buffer.")
     used = {key for name in experiment.stages for key in (STAGES[name].steps_key, *STAGES[name].own_keys)}
     for key in sorted({key for each in STAGES.values() for key in (each.steps_key, *each.own_keys)} - used):
         if experiment.asks_for(key):
@@ -231,15 +248,21 @@ def _check_stages(experiment: Experiment, is_student: bool) -> None:
 
 
 def _with_possible_levels(experiment: Experiment, episodes: list[Episode], is_student: bool) -> Experiment:
-    """Frames without states can only train the `history` level."""
-    if not any(each.has_states and each.policy != GALLERY for each in episodes):
-        asks_more = experiment.asks_for("levels") and any(
-            share for name, share in experiment.levels.items() if name != "history"
-        )
-        if asks_more or is_student or (experiment.asks_for("stages") and DenoiserStage.name in experiment.stages):
+    """Frames without states can train only the `history` level, and those with part of one `state` too."""
+    play = [each for each in episodes if each.policy != GALLERY]
+    if not any(each.has_states for each in play):
+        possible = ["history", "state"][: 1 + any(each.has_some_state for each in play)]
+        asked = {name for name, share in experiment.levels.items() if share and experiment.asks_for("levels")}
+        if (
+            asked - {*possible}
+            or is_student
+            or (experiment.asks_for("stages") and DenoiserStage.name in experiment.stages)
+        ):
+            if "state" in possible:
+                raise UserError("Only history and state can be trained, since the recordings hold no whole states.")
             raise UserError("Only the history level can be trained, since the recordings hold no play with states.")
-        if not experiment.asks_for("stages") or TransformerStage.name in experiment.stages:
-            experiment = experiment.changed(levels={"history": 1})
+        if not asked and (not experiment.asks_for("stages") or TransformerStage.name in experiment.stages):
+            experiment = experiment.changed(levels=dict.fromkeys(possible, 1))
     return experiment.with_stages_for_levels()
 
 
@@ -273,7 +296,7 @@ def _start_processes(device: str, experiment: Experiment) -> tuple[PartialState,
 def _load(name: str | None, out: Path, device: torch.device) -> Model | None:
     if name is None:
         return None
-    folder = SHIPPED if name == "shipped" else Path(name).expanduser()
+    folder = SHIPPED if name == "shipped" else find_model(name)
     if folder.resolve() == out.resolve():
         raise UserError(f"{out}: is the model to learn from, and would be overwritten. Choose another folder.")
     return Model.load(folder, str(device))

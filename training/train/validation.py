@@ -32,7 +32,7 @@ def log_rollouts(
         random = np.random.default_rng(clip)
         episode, end = dataset.pick(random)
         pictures: dict[str, Frame] = {"recorded": episode.frame(end)}
-        for level in levels if episode.has_states else [Grounding.HISTORY]:
+        for level in levels if episode.has_some_state else [Grounding.HISTORY]:
             stream, scores = dataset.stream(episode, model_for(episode.art), level, random), []
             dataset.lead_up(stream, episode, end + 1 - _TICS)
             for index in range(end + 1 - _TICS, end + 1):

@@ -1,4 +1,4 @@
-"""The engine that runs ViZDoom, and tracks the world's state from what it reports.
+"""The engine that runs ViZDoom, with saves that are exact.
 
 ViZDoom's own saves lose two tics, so a save holds the seed and the inputs, which are replayed. Most of the replay is
 undrawn, which is far quicker but shows the trackers nothing, so their ids and estimates are saved too. `bob.py` says
@@ -6,7 +6,6 @@ how much of the end is drawn, and why.
 """
 
 import copy
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -20,48 +19,32 @@ from logic.engines import exits
 from logic.engines.engine import VIZDOOM, NotEditable, Progress, closed_on_error
 from logic.engines.native.terrain import Terrain, turn_between
 from logic.engines.scores import Standing, Tally, tally_level
-from logic.engines.vizdoom import switches
-from logic.engines.vizdoom.actors import ActorTracker
-from logic.engines.vizdoom.arsenal import Arsenal
 from logic.engines.vizdoom.bob import BobHistory
 from logic.engines.vizdoom.deaths import Deaths
 from logic.engines.vizdoom.inventory import Inventory, carrying_commands
-from logic.engines.vizdoom.lights import Lights
 from logic.engines.vizdoom.log import InputLog, refuse_harmful
 from logic.engines.vizdoom.messages import Message
-from logic.engines.vizdoom.observation import Observation
 from logic.engines.vizdoom.process import Process
-from logic.engines.vizdoom.weapon import WeaponEstimate, WeaponTracker
+from logic.engines.vizdoom.tracker import Tracker
+from logic.engines.vizdoom.weapon import WeaponEstimate
 from logic.io.errors import UserError
 from logic.rules.loader import RulesFile, load_rules
 from logic.rules.schema import Rules
 from logic.wad.art import Art
 from logic.wad.level import Level
-from logic.wad.mod.decorate import definitions_of
 from logic.wad.stack import WadStack
 from logic.wad.unread import phrases
-from logic.world.action import TICS_PER_SECOND, Action
-from logic.world.camera import Camera
+from logic.world.action import Action
 from logic.world.decor import Decor, is_decor
 from logic.world.edits import Edit
-from logic.world.scrolling import after_tic
-from logic.world.state import AMMO, SECTOR, Actor, Event, Player, Sector, Table, WeaponPose, WorldState
+from logic.world.state import AMMO, SECTOR, Actor, Event, Player, Sector, Table, WorldState
 
 WARM_UP_TICS = 15  # ViZDoom ignores the player at first, and then the weapon is still rising
-_PICKUP_REACH = 72.0  # the two radii, and a tic of running
-_MAX_REPORTED = {"lines": 8192, "sectors": 2048, "things": 4096}
 _UNSETTLED_TICS = 700  # drawn at the end of a save that does not say when the weapon's bob last settled
 _ARMING = ["buddha", "give chaingun", "give ammo", "use chaingun"]
 
 
-def _check_fits(level: Level) -> None:
-    for table, most in _MAX_REPORTED.items():
-        if (count := len(getattr(level, table))) > most:
-            cause = f"{level.name} has {count:,} {table}, and ViZDoom can report only {most:,}."
-            raise UserError(f'{cause} Play it with the engine "native".')
-
-
-class VizdoomEngine:
+class VizdoomEngine(Tracker):
     """Plays one level from its start. `setup` is console commands to run before the first tic."""
 
     name = VIZDOOM
@@ -78,25 +61,15 @@ class VizdoomEngine:
         show_weapon: bool = True,
         demo: Path | None = None,
     ) -> None:
-        _check_fits(level)
-        self.level, self.skill, self.seed, self.setup = level, skill, seed, list(setup)
-        self.definitions = definitions_of(wads)
-        self.actors = ActorTracker(self.definitions, art)
-        self.weapon = WeaponTracker(self.definitions, art)
-        self.inventory = Inventory()
-        self.switches: dict[int, int] = {}
-        self.deaths, self.message = Deaths(), Message()
-        self._arsenal = Arsenal(self.definitions, self.definitions.kind("doomplayer"))
-        self.bob = BobHistory()
+        super().__init__(wads, art, level)
+        self.skill, self.seed, self.setup = skill, seed, list(setup)
         self.log = InputLog()
         self._next_commands: tuple[str, ...] = ()
-        self.asks_inventory = False
-        self._lights = Lights(level)
         self._new_process = partial(Process, wads, level.name, skill, seed, show_weapon, level.borrowed_start, demo)
         self._is_closed = self._needs_new_process = self._is_kept_alive = False
         self._start_process()
         with closed_on_error(self):
-            self.state = self._track(None, Action(), setup)
+            self.begin(WARM_UP_TICS + 1, self._early_notices, setup)
 
     @property
     def rules(self) -> Rules:
@@ -252,20 +225,6 @@ class VizdoomEngine:
         self._is_closed = True
         self.process.close()
 
-    def observe(self) -> tuple[NDArray[np.void], int]:
-        """Reads ViZDoom's current tic, and returns every object but the player, and the player's sector."""
-        self.seen: Observation = self.process.observe()
-        objects = self.seen.objects
-        # A mod may have its own class of player, and a map may hold dummy players, which drive machinery.
-        x, y = self.process.number("POSITION_X"), self.process.number("POSITION_Y")
-        here = np.flatnonzero((abs(objects["x"] - x) < 1) & (abs(objects["y"] - y) < 1)).tolist()
-        kinds = {row: self.definitions.kind(objects["name"][row].decode("latin-1").lower()) for row in here}
-        own = sorted(here, key=lambda row: not kinds[row].is_a("playerpawn"))[:1]
-        if own and kinds[own[0]].name != self._arsenal.player:
-            self._arsenal = Arsenal(self.definitions, kinds[own[0]])
-        sector = int(objects["sector"][own].sum())
-        return objects.take(np.delete(np.arange(len(objects)), own)), sector
-
     def _start_process(self) -> None:
         self.process: Process = self._new_process()
         has_scripts = "ACS" in self.level.unread.unplayed  # what one prints can be read only in a tic that is drawn
@@ -303,126 +262,7 @@ class VizdoomEngine:
         }
 
     def _play_tic(self, action: Action, commands: Sequence[str]) -> None:
-        before = self.state
-        asking = self.asks_inventory or before.tic % TICS_PER_SECOND == 0
-        sent = (*commands, "printinv") if asking else tuple(commands)
+        sent = (*commands, *self.questions())
         self.process.advance(action, sent)
-        if outcome := self.process.outcome():
-            # ViZDoom has no picture or objects for the last tic, only its variables.
-            player = replace(before.player, health=self._health(), armor=int(self.process.number("ARMOR")))
-            moment = {"tic": before.tic + 1, "clock": before.clock + 1, "outcome": outcome}
-            self.state = self._completed(replace(before, **moment, player=player, events=()))  # type: ignore[arg-type]
-        else:
-            self.state = self._track(before, action, commands)
+        self.follow(action, self.log[-1][0] if self.log else Action(), commands)
         self.log.append((action, sent))
-
-    def _track(self, before: WorldState | None, action: Action, commands: Sequence[str]) -> WorldState:
-        objects, sector = self.observe()
-        if len(self.seen.objects) >= (limit := _MAX_REPORTED["things"]):  # ViZDoom leaves the rest out in silence
-            cause = f"{self.level.name} has reached {limit:,} things at once, and ViZDoom can report no more."
-            raise UserError(f'{cause} Play it with the engine "native".')
-        tic = before.tic + 1 if before else 0
-        clock = tic + WARM_UP_TICS + 1
-        player = self._read_player(sector)
-        gone, died = self.actors.update(objects, self.seen, Camera.of(player), 1 if before else clock)
-        hits, kills = (int(self.process.number(name)) for name in ("HITCOUNT", "KILLCOUNT"))
-        self.deaths, events = self.deaths.after(died, gone, hits, kills, self.definitions)
-        self.message, printed = self.message.after(
-            self.seen.notices if before else self._early_notices + self.seen.notices, clock
-        )
-
-        self._track_inventory(before, player, gone, commands)
-        player = self._equip(before, player)
-        speed = math.hypot(self.process.number("VELOCITY_X"), self.process.number("VELOCITY_Y"))
-        self.bob = self.bob.after(tic, speed, action.attack, player.pose)
-
-        switches.release(self.switches, clock)
-        if before and action.use and not (self.log and self.log[-1][0].use):
-            events += switches.press(self.switches, before, player.angle, clock)
-        sectors = np.empty(len(self.seen.heights), SECTOR)
-        sectors["floor"], sectors["ceiling"] = self.seen.heights["floor"] + 0.0, self.seen.heights["ceiling"] + 0.0
-        sectors["light"] = self._lights.at(clock)
-        tables, decor = (Table(self.actors.actors, Actor), Table(sectors, Sector)), (before or self.level).decor
-        scrolled = after_tic(self.level, before.sectors.columns, before.scrolled) if before else {}
-        happened = tuple(self.switches), (*events, *printed)
-        return self._completed(
-            WorldState(self.level, tic, clock, None, player, *tables, *happened, decor=decor, scrolled=scrolled)
-        )
-
-    def _completed(self, state: WorldState) -> WorldState:
-        """With all that follows from the trackers and from ViZDoom's counts, and so need not be saved."""
-        scales, guises = self.actors.looks()
-        kills, items, secrets = self._counts().values()
-        looks = {"scales": scales, "guises": guises, "message": self.message.at(state.clock)}
-        return replace(state, kills=kills, items=items, secrets=secrets, **looks)  # type: ignore[arg-type]
-
-    def _counts(self) -> dict[str, int]:
-        kills, items, secrets = (int(self.process.number(name)) for name in ("KILLCOUNT", "ITEMCOUNT", "SECRETCOUNT"))
-        return {"kills": kills + self.deaths.uncounted, "items": items, "secrets": secrets}
-
-    def _track_inventory(
-        self, before: WorldState | None, player: Player, gone: NDArray[np.void], commands: Sequence[str]
-    ) -> None:
-        self.inventory.read_listing(self.seen.notices, self.definitions)
-        self.inventory.pass_tic(max(before.player.health - player.health, 0) if before else 0, player.armor)
-        near = np.maximum(abs(gone["x"] - player.x), abs(gone["y"] - player.y)) < _PICKUP_REACH
-        taken = gone["kind"][gone["pickup"] & near]
-        for item in taken:
-            self.inventory.pick_up(self.definitions.kind(item.decode("latin-1")))
-        for command in commands:
-            if command.startswith("give "):
-                self.inventory.receive(self.definitions.kind(command.split()[1].lower()))
-        # A script can give or take anything, and the slot in hand is the first sign of it.
-        has_changed = before is not None and not self._arsenal.holds(self.inventory.weapons, player.weapon)
-        self.asks_inventory = bool(len(taken) or commands or has_changed)
-
-    def _health(self) -> int:
-        return max(int(self.process.number("HEALTH")), 0)
-
-    def _read_player(self, sector: int) -> Player:
-        """The player as far as ViZDoom's variables tell."""
-        number = self.process.number
-        return Player(
-            x=number("POSITION_X"),
-            y=number("POSITION_Y"),
-            z=number("POSITION_Z"),
-            angle=number("ANGLE"),
-            eye_z=number("CAMERA_POSITION_Z"),
-            sector=sector,
-            health=self._health(),
-            armor=int(number("ARMOR")),
-            armor_class=0,
-            ammo={},
-            max_ammo={},
-            weapon=int(number("SELECTED_WEAPON")),
-            weapon_kind="",
-            weapons=(),
-            keys=(),
-            powers={},
-            pose=WeaponPose(),
-            hurt=0,
-            bonus=0,
-        )
-
-    def _equip(self, before: WorldState | None, player: Player) -> Player:
-        inventory, arsenal = self.inventory, self._arsenal
-        kinds = arsenal.in_hand(inventory.weapons, player.weapon)
-        ammo, max_ammo = arsenal.count_ammo(inventory, self.process.number, kinds), inventory.max_ammo
-        fired = before is not None and any(
-            ammo[name] < before.player.ammo.get(name, 0) for name in arsenal.used_by(kinds, ammo)
-        )
-        pose = self.weapon.update(self.seen.silhouettes, kinds, fired)
-        return replace(
-            player,
-            armor_class=inventory.armor_class,
-            ammo=ammo,
-            max_ammo=max_ammo,
-            weapon_kind=self.weapon.estimate.kind,
-            weapons=tuple(inventory.weapons),
-            own_weapons=arsenal.unusual([*inventory.weapons, *kinds]),
-            keys=tuple(inventory.keys),
-            powers=inventory.powers,
-            pose=pose,
-            hurt=inventory.hurt,
-            bonus=inventory.bonus,
-        )

@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import vizdoom
@@ -16,11 +16,13 @@ from vizdoom import Button, GameVariable
 
 from logic.engines.scores import Standing
 from logic.engines.vizdoom.observation import Observation, SharedMemory, observe_through_api
+from logic.engines.vizdoom.scenario import Scenario
 from logic.engines.vizdoom.scratch import Scratch
 from logic.engines.vizdoom.staging import Start, stage
 from logic.io.errors import UserError
 from logic.wad.stack import WadStack
 from logic.world.action import Action
+from logic.world.buttons import FORWARD_THRUST, STRAFE_THRUST, thrust_action
 from logic.world.state import Outcome
 
 _BUTTONS = [
@@ -31,8 +33,6 @@ _BUTTONS = [
     Button.USE,
     *(getattr(Button, f"SELECT_WEAPON{slot}") for slot in range(1, 8)),
 ]
-_FORWARD_THRUST = {False: 25, True: 50}  # walking, running
-_STRAFE_THRUST = {False: 24, True: 40}
 _SETTINGS = "+sv_cheats 1 +r_stretchsky 0 +cl_showsecretmessage 0"
 _AMMO_VARIABLES = ("AMMO2", "AMMO3", "AMMO5", "AMMO6")  # by Doom's slots, in the order of `AMMO`
 _FAILURES = (vizdoom.ViZDoomErrorException, vizdoom.ViZDoomUnexpectedExitException)
@@ -54,21 +54,24 @@ class Process:
         show_weapon: bool = True,
         start: Start | None = None,
         demo: Path | None = None,
+        scenario: Scenario | None = None,
     ) -> None:
-        """With a `demo` it plays that, whatever actions it is given."""
+        """With a `demo` it plays that, whatever actions it is given. With a `scenario` it is played with `press`."""
         self.game = game = vizdoom.DoomGame()
         self.scratch = scratch = Scratch()
         self._monitor = _Monitor(game, scratch)
         self.close = weakref.finalize(self, _stop, game, scratch, self._monitor, os.getpid())
         try:
             staged = stage(scratch.path, wads, map_name, start)
+            if scenario:
+                scenario.configure(game)
             game.set_doom_game_path(staged.iwad)
             game.add_game_args(" ".join(["-file", *staged.add_ons]))
             game.set_doom_map(staged.map_name)
             game.set_doom_skill(skill)
             game.set_seed(seed)
             game.set_doom_config_path(scratch.settings_name)
-            game.set_available_buttons(_BUTTONS)
+            game.set_available_buttons([getattr(Button, name) for name in scenario.buttons] if scenario else _BUTTONS)
             game.add_game_args(_SETTINGS)
             _choose_outputs(game, show_weapon)
             if demo:
@@ -91,27 +94,37 @@ class Process:
 
     def advance(self, action: Action, commands: Iterable[str] = (), draw: bool = True) -> None:
         """Plays one tic. An undrawn tic is far quicker, and cannot be observed."""
-        forward, strafe = action.forward * _FORWARD_THRUST[action.run], action.strafe * _STRAFE_THRUST[action.run]
+        forward, strafe = action.forward * FORWARD_THRUST[action.run], action.strafe * STRAFE_THRUST[action.run]
         slots = [action.weapon == slot for slot in range(1, 8)]
-        try:
+        self.press([round(forward), round(strafe), -action.turn, action.attack, action.use, *slots], 1, commands, draw)
+
+    def press(self, buttons: Sequence[float], tics: int, commands: Iterable[str] = (), draw: bool = True) -> None:
+        """Holds each button at its value for so many tics, of which the last may be drawn."""
+        with self._watched(MAX_TIC_SECONDS):
             for command in commands:
                 if not _PLAIN_COMMAND.fullmatch(command):
                     raise UserError(f"{command!r:.60} cannot go to ViZDoom's console, which takes only plain words.")
                 self.game.send_game_command(command)
-            self.game.set_action([round(forward), round(strafe), -action.turn, action.attack, action.use, *slots])
-            with self._monitor.limit(MAX_TIC_SECONDS):
-                self.game.advance_action(1, draw)
+            self.game.set_action(buttons)
+            self.game.advance_action(tics, draw)
+
+    def new_episode(self, seed: int) -> None:
+        with self._watched(MAX_START_SECONDS):
+            self.game.set_seed(seed)
+            self.game.new_episode()
+
+    @contextlib.contextmanager
+    def _watched(self, seconds: int) -> Iterator[None]:
+        try:
+            with self._monitor.limit(seconds):
+                yield
         except (*_FAILURES, vizdoom.ViZDoomIsNotRunningException) as error:
             raise UserError(f"ViZDoom has stopped: {self._monitor.explain(error)}") from error
 
     def last_action(self) -> Action:
         """What a demo did in the last tic. It does not tell which weapon it asked for."""
         forward, strafe, turn, attack, use, *_ = self.game.get_last_action()
-        run = abs(forward) > _FORWARD_THRUST[False] or abs(strafe) > _STRAFE_THRUST[False]
-        moves = (
-            max(-1, min(move / most[run], 1)) for move, most in ((forward, _FORWARD_THRUST), (strafe, _STRAFE_THRUST))
-        )
-        return Action(next(moves), next(moves), (180 - turn) % 360 - 180, bool(attack), bool(use), run)
+        return thrust_action(forward, strafe, (180 - turn) % 360 - 180, bool(attack), bool(use))
 
     def observe(self) -> Observation:
         return self._shared.observe() if self._shared else observe_through_api(self.game)
@@ -138,6 +151,8 @@ def _choose_outputs(game: vizdoom.DoomGame, show_weapon: bool) -> None:
     game.set_render_hud(True)
     game.set_render_weapon(show_weapon)
     game.set_render_screen_flashes(True)
+    game.set_render_minimal_hud(False)
+    game.set_render_crosshair(False)
     game.set_render_decals(False)
     game.set_render_particles(False)
     game.set_render_messages(False)

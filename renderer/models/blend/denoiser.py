@@ -13,7 +13,7 @@ from renderer.conditions.spec import ON
 from renderer.conditions.vector_fields import ACTION
 from renderer.models.blend.blending import COLOURS, CONTROLS, PATCH, blend
 from renderer.models.blend.conditions import SPEC
-from renderer.models.blend.own_network import network_class
+from renderer.models.own_code import network_class
 from renderer.models.unet import UNet, perceptron, zeroed
 
 CHANNELS, VECTOR_SIZE = SPEC.channels, SPEC.vector_size  # a longer context adds to both, and is read apart

@@ -2,8 +2,9 @@
 
 import math
 import zlib
+from collections.abc import Sequence
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +15,9 @@ from renderer.conditions.grounding import Grounding
 from renderer.conditions.rays import CODES, RAY_SIZE, RAYS, cast_rays, map_code
 from renderer.conditions.request import Request
 from renderer.conditions.spec import ConditionSpec, Field
-from renderer.gbuffer.status_bar import DIGITS, KEY_COLOURS, WEAPON_NUMBERS, bar_choices, face_glyph
+from renderer.gbuffer.status_bar import DIGITS, FIELD_OF_CELL, KEY_COLOURS, WEAPON_NUMBERS, bar_choices, face_glyph
 from renderer.models.latent.history import RECENT_ACTIONS, LatentHistory, recent_actions
+from renderer.models.own_code import field_function, field_name, field_values
 
 _HISTORY, _STATE = Grounding.HISTORY, Grounding.STATE
 # The fields that modulate the transformer's layers as they are. The others reach it through `cell_inputs`.
@@ -25,8 +27,13 @@ _GLOBAL_FIELDS = (
 )
 
 
-def latent_spec(context: int, level: Grounding = _STATE, art: Art | None = None) -> ConditionSpec:
-    """The fields up to `level`. Without `art`, it can be stored and checked but not computed."""
+def latent_spec(
+    context: int, level: Grounding = _STATE, art: Art | None = None, own: Sequence[tuple[str, int]] = ()
+) -> ConditionSpec:
+    """The fields up to `level`. Without `art`, it can be stored and checked but not computed.
+
+    A researcher's `own` come last. Each is a function's name and how many numbers it gives.
+    """
     fields = (
         Field("has_actions", 1, _HISTORY, "actions", lambda request: [1]),  # standing still is all zeros too
         *(standard.ACTION, standard.PREVIOUS_ACTION),
@@ -37,12 +44,12 @@ def latent_spec(context: int, level: Grounding = _STATE, art: Art | None = None)
         Field("step", 4, _STATE, "state", standard.step),
         Field("pose", 5, _STATE, "state", _pose),
         Field("weapon_pose", 3, _STATE, "state", _weapon_pose),
-        # These three count from 1, and give what each place on the status bar shows.
+        # These three give what each place on the status bar shows. They count from 1, and 0 is not given.
         Field("counters", DIGITS, _STATE, "state", partial(_on_bar, slice(DIGITS))),
         Field(
             "inventory", len(WEAPON_NUMBERS) + len(KEY_COLOURS), _STATE, "state", partial(_on_bar, slice(DIGITS, None))
         ),
-        Field("face", 1, _STATE, "state", lambda request: [_code(face_glyph(request.tic.state)[:6])]),
+        Field("face", 1, _STATE, "state", _face),
         Field("map", 1, _STATE, "state", lambda request: [map_code(request.tic.state.level)]),
         Field(
             "rays",
@@ -51,13 +58,13 @@ def latent_spec(context: int, level: Grounding = _STATE, art: Art | None = None)
             "state",
             lambda request: cast_rays(request.tic.state, cast(Art, art)).ravel(),
         ),
+        *(Field(field_name(name), size, _STATE, "state", partial(_own, field_function(name))) for name, size in own),
     )
     return ConditionSpec(vector=tuple(each for each in fields if each.level <= level), context=context)
 
 
-def whole_vector(vector: NDArray[np.float32]) -> NDArray[np.float32]:
-    """A vector of either level, with zeros for the fields that it lacks."""
-    return np.pad(vector, (0, LAYOUT.vector_size - len(vector)))
+def _own(function: Any, request: Request) -> NDArray[np.float32]:
+    return field_values(function, request.tic.state)
 
 
 def _recent_actions(request: Request) -> NDArray[np.float32]:
@@ -85,7 +92,13 @@ def _weapon_pose(request: Request) -> list[float]:
 
 
 def _on_bar(places: slice, request: Request) -> list[int]:
-    return [choice + 1 for choice in bar_choices(request.tic.state)[places]]
+    state = request.tic.state
+    cells = zip(FIELD_OF_CELL[places], bar_choices(state)[places], strict=True)
+    return [0 if field in state.hidden else choice + 1 for field, choice in cells]
+
+
+def _face(request: Request) -> list[int]:
+    return [0 if "health" in request.tic.state.hidden else _code(face_glyph(request.tic.state)[:6])]
 
 
 def _code(name: str) -> int:

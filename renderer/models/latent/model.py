@@ -14,6 +14,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from logic.wad.art import Art
 from logic.wad.level import Level
 from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
+from logic.world.hiding import PLACE_FIELDS
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame
 from renderer.conditions.rays import map_code
@@ -24,7 +25,7 @@ from renderer.models.frame_model import DeviceNetwork, FrameModel
 from renderer.models.guidance import Guidance
 from renderer.models.latent.autoencoder import COLUMNS, GREY_LEVELS, ROWS, VIEW_ROWS, Autoencoder
 from renderer.models.latent.cell_inputs import CellInputs, bar_boxes
-from renderer.models.latent.conditions import GLOBALS, LAYOUT, latent_spec, whole_vector
+from renderer.models.latent.conditions import GLOBALS, LAYOUT, latent_spec
 from renderer.models.latent.fused import FusedDecoder
 from renderer.models.latent.history import LatentHistory, Prediction
 from renderer.models.latent.transformer import Given, Prepared, Transformer
@@ -36,10 +37,12 @@ class LatentModel(FrameModel):
     """One level of it. The two levels share their weights, and at `history` the spec has no field of the state."""
 
     name, network_class = "transformer", Transformer
+    reads_only_its_vector = True
 
     def __init__(self, network: Transformer, autoencoder: Autoencoder, art: Art, level: Grounding) -> None:
         self.network, self.autoencoder, self._bar = network, autoencoder, bar_boxes(art)
-        self.spec, self.needs_first_frame = latent_spec(network.config.context, level, art), level == Grounding.HISTORY
+        self.spec = latent_spec(network.config.context, level, art, network.config.own_fields)
+        self.needs_first_frame, self.vector_size = level == Grounding.HISTORY, self.spec_of(network).vector_size
         self._homes = {int(code): name for code, name in (network.config.home_maps or {}).items()}
         blank = torch.zeros(autoencoder.channels, ROWS, COLUMNS, device=network.device)
         with torch.no_grad():
@@ -47,7 +50,7 @@ class LatentModel(FrameModel):
 
     @staticmethod
     def spec_of(network: Transformer) -> ConditionSpec:
-        return latent_spec(network.config.context)
+        return latent_spec(network.config.context, own=network.config.own_fields)
 
     @staticmethod
     def levels_of(network: Transformer) -> list[Grounding]:
@@ -67,7 +70,9 @@ class LatentModel(FrameModel):
     def has_drifted(self, request: Request) -> bool:
         """At `history` it has no estimate from the state, and away from home that is too poor to judge a frame by."""
         prediction = cast(LatentHistory, request.history).prediction
-        if not prediction or request.level == Grounding.HISTORY or map_code(request.tic.state.level) not in self._homes:
+        state = request.tic.state
+        is_placed = map_code(state.level) in self._homes and state.hidden.isdisjoint(PLACE_FIELDS)
+        if not prediction or request.level == Grounding.HISTORY or not is_placed:
             return False
         drawn, expected = (each[0, :VIEW_ROWS].flatten().cpu().numpy() for each in prediction[1:3])
         return recovery.layouts_disagree(GREY_LEVELS * drawn, GREY_LEVELS * expected)
@@ -111,12 +116,17 @@ class LatentModel(FrameModel):
         """Each of `pasts` is a history's latents and its cache."""
         last, before_last = (torch.stack([latents[age] for latents, _ in pasts]) for age in range(2))
         cache = torch.stack([torch.stack(cache) for _, cache in pasts])
-        return Given(last, before_last, cache, *self.inputs_of(np.stack([*map(whole_vector, vectors)])))
+        return Given(last, before_last, cache, *self.inputs_of(np.stack([*map(self.whole_vector, vectors)])))
+
+    def whole_vector(self, vector: NDArray[np.float32]) -> NDArray[np.float32]:
+        """A vector of either level, with zeros for the fields that it lacks."""
+        return np.pad(vector, (0, self.vector_size - len(vector)))
 
     def inputs_of(self, vectors: NDArray[np.float32]) -> list[Tensor]:
         """The fields of `Given` that come from the conditions. Training and play both take them from here."""
         cells = CellInputs.of(vectors, self._homes, self._bar, self.network.config.table_size)
-        return [torch.from_numpy(each).to(self.network.device) for each in (vectors[:, GLOBALS], *cells)]
+        modulating = np.hstack([vectors[:, GLOBALS], vectors[:, LAYOUT.vector_size :]])
+        return [torch.from_numpy(each).to(self.network.device) for each in (modulating, *cells)]
 
     def starting_noise(self, requests: Sequence[Request]) -> Tensor:
         shape = self.autoencoder.channels, ROWS, COLUMNS
@@ -145,7 +155,7 @@ class _DeviceTransformer:
 
     def __init__(self, model: LatentModel, requests: Sequence[Request], precision: torch.dtype) -> None:
         self._model, self._sampling, self._precision = model, requests[0].sampling, precision
-        self._given = model.given(requests, [np.zeros(LAYOUT.vector_size, np.float32)] * len(requests))
+        self._given = model.given(requests, [np.zeros(model.vector_size, np.float32)] * len(requests))
         self._noise, self._latents, self._from_state = (torch.zeros_like(self._given.last) for _ in range(3))
         self._bars = self._noise.new_zeros(len(requests), HEIGHT - VIEW_HEIGHT, WIDTH, 3, dtype=torch.uint8)
 

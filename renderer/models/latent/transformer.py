@@ -32,7 +32,7 @@ class Given(NamedTuple):
     last: Tensor  # (batch, channels, ROWS, COLUMNS), or zeros where there is no history
     before_last: Tensor
     cache: Tensor  # (batch, context, tokens, 2 * width), newest first
-    vector: Tensor  # (batch, len(GLOBALS))
+    vector: Tensor  # (batch, numbers): GLOBALS, and then a researcher's own fields
     entries: Tensor
     weights: Tensor
     numbers: Tensor
@@ -83,6 +83,7 @@ class Transformer(ModelMixin, ConfigMixin):
         table_size: int = 3 << 17,
         home_maps: Mapping[str, str] | None = None,
         knows_state: bool = True,
+        own_fields: Sequence[tuple[str, int]] = (),  # a researcher's `module:function`, and how many numbers it gives
     ) -> None:
         super().__init__()
         patch, cached_patch = (rows * columns for rows, columns in (_PATCH, _CACHED_PATCH))
@@ -107,6 +108,8 @@ class Transformer(ModelMixin, ConfigMixin):
             for layer in (self.modulate, self.write, self.estimate, self.flash[-1], self.to_cells):
                 for each in layer.parameters():
                     each.mul_(0.1)
+        if own_fields:  # zeroed, so that a trained model can be given them and start from where it is
+            self.embed_own = nn.Parameter(torch.zeros(sum(size for _, size in own_fields), width))
 
     @torch.no_grad()
     def calibrate(self, latents: Tensor, images: Tensor) -> None:
@@ -178,7 +181,9 @@ class Transformer(ModelMixin, ConfigMixin):
         given, channels, width = prepared.given, noisy.shape[1], self.to_tokens.out_features
         noisy, spread = noisy.permute(0, 2, 3, 1), (sigma.square() + _SIGNAL**2).sqrt().view(-1, 1, 1, 1)
         trust = (_SIGNAL / spread).square()  # the share of the noisy frame in the best linear estimate
-        embedding = self.embed(torch.cat([given.vector, sigma.log()[:, None] / 4, trust.view(-1, 1)], 1))
+        vector, own = given.vector.tensor_split([len(GLOBALS)], 1)
+        first = self.embed[0](torch.cat([vector, sigma.log()[:, None] / 4, trust.view(-1, 1)], 1))
+        embedding = self.embed[1:](first + own @ self.embed_own if self.config.own_fields else first)
         sizes = [width] * 4 * len(self.blocks) + [self.write.in_features] * 3
         *modulation, early, scale, shift = self.modulate(embedding)[:, None].split(sizes, 2)
 

@@ -119,7 +119,8 @@ def test_guidance_of_zero_on_the_state_draws_as_history_does_and_each_scale_matt
 
 def test_away_from_home_state_follows_its_rays_and_says_where_home_is(pipeline, start):
     engine, streams = start("MAP03"), [pipeline.open_stream(Grounding.STATE, repair=False) for _ in range(2)]
-    streams[1].hidden, errors = ("rays",), []
+    streams[1].hide(frozenset(["map"]))
+    errors = []
     for _ in range(60):
         drawings = pipeline.draw(streams, [engine.step(WALK)] * 2, [WALK] * 2)
         errors.append([psnr(each.frame, engine.reference_frame()) for each in drawings])

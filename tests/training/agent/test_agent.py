@@ -5,11 +5,13 @@ import torch
 
 from logic.io.errors import UserError
 from tests.rooms import DEADLY_FLOOR, IMP, room_text, write_rooms
-from training.agent import ppo
+from training.agent import pixel_ppo, ppo
 from training.agent.environment import TrainingEnv
+from training.agent.pixel_policy import PixelPolicy
 from training.agent.policy import Policy
 from training.evaluation.runner import evaluate
-from training.evaluation.settings import EvalConfig
+from training.evaluation.settings import DEFAULT, EvalConfig
+from training.evaluation.suites import scenarios
 from training.evaluation.suites.agent import ON_REAL, RANDOM
 from training.record.episode import open_episodes
 from training.record.folder import AGENT_FILE
@@ -62,3 +64,18 @@ def test_the_suite_passes_the_shipped_agent_and_fails_one_that_only_spins(tmp_pa
 def test_a_wrong_policy_is_named(tmp_path, options, cause):
     with pytest.raises(UserError, match=cause):
         record(tmp_path, gallery=False, **options)
+
+
+def test_the_pixels_only_agent_needs_its_frames_and_plays_by_ours():
+    table = evaluate(EvalConfig(settings=(DEFAULT,), share=0.15), ["scenarios"], workers=1)[0]["tables"]["scenarios"]
+    real, ours, black = (table[row] for row in (scenarios.REAL, DEFAULT.name, scenarios.BLACK))
+    for measure in real:
+        assert (
+            ours[measure]["mean"] >= 0.9 * real[measure]["mean"] > 0
+            and black[measure]["mean"] < real[measure]["mean"] / 3
+        )
+
+
+def test_the_pixels_only_agent_trains_and_is_saved(tmp_path):
+    pixel_ppo.train("basic", tmp_path / "basic.safetensors", steps=1)
+    assert PixelPolicy.load(tmp_path / "basic.safetensors").choice.bias.abs().sum() > 0

@@ -12,6 +12,7 @@ from training import vgg
 from training.evaluation import metrics
 from training.evaluation.bar_reader import BarReader
 from training.evaluation.baselines import mosaic
+from training.evaluation.distributions import CLIP_KID, KID, DistributionScorer, paired_kid
 from training.evaluation.lpips import Lpips
 from training.evaluation.scores import Scores, summarise
 
@@ -64,6 +65,36 @@ def test_lpips_agrees_with_torchmetrics_on_the_same_backbone(monkeypatch):
     assert ours.distance(*map(ours.activations, pictures)) == pytest.approx(float(expected), rel=1e-4)
 
 
+def test_kid_has_its_known_value_and_is_zero_for_the_same_frames():
+    # For unit Gaussians, shifted by m in d dimensions, the cubic kernel's expectations have a closed form.
+    d, m, random = 4, 0.5, torch.Generator().manual_seed(0)
+    real, other = torch.randn(2, 4000, d, generator=random)
+    mean = d * m**2
+    both = mean / d, (d + 2 * mean + mean**2) / d**2, (mean**3 + 3 * mean * (d + 2 * mean) + 6 * mean) / d**3
+    expected = 3 * both[0] + 3 * both[1] + both[2] - 2 * 3 * (d + mean) / d**2 + 3 / d
+    assert paired_kid(other + m, real) == pytest.approx(expected, rel=0.1)
+    assert paired_kid(real[:10], real[:10]) == pytest.approx(0, abs=1e-9)
+
+
+def test_kid_sees_a_blur_and_clip_kid_sees_a_picture_that_has_stopped(start):
+    engine, scores = start(), Scores("turning")
+    scorer, held = DistributionScorer(scores, "t", range(59), 1), None
+    for tic in range(59):
+        engine.step(Action(turn=6))
+        truth = engine.reference_frame()
+        held = truth if tic % 6 == 0 else held
+        scorer.add_tic(tic, truth, {"blur": mosaic(truth), "held": held, "same": truth})
+    kid, clip_kid = (
+        {row: scores.samples[f"t|{row}|{name}"][0] for row in ("blur", "held", "same")} for name in (KID, CLIP_KID)
+    )
+    assert (
+        kid["blur"] > 10 * abs(kid["held"])
+        and clip_kid["blur"] > 0.1
+        and clip_kid["same"] == pytest.approx(0, abs=1e-9)
+    )
+    assert clip_kid["held"] > 0
+
+
 def test_the_reader_reads_vizdooms_bar_and_no_blur_of_it(wads, start):
     engine, reader = (
         start(setup=["give redskull", "give chaingun", "give greenarmor", "take health 13"]),
@@ -87,4 +118,4 @@ def test_eval_writes_json_and_a_page_that_needs_no_other_file(tmp_path):
     assert report == json.loads((tmp_path / "r/report.json").read_text())
     assert list(report["tables"]["quality: closed loop"])[:2] == ["history", "materials"]
     assert set(re.findall(r'(?:src|href)="([^;"]*)', page)) == {"data:image/png", "data:image/webp"}
-    assert "figures are rough" in page and list(report) == ["about", "tables"]
+    assert "figures are rough" in page and list(report) == ["about", "tables", "played"]

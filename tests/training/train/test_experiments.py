@@ -18,9 +18,9 @@ from renderer.backends.numba.conditions import build_conditions
 from renderer.conditions.grounding import Grounding
 from renderer.models.blend.denoiser import CHANNELS, Denoiser
 from renderer.models.blend.model import BlendModel
-from renderer.models.blend.own_network import ALLOWED
 from renderer.models.blend.sampler import Sampler
 from renderer.models.folder import Model
+from renderer.models.own_code import ALLOWED
 from renderer.pipeline import Pipeline
 from training.evaluation.runner import plan
 from training.evaluation.settings import EvalConfig, Setting

@@ -10,6 +10,7 @@ from hybrid import Action, Game, UserError
 from renderer.conditions.grounding import Grounding
 from renderer.models.latent.conditions import LAYOUT
 from renderer.models.latent.model import LatentModel
+from renderer.models.own_code import ALLOWED
 from training import vgg
 from training.record.episode import open_episodes
 from training.record.importing import import_frames
@@ -91,3 +92,26 @@ def test_imported_frames_train_the_history_level_alone(room, tmp_path):
 def test_a_transformer_needs_an_autoencoder(fit):
     with pytest.raises(UserError, match="autoencoder before transformer"):
         fit("model", stages=["transformer"], autoencoder_steps=None, decoder_steps=None)
+
+
+def test_a_field_is_hidden_in_training_and_then_in_play_and_one_function_adds_another(fit, room, tmp_path, monkeypatch):
+    (tmp_path / "my_fields.py").write_text("def heading(state):\n    return [state.player.angle / 360, 1]\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv(ALLOWED, "")
+    seen, forward = [], TransformerObjective.forward
+    monkeypatch.setattr(TransformerObjective, "forward", lambda own, batch: seen.append(batch) or forward(own, batch))
+    fit("model", hide=["Ammo"], fields=["my_fields:heading"])
+    vectors, has_state = np.concatenate([each.vectors for each in seen]), torch.cat([each.has_state for each in seen])
+    counters = vectors[:, LAYOUT["counters"]]
+    assert counters[:, 3:6].any() and not (counters[:, :3].any() or counters[:, 9:].any())
+    assert vectors[:, -1].tolist() == has_state.tolist()
+    settings = {"wad": room / "room.wad", "engine": "native", "model": tmp_path / "model", "grounding": "state"}
+    with Game(**settings) as game, Game(**settings, hide="heading") as without:
+        assert not np.array_equal(game.step(Action(turn=90)), without.step(Action(turn=90)))
+        given = game.drawing.conditions
+        assert given["heading"].tolist() == [game.state.player.angle / 360, 1] and not given["counters"][:3].any()
+    monkeypatch.setenv(ALLOWED, "")
+    with pytest.raises(UserError, match="importing that runs its code"):
+        Game(**settings)
+    with pytest.raises(UserError, match="pose can be hidden only from the transformer"):
+        fit("other", stages=["painter"], hide=["pose"])

@@ -19,7 +19,7 @@ _BRANCHES = {
     "turn right": Action(turn=-3.5),
     "fire": Action(attack=True),
 }
-_SNAPSHOTS, _APART, _LEAD_IN, _BRANCH_TICS = 3, 15 * TICS_PER_SECOND, TICS_PER_SECOND, 8
+_SNAPSHOTS, _APART, _LEAD_IN, _BRANCH_TICS = 6, 9 * TICS_PER_SECOND, TICS_PER_SECOND, 8
 
 
 def run(config: EvalConfig, map_name: str) -> Scores:
@@ -32,7 +32,7 @@ def measure(
     """Each snapshot follows a second of the model's own frames or, if it `is_shown` them, of real ones."""
     apart = config.scaled(_APART)
     with Rollout(config, map_name, actions=actions) as rollout:
-        for action, commands in rollout.script(config.scaled(_SNAPSHOTS) * apart):
+        for action, commands in rollout.script(config.scaled(_SNAPSHOTS, least=2) * apart):
             to_go = -(rollout.state.tic + 1) % apart
             if to_go >= _LEAD_IN:
                 rollout.skip(action, commands)
@@ -52,8 +52,9 @@ def _branch(rollout: Rollout, scores: Scores, table: str) -> None:
         truths[name] = rollout.truth
         rollout.restore(*saved)
     for name, frames in ours.items():
-        for row, frame in frames.items():
+        for row, frame in (frames | rollout.constants).items():
             errors = {other: squared_error(frame, truth) for other, truth in truths.items()}
-            scores.add(table, row, "% nearest its own outcome", 100 * (errors[name] == min(errors.values())))
+            nearest = [other for other, error in errors.items() if error == min(errors.values())]
+            scores.add(table, row, "% nearest its own outcome", 100 * (name in nearest), trial=str(rollout.state.tic))
     sheets = [sheet({f"{TRUTH}: {name}": truths[name]} | ours[name]) for name in _BRANCHES]
     scores.clips[f"{table}: {scores.episode}"] = as_clip(sheets, TICS_PER_SECOND)

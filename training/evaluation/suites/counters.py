@@ -22,6 +22,7 @@ class CounterScorer:
         self._table = table
         self._rollout, self._scores, self._reader = rollout, scores, BarReader(rollout.wads)
         self._ours: dict[str, dict[str, str]] = {}
+        self._constants = {row: self._reader.read(frame) for row, frame in rollout.constants.items()}
         self._bar: dict[str, str] = {}
         self._variables: dict[str, str] = {}
 
@@ -38,7 +39,7 @@ class CounterScorer:
         self._variables = {
             counter: f"{rollout.engine.process.number(name):.0f}" for counter, name in _VARIABLES.items()
         }
-        self._ours = {row: self._reader.read(drawing.frame) for row, drawing in drawings.items()}
+        self._ours = {row: self._reader.read(drawing.frame) for row, drawing in drawings.items()} | self._constants
 
     def finish(self) -> None:
         for row, stream in self._rollout.streams.items():

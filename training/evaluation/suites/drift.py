@@ -12,12 +12,15 @@ from renderer.conditions.history import Frame, Tic
 from renderer.models.latent.model import LatentModel
 from renderer.stream import predict_frame
 from training.evaluation import metrics
-from training.evaluation.baselines import COPY_LAST, FROZEN, GREY, GREY_FRAME, MOSAIC, mosaic
+from training.evaluation.baselines import COPY_LAST, MOSAIC, mosaic
 from training.evaluation.clips import TRUTH, as_clip, sheet
+from training.evaluation.distributions import DistributionScorer
 from training.evaluation.lpips import load_lpips
+from training.evaluation.own_metrics import own_scores
 from training.evaluation.record_walks import HOME_MAP, WALK_MINUTES, walk_file
 from training.evaluation.returns import Returns
 from training.evaluation.rollout import Rollout, frames_of
+from training.evaluation.rollout_files import RolloutFiles
 from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig, Setting
 from training.evaluation.suites import control
@@ -29,9 +32,10 @@ MINUTE, TEN_MINUTES, FORCED, RETURNS, COUNTERS, HIDING, CONTROL = (
 )
 AUTOENCODER = "the autoencoder alone"
 EPISODES = (*(f"walk {n}" for n in range(len(WALK_MINUTES))), *(f"control {n}" for n in range(len(WALK_MINUTES))))
-HIDDEN = {"pose": ("pose",), "map": ("map", "rays"), "map's name": ("map",), "counters": ("counters",)}
+HIDDEN = {"pose": ("pose",), "map": ("map",), "map's name": ("map_name",), "counters": ("health", "armor", "ammo")}
 _MINUTE, _SETTLING, _HIDING_TICS = 60 * TICS_PER_SECOND, 3 * TICS_PER_SECOND, 20 * TICS_PER_SECOND
 _SCORE_EVERY, _FORCED_EVERY, _LPIPS_EVERY = 7, 14, 280  # tics
+_WINDOWS = 3  # of the first minute, for KID
 _TURN, _TURN_TICS = 3.5, 4
 _TURN_WINDOW = np.s_[: VIEW_HEIGHT * 5 // 8, 100:220]  # above the weapon, and where a turn is nearly a shift
 
@@ -48,7 +52,7 @@ def run(config: EvalConfig, episode: str) -> Scores:
 class _Walk:
     def __init__(self, config: EvalConfig, rollout: Rollout, scores: Scores) -> None:
         self._config, self._rollout, self._scores, self._returns = config, rollout, scores, Returns()
-        self._minute, self._first = config.scaled(_MINUTE, least=_FORCED_EVERY), rollout.truth
+        self._minute = config.scaled(_MINUTE, least=_FORCED_EVERY)
         self._counters, self._hiding = CounterScorer(config, rollout, scores, COUNTERS), list[str]()
         plain = [each for each in config.settings if not each.repair and each.grounding == Grounding.HISTORY]
         self._forced = {each.name: rollout.open_stream(each) for each in plain}
@@ -60,14 +64,22 @@ class _Walk:
                 rollout.streams[row] = rollout.open_stream(replace(state, hidden=fields))
 
     def play(self, minutes: int) -> Scores:
-        rollout, sheets = self._rollout, []
+        rollout, sheets, files = self._rollout, [], RolloutFiles(self._config.rollouts, self._scores.episode)
+        first, windows = range(self._config.scaled(_SETTLING), self._minute + 1), self._config.scaled(_WINDOWS)
+        distributions = [DistributionScorer(self._scores, MINUTE, first, windows)]
+        if minutes > 1:
+            whole, windows = range(1, minutes * self._minute + 1), self._config.scaled(minutes)
+            distributions.append(DistributionScorer(self._scores, TEN_MINUTES, whole, windows))
         for tic, (action, commands) in enumerate(rollout.script(minutes * self._minute), 1):
             if tic > self._config.scaled(_HIDING_TICS):
                 rollout.streams = {row: each for row, each in rollout.streams.items() if row not in self._hiding}
             drawings = rollout.step(action, commands)
             drawn, truth = frames_of(drawings), rollout.truth
             hiding = {row: drawn.pop(row) for row in self._hiding if row in drawn}
-            pictures = drawn | {GREY: GREY_FRAME, FROZEN: self._first}
+            pictures = drawn | rollout.constants
+            files.add_tic(action, truth, drawn)
+            for each in distributions if self._config.features else ():
+                each.add_tic(tic, truth, pictures)
             self._returns.add_tic(rollout.state, truth, pictures)
             if tic <= self._minute:
                 self._counters.score_tic(action, drawings)
@@ -75,12 +87,15 @@ class _Walk:
             if tic % _SCORE_EVERY == 0:
                 if self._config.scaled(_SETTLING) <= tic <= self._minute:
                     self._score(MINUTE, pictures | {COPY_LAST: rollout.last_truth, MOSAIC: mosaic(truth)}, tic)
-                    self._score(HIDING, hiding and {"state": drawn["state"]} | hiding, tic, with_lpips=False)
+                    self._score(
+                        HIDING, hiding and {"state": drawn["state"]} | hiding | rollout.constants, tic, with_lpips=False
+                    )
                 for row, picture in pictures.items() if minutes > 1 else ():
                     self._score_long(row, picture, tic, minutes)
             if tic % max(minutes * self._minute // 10, 1) == 0:
                 sheets.append(sheet({f"{TRUTH} at {tic // TICS_PER_SECOND} s": truth} | drawn))
         self._scores.clips[f"drift: {self._scores.episode}"] = as_clip(sheets, TICS_PER_SECOND)
+        files.finish()
         self._finish(minutes)
         return self._scores
 
@@ -89,6 +104,8 @@ class _Walk:
         for row, picture in pictures.items():
             add(table, row, "psnr", metrics.psnr(picture, truth), tic)
             add(table, row, "edge energy", metrics.edge_energy(picture, truth), tic)
+            for measure, value in own_scores(self._config.metrics, picture, truth).items():
+                add(table, row, measure, value, tic)
         if with_lpips and self._config.features and tic % _LPIPS_EVERY == 0:
             lpips = load_lpips()
             true_activations = lpips.activations(truth[:VIEW_HEIGHT])
@@ -110,7 +127,7 @@ class _Walk:
         rollout = self._rollout
         if count % _FORCED_EVERY == 0:
             pictures = {row: predict_frame(stream, tic).frame for row, stream in self._forced.items()}
-            self._score(FORCED, pictures | {COPY_LAST: rollout.last_truth}, count, with_lpips=False)
+            self._score(FORCED, pictures | rollout.constants | {COPY_LAST: rollout.last_truth}, count, with_lpips=False)
             if model := self._latent_model:
                 (history := model.open_history()).push(rollout.truth, tic, real=True)
                 self._score(FORCED, {AUTOENCODER: model.decode(history.latents[0][None])[0].cpu().numpy()}, count)

@@ -27,6 +27,8 @@ def run(config: EvalConfig, map_name: str) -> Scores:
             frames = frames_of(rollout.step(action, commands))
             figure = psnr(frames[row], rollout.truth)
             scores.add(ENDURANCE, row, "psnr", figure, tic)
+            for constant, picture in rollout.constants.items():
+                scores.add(ENDURANCE, constant, "psnr", psnr(picture, rollout.truth), tic)
             if _FRESH in frames:
                 scores.add(ENDURANCE, row, "psnr, last minute", figure)
                 scores.add(ENDURANCE, row, "psnr, fresh start", psnr(frames[_FRESH], rollout.truth))

@@ -104,7 +104,7 @@ def _look(rollout: Rollout, subject: _Subject, drawn: bool = True) -> _Look:
     tracker, seen = rollout.engine.actors, rollout.engine.seen
     engine_id = tracker.estimates["engine_id"][tracker.actors["id"] == subject.id]
     silhouette = np.isin(seen.silhouettes, seen.labels["value"][np.isin(seen.labels["id"], engine_id)])
-    return _Look(bool(len(engine_id)), rollout.truth, silhouette, ours)
+    return _Look(bool(len(engine_id)), rollout.truth, silhouette, ours | rollout.constants)
 
 
 def _score(scores: Scores, fate: str, now: _Look, otherwise: _Look) -> bool:

@@ -1,11 +1,12 @@
 """`quality`: how like ViZDoom's the frames are, in closed loop and teacher-forced."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import torch
 
-from logic.world.action import Action
+from logic.world.action import TICS_PER_SECOND, Action
 from logic.world.camera import VIEW_HEIGHT
 from renderer.conditions.history import Frame, Tic
 from renderer.conditions.vector_fields import is_plain
@@ -14,9 +15,10 @@ from renderer.models.blend.sampler import Sampler, to_frames, to_images
 from renderer.models.painter.model import PainterModel
 from renderer.stream import Drawing, predict_frame
 from training.evaluation import features, metrics
-from training.evaluation.baselines import GREY, GREY_FRAME
 from training.evaluation.clips import TRUTH, as_clip, sheet
+from training.evaluation.distributions import DistributionScorer
 from training.evaluation.lpips import load_lpips
+from training.evaluation.own_metrics import own_scores
 from training.evaluation.painter_baselines import PainterBaselines
 from training.evaluation.places import pose_of
 from training.evaluation.rollout import Drawings, Rollout, frames_of
@@ -30,8 +32,13 @@ CLOSED_LOOP, FORCED, EFFECTS, DENOISING = (
 _SIGMA = 0.1
 # Every frame of the closed loop gets its PSNR. What costs more is taken this many tics apart.
 _FORCED_EVERY, _FEATURES_EVERY = 14, 210
+_WINDOWS = 3  # of time, for KID
 _CLIP_TICS, _CLIP_EVERY = range(700, 770), 3
 _STILL_TICS = 70  # of which the second half is scored
+
+
+def closed_loop_tics(config: EvalConfig) -> int:
+    return config.scaled(60 * TICS_PER_SECOND, least=_FORCED_EVERY)
 
 
 class QualityScorer:
@@ -40,7 +47,12 @@ class QualityScorer:
     def __init__(self, config: EvalConfig, rollout: Rollout, scores: Scores) -> None:
         self._config, self._rollout, self._scores = config, rollout, scores
         # A teacher-forced picture is never lost, so repair would not change its view.
-        self._forced = {each.name: rollout.open_stream(each) for each in config.settings if not each.repair}
+        repeats = [each for each in config.settings if each.repair and replace(each, repair=False) in config.settings]
+        self._forced = {each.name: rollout.open_stream(each) for each in config.settings if each not in repeats}
+        self._features_every = _FORCED_EVERY * config.scaled(_FEATURES_EVERY // _FORCED_EVERY, least=4)
+        self._distributions = DistributionScorer(
+            scores, CLOSED_LOOP, range(1, closed_loop_tics(config) + 1), config.scaled(_WINDOWS)
+        )
         self._last: dict[str, Frame] = {}
         self._warp_errors: defaultdict[str, float] = defaultdict(float)
         self._clip: list = []
@@ -52,13 +64,15 @@ class QualityScorer:
 
     def score_tic(self, action: Action, drawings: Drawings) -> None:
         rollout, state = self._rollout, self._rollout.state
-        baselines, gbuffer = rollout.baselines(drawings) | {GREY: GREY_FRAME}, next(iter(drawings.values())).gbuffer
+        baselines, gbuffer = rollout.baselines(drawings), next(iter(drawings.values())).gbuffer
         pictures = frames_of(drawings) | baselines
         effect = "psnr, the rest" if is_plain(state.player) else "psnr, flash or power-up"
         for row, picture in pictures.items():
             figure = metrics.psnr(picture, rollout.truth)
             self._scores.add(CLOSED_LOOP, row, "psnr", figure, state.tic)
             self._scores.add(EFFECTS, row, effect, figure)
+        if self._config.features:
+            self._distributions.add_tic(state.tic, rollout.truth, pictures)
         if state.tic % _FORCED_EVERY == 0:
             self._score_detail(CLOSED_LOOP, pictures, self._last)
             forced = self._draw_forced(action, gbuffer) | baselines
@@ -72,7 +86,7 @@ class QualityScorer:
                 self._scores.add(
                     CLOSED_LOOP, row, "edge energy", metrics.edge_energy(picture, rollout.truth), state.tic
                 )
-            if self._config.features and state.tic % _FEATURES_EVERY == _FORCED_EVERY:
+            if self._config.features and state.tic % self._features_every == _FORCED_EVERY:
                 self._score_features({CLOSED_LOOP: pictures | grids, FORCED: forced})
             self._add_warp_errors(pictures)
             if DEFAULT.name in drawings:
@@ -109,6 +123,8 @@ class QualityScorer:
             add(table, row, "ssim", metrics.ssim(picture, truth), tic)
             add(table, row, "edge energy", metrics.edge_energy(picture, truth), tic)
             add(table, row, "flicker", metrics.flicker(picture, last[row], truth, rollout.last_truth), tic)
+            for measure, value in own_scores(self._config.metrics, picture, truth).items():
+                add(table, row, measure, value, tic)
 
     def _score_features(self, tables: dict[str, dict[str, Frame]]) -> None:
         lpips, truth = load_lpips(), self._rollout.truth[:VIEW_HEIGHT]

@@ -4,7 +4,7 @@ Six places are visited, one for each absence and each kind of first visit. The e
 every tic of the absence is drawn.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -129,6 +129,12 @@ class _Walk:
             self._scores.add(
                 table, row, f"edge energy, {visit.seconds} s", edge_energy(drawing.frame, self._rollout.truth)
             )
+        # A picture that never changes agrees with itself, which is why edge energy stands beside this measure.
+        past, drawing = next(filter(None, visit.first.values())), next(iter(drawings.values()))
+        for row, frame in self._rollout.constants.items():
+            if (figure := self._agreement(replace(past, last=frame), replace(drawing, frame=frame))) is not None:
+                self._scores.add(table, row, f"psnr, {visit.seconds} s", figure)
+            self._scores.add(table, row, f"edge energy, {visit.seconds} s", edge_energy(frame, self._rollout.truth))
 
     def _agreement(self, past: Past, drawing: Drawing) -> float | None:
         """The PSNR against the first visit, over the walls, flats and sky that both frames show."""

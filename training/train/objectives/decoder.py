@@ -134,7 +134,7 @@ class DecoderObjective(Objective):
                 < min(experiment.renew_every, experiment.steps_of("decoder_steps")) * count
             ):
                 episode, end = dataset.pick(random)
-                level = Grounding.STATE if episode.has_states else Grounding.HISTORY
+                level = Grounding.STATE if episode.has_some_state else Grounding.HISTORY
                 model = self._models.get((episode.art, level), self._models[episode.art, Grounding.HISTORY])
                 stream, first = dataset.stream(episode, model, model.spec.level, random), end - LONGEST_CLIP // 2
                 stream.history = history = model.open_history()

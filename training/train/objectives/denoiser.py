@@ -16,8 +16,8 @@ from renderer.appearance.embedding import TexelEmbedding
 from renderer.conditions.grounding import Grounding
 from renderer.models.blend.denoiser import Denoiser
 from renderer.models.blend.model import BlendModel
-from renderer.models.blend.own_network import network_class
 from renderer.models.blend.sampler import to_images
+from renderer.models.own_code import network_class
 from renderer.models.sampling import PURE_NOISE
 from training.digests import digest_files
 from training.train.crops import CROP_SIZE, Crop

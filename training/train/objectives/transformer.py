@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
+from logic.io.errors import UserError
+from logic.world.hiding import FIELDS, PLACE_FIELDS
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.rays import map_code
@@ -20,6 +22,7 @@ from renderer.models.latent.cell_inputs import HAS_ACTOR
 from renderer.models.latent.conditions import LAYOUT
 from renderer.models.latent.model import LatentModel
 from renderer.models.latent.transformer import Given, Transformer
+from renderer.models.own_code import field_function, field_name, field_values
 from renderer.models.sampling import PURE_NOISE
 from training.train.dataset import RecordingDataset
 from training.train.frame_crops import random_frames, to_images
@@ -36,7 +39,7 @@ _DEFAULTS = {"history_dropout": 0.5, "history_noise": 0.06, "history_noise_share
 _LATENT_RANGE = 6.7  # about that of a latent's luma, of which `history_noise` is a share
 _NOISY, _LOG_SIGMAS = 0.15, (math.log(0.03), math.log(0.8))  # recorded examples at a later step's sigma
 # How often each is hidden, for guidance, for maps that are not home, and for measuring what it is worth.
-_DROPOUT = {("map",): 0.06, ("map", "rays"): 0.02, ("pose",): 0.02, ("counters",): 0.03}
+_DROPOUT = {PLACE_FIELDS["map_name"]: 0.06, PLACE_FIELDS["map"]: 0.02, PLACE_FIELDS["pose"]: 0.02, ("counters",): 0.03}
 _CALIBRATION_FRAMES = 48
 _TRUTH_TICS = 1.5  # at `history` a rollout leaves the recording, whose frame counts e times less after this long
 _ERROR_FLOORS = 4e-3, 5e-4  # of the view and of the status bar; without them the log would care only for exact frames
@@ -169,7 +172,7 @@ class TransformerObjective(Objective):
 
 class TransformerStage(Stage):
     name = "transformer"
-    own_keys = ("transformer", "context", "long_runs", *_DEFAULTS)
+    own_keys = ("transformer", "context", "long_runs", "fields", *_DEFAULTS)
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
@@ -178,17 +181,31 @@ class TransformerStage(Stage):
         context = {"context": max(run.experiment.context, 2)} if run.experiment.asks_for("context") else {}
         self._shape = context | asked.model_dump(exclude_unset=True)
         self._goes_on = start is not None and all(start.config[key] == value for key, value in self._shape.items())
+        self._states = [each.state(0) for each in run.play if each.has_some_state and run.experiment.state_share]
+        self._own_fields = [[name, self._size_of(name)] for name in run.experiment.fields]
+
+    def _size_of(self, field: str) -> int:
+        names = [*map(field_name, self.run.experiment.fields), *(each.name for each in LAYOUT.vector), *FIELDS]
+        if names.count(field_name(field)) > 1:
+            raise UserError(f"There is a field called {field_name(field)} already. Give the function another name.")
+        if not self._states:
+            raise UserError(f"The field {field} is for the state level, which this run does not train.")
+        return len(field_values(field_function(field), self._states[0]))
 
     def objective(self, embedding: TexelEmbedding, networks: Mapping[str, Any]) -> Objective:
         """A transformer of another shape than the initial model's starts from nothing."""
         autoencoder, start = networks["autoencoder"].requires_grad_(False), networks.get(self.name)
-        levels = [each.state(0).level for each in self.run.play if each.has_states and self.run.experiment.state_share]
-        about = {"home_maps": {str(map_code(each)): each.name for each in levels}, "knows_state": bool(levels)}
+        homes = [each.level for each in self._states if each.hidden.isdisjoint(PLACE_FIELDS)]
+        about = {"home_maps": {str(map_code(each)): each.name for each in homes}, "knows_state": bool(self._states)}
+        about["own_fields"] = self._own_fields
         frames = random_frames(self.run.play, np.random.default_rng(self.run.experiment.seed), _CALIBRATION_FRAMES)
         images = to_images(np.stack(frames), self.run.device)
         if start and self._goes_on:
             network = self.run.new_network(Transformer.from_config, config=start.config, **about)
-            network.load_state_dict(start.state_dict())
+            kept = start.state_dict()
+            if [*map(list, start.config.own_fields)] != self._own_fields:
+                kept.pop("embed_own", None)
+            network.load_state_dict(network.state_dict() | kept)
             network.warp.fit(autoencoder.encode(images), images)  # an earlier stage may have changed the latents
         else:
             network = self.run.new_network(Transformer, channels=autoencoder.channels, **self._shape, **about)
@@ -209,6 +226,7 @@ def _hide_fields(
         vectors[
             ~has_state if field.source == "state" else lacks_actions & (field.source == "actions"), LAYOUT[field.name]
         ] = 0
+    vectors[~has_state, LAYOUT.vector_size :] = 0  # a researcher's own fields
     for names, chance in _DROPOUT.items():
         rows = random.random(len(vectors)) < chance
         for name in names:

@@ -1,11 +1,8 @@
 """Figures here are Doom's published ones. test_rules_suite.py compares with ViZDoom itself."""
 
-import warnings
-
 import pytest
 
 from logic.engines.native.engine import NativeEngine
-from logic.engines.native.populate import unsupported
 from logic.wad.level import read_level
 from logic.world.edits import Edit
 from tests.worlds import FIRE, USE, WAIT, WALK, of_kind, run

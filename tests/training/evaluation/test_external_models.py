@@ -1,15 +1,8 @@
-import base64
-import io
-import json
-import re
 from pathlib import Path
 
-import numpy as np
 import pytest
-from PIL import Image
 
 from logic.io.errors import UserError
-from training.evaluation import raters
 from training.evaluation.runner import choose_settings, evaluate
 from training.evaluation.settings import DEFAULT, EvalConfig
 
@@ -44,21 +37,3 @@ def test_an_external_model_that_breaks_the_protocol_is_named(tmp_path):
         )
     with pytest.raises(UserError, match="gone.py:Mine cannot be loaded"):
         choose_settings([], ["gone.py:Mine"])
-
-
-def test_a_rater_who_sees_the_difference_scores_100_percent(tmp_path):
-    out = tmp_path / "test"
-    page = raters.write_test(EvalConfig(settings=black(tmp_path), share=0.01), ["MAP02"], out).read_text()
-    clips = [Image.open(io.BytesIO(base64.b64decode(each))) for each in re.findall('base64,(.*?)"', page)]
-    brightness = np.array([np.mean(clip.convert("L")) for clip in clips]).reshape(-1, 2)
-    keen, contrary = ("".join(sides[side] for side in brightness.argmax(1)) for sides in ("LR", "RL"))
-    code = json.loads((out / raters.KEY).read_text())["code"]
-    for text, share in ((f"\ufeffhere: {code}-{keen.lower()}\r\n\r\n", 100), (f"{code}-{keen},{code}-{contrary}", 50)):
-        (tmp_path / "answers.txt").write_text(text)
-        scored = raters.score_answers(out, tmp_path / "answers.txt")
-        assert [each["% right"] for each in scored["clips"].values()] == [share, share]
-    (tmp_path / "answers.txt").write_text(f"{code}-L")
-    with pytest.raises(UserError, match="not a whole answer"):
-        raters.score_answers(out, tmp_path / "answers.txt")
-    with pytest.raises(UserError, match="already holds raters-key.json.*--force"):
-        raters.write_test(EvalConfig(), ["MAP02"], out)
