@@ -14,6 +14,7 @@ from hybrid.cli.distill import distill
 from hybrid.cli.edit import edit
 from hybrid.cli.eval import evaluate
 from hybrid.cli.export import export
+from hybrid.cli.games import new, pack
 from hybrid.cli.generate import generate
 from hybrid.cli.learn import learn
 from hybrid.cli.play import play
@@ -28,8 +29,16 @@ from logic.io.errors import UserError
 from logic.io.extras import EXTRAS, how_to_install
 
 _COMMANDS: dict[str, tuple[Any, ...]] = {
-    "play": (play, "", "--map MAP07 --dream 7", '--engine native --prompt "a giant green demon" --look night'),
+    "play": (
+        play,
+        "",
+        "my-game.pk3",
+        "--map MAP07 --dream 7",
+        '--engine native --prompt "a giant green demon" --look night',
+    ),
     "serve": (serve, "", "--engine native --port 9000"),
+    "new": (new, "my-game"),
+    "pack": (pack, "my-game"),
     "generate": (generate, 'maze.wad "a dark maze with two keys" --seed 3', "flat.wad --plan plan.png --art mood.jpg"),
     "learn": (learn, "mine.wad"),
     "edit": (edit, "mine.wad"),

@@ -23,7 +23,9 @@ FAILED, UNKNOWN = 1, 3  # 2 is a user's mistake
 
 
 def check(
-    wad: Annotated[list[Path], Argument(help="WADs or PK3s, loaded in order; or an IWAD, such as freedoom2.wad.")],
+    wad: Annotated[
+        list[Path], Argument(help="A game's folder; WADs or PK3s, in order; or an IWAD, such as freedoom2.wad.")
+    ],
     rules: Rules = None,
     maps: Annotated[list[str] | None, Option("--map", help="Every map of those files if not given.")] = None,
     skill: Skill = 3,
@@ -44,6 +46,7 @@ def check(
     from logic.check.exits import find_exit
     from logic.check.picture import check_picture_name, write_picture
     from logic.check.report import as_text, report_on, starting_world, summary
+    from logic.engines.registry import check_rules, rules_of
     from logic.io.limits import check_skill
     from logic.io.outputs import check_output_files
     from logic.rules.loader import RulesFile
@@ -57,7 +60,8 @@ def check(
     names = dict.fromkeys(wads.find_map(name)[0] for name in split_names(maps) or _own_maps(wads))
     pictures = _picture_paths(picture, list(names)) if picture else {}
     check_output_files(pictures.values(), force, [*wads.files, rules, model])
-    art, reports, comparisons = Art(wads), [], {}
+    art, reports, comparisons, rules_file = Art(wads), [], {}, rules_file or rules_of(wads)
+    check_rules(rules_file, wads, art)
     compare = _comparer(wads, skill, model, pictures) if compares else None
     for name in names:
         level = read_level(wads, name)

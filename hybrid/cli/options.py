@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Argument, Context, Option
 
 from logic.io.errors import UserError
 
 Map = Annotated[str | None, Option(help="Such as MAP07. The WAD's first if not given.")]
 Wads = Annotated[list[Path] | None, Option(help="A WAD or PK3 with maps or art. It can be repeated.")]
+GameFile = Annotated[Path | None, Argument(metavar="[GAME]", help="A game's folder, PK3 or WAD.")]
 Grounding = Annotated[str, Option(help="history, state, geometry or materials.")]
 Dream = Annotated[int | None, Option(metavar="SEED", help="Dream new walls and floors.")]
 Wad = Annotated[Path | None, Option(help="An add-on WAD, with maps or art.")]

@@ -11,6 +11,7 @@ from hybrid.cli.options import (
     Dream,
     Engine,
     Force,
+    GameFile,
     Grounding,
     Guidance,
     Iwad,
@@ -37,6 +38,7 @@ _HELD_BY_A_SAVE = ("map", "engine", "rules", "skill", "seed", "steps", "guidance
 
 def play(
     context: Context,
+    game_file: GameFile = None,
     map: Map = None,
     wad: Wads = None,
     iwad: Iwad = None,
@@ -76,6 +78,7 @@ def play(
 
     A Doom port's -iwad, -file, -warp and -skill work too. Saving the WAD or the rules updates the running game.
     """
+    wad = [game_file, *(wad or ())] if game_file else wad
     if sum(each is not None for each in (actions, instruct, demo)) > 1 or (demo and load):
         raise UserError(
             "Only one of --actions, --instruct and --demo can say what is played, and a demo has its own start."

@@ -9,6 +9,7 @@ from hybrid.cli.options import (
     Device,
     Dream,
     Engine,
+    GameFile,
     Grounding,
     Iwad,
     Map,
@@ -25,6 +26,7 @@ from hybrid.cli.options import (
 
 
 def serve(
+    game_file: GameFile = None,
     map: Map = None,
     wad: Wads = None,
     iwad: Iwad = None,
@@ -47,6 +49,8 @@ def serve(
     """Play in a browser. It prints a link, whose token is the only key to it."""
     from hybrid.frontends.server import app
     from hybrid.game.game import Game
+
+    wad = [game_file, *(wad or ())] if game_file else wad
 
     def start() -> Game:
         settings = map, wad, iwad, engine, rules, skill, seed, chosen_model(model, world_model), grounding, steps

@@ -2,8 +2,9 @@
 
 import itertools
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -16,13 +17,16 @@ from hybrid.game.game import Game
 from hybrid.home import new_in_data_folder
 from hybrid.session.demos import DemoRecorder
 from hybrid.session.recorders import trace_file, video_file
+from hybrid.session.screens import Screen, after_game, after_level
 from hybrid.session.session import Session
 from logic.bots.explorer import Explorer
 from logic.engines.vizdoom.scratch import remove_leftovers
 from logic.io.errors import UserError
 from logic.world.action import TICS_PER_SECOND, Action
+from renderer.conditions.history import Frame
 
 _UNATTENDED_TICS = 30 * TICS_PER_SECOND
+_SCREEN_TICS = 2 * TICS_PER_SECOND  # in a video, and a tic more for each letter
 
 
 def play(
@@ -61,7 +65,11 @@ def play(
             session, played = window.session if window else Session(game), 0
             session.demo = DemoRecorder(game, demo) if demo else None
             actions = _watched(driver, window) if driver else _steered(window) if window else _exploring(session, seed)
+            if write_frame and game.engine.rules.game.title:
+                session.on_screen = partial(_film_screen, session, write_frame)
             try:
+                if driver:
+                    _pass_screens(session)
                 for action in tqdm(_until(stop, actions, tics), "playing", tics, unit="tic", disable=on_screen):
                     if window:
                         window.play(action, may_skip=not write_frame)
@@ -73,6 +81,8 @@ def play(
                     if write_frame:
                         write_frame(session.frame())
                     played += 1
+                if driver:
+                    _pass_screens(session)
             except BaseException as error:
                 if not played:
                     raise
@@ -109,19 +119,38 @@ def _watched(driver: Iterator[Action], window: Window | None) -> Iterator[Action
 
 
 def _steered(window: Window) -> Iterator[Action]:
-    while True:
-        window.wait_at_ending()
-        if not window.closed:
-            window.session.go_on()
-        if (action := window.next_action()) is None:
-            return
-        yield action
+    while not window.closed:
+        if window.session.is_waiting:
+            window.wait_at_screen()
+            if not window.closed:
+                window.session.go_on()
+        elif (action := window.next_action()) is not None and not window.session.is_waiting:
+            yield action
+
+
+def _film_screen(session: Session, write_frame: Callable[[Frame], None], screen: Screen) -> None:
+    rows = "\n".join(f"{name}: {value}" for name, value in screen.rows.items())
+    text = "\n\n".join(filter(None, (screen.heading, rows, screen.text)))
+    frame = session.game.stream.hud.screen(session.frame(), text)
+    for _ in range(_SCREEN_TICS + len(text)):
+        write_frame(frame)
+
+
+def _pass_screens(session: Session) -> None:
+    """Those before the level or, once it is over, those after it. The next level is not begun."""
+    game = session.game
+    while session.is_waiting and not game.state.outcome:
+        session.go_on()
+    if session.on_screen and game.state.outcome:
+        session.on_screen(after_level(game))
+        if game.state.outcome == "exited" and game.map_ahead is None:
+            session.on_screen(after_game(game))
 
 
 def _exploring(session: Session, seed: int) -> Iterator[Action]:
     explorer = Explorer(seed)
     for tic in itertools.count():
-        if session.game.state.outcome:
+        while session.is_waiting:
             session.go_on()
             explorer = Explorer(seed + tic)
         yield explorer.act(session.game.state)

@@ -25,7 +25,7 @@ def add_on_folder() -> Path:
 
 def all_learned(embedding: TexelEmbedding, wads: WadStack, art: Art) -> TexelEmbedding:
     """A material is known by its picture, so an add-on serves whichever WAD holds that picture."""
-    beside = (path.with_suffix(SUFFIX) for path in wads.files)
+    beside = (path.resolve().with_suffix(SUFFIX) if path.is_dir() else path.with_suffix(SUFFIX) for path in wads.files)
     paths = [*sorted(add_on_folder().glob(f"[!.]*{SUFFIX}")), *(path for path in beside if path.is_file())]
     sizes = dict(zip(art.hashes.tolist(), (art.shapes["width"] * art.shapes["height"]).tolist(), strict=True))
     sizes |= {older: sizes[identity] for older, identity in art.by_older_hash.items()}

@@ -16,11 +16,12 @@ from hybrid.prompts.footage import Source
 from hybrid.prompts.request import Scene
 from hybrid.prompts.understanding import understand
 from logic.bots.follower import follow
-from logic.engines.engine import Engine, Progress, closed_on_error
+from logic.engines.engine import NATIVE, VIZDOOM, Engine, Progress, closed_on_error
 from logic.engines.exits import map_ahead
-from logic.engines.registry import choose_rules, restore_engine, saved_rules, start_engine
+from logic.engines.registry import check_rules, choose_rules, restore_engine, rules_of, saved_rules, start_engine
 from logic.io.errors import UserError
 from logic.io.limits import check_seed, check_skill
+from logic.rules.campaign import THE_END
 from logic.rules.loader import RulesFile
 from logic.wad.art import Art
 from logic.wad.level import read_level
@@ -70,11 +71,16 @@ class Game:
         rasterizer: str = "auto",
         hide: str | Sequence[str] = (),
     ) -> None:
-        rules, skill, seed = choose_rules(engine, rules), check_skill(skill), check_seed(seed)
-        self.wads = WadStack(wad, iwad)
+        skill, seed, self.wads = check_skill(skill), check_seed(seed), WadStack(wad, iwad)
+        packed = rules_of(self.wads) if rules is None else None
+        if packed and engine and not choose_rules(engine, None):
+            warnings.warn(f'{packed.name}: is not used, since rules need the engine "native".', stacklevel=2)
+            packed = None
+        rules = choose_rules(engine, packed or rules)
         level = read_level(self.wads, map)
         picture = grounding, steps, repair, memory, dream, device, guidance, rasterizer, hide
         stream = RenderStream(self.wads, model, *picture)
+        check_rules(rules, self.wads, stream.art)
         self.replay_progress: Progress = partial(tqdm, desc="replaying", unit="tic", leave=False, delay=0.5)
         self._lasting_decor: Mapping[str, str] = {}  # by edit path, the decor that is kept from level to level
         self._undo_stack: tuple[_BeforePrompt, ...] = ()
@@ -189,6 +195,8 @@ class Game:
         """Makes all of the edits or none. `state` has them at once, and the next frame shows them."""
         given = [read_edit(each) for edit in edits for each in (edit if isinstance(edit, list | tuple) else [edit])]
         self.stream.prepare_for(given, self.engine.level)
+        for ahead in {edit.next for edit in given} - {None, THE_END}:
+            self.wads.find_map(ahead)
         self.engine.edit(given)
         self._lasting_decor = {**self._lasting_decor, **{str(e.set): e.to for e in given if is_level_wide(e)}}
         if not all(edit.set == "look" or edit.light is not None for edit in given):
@@ -227,19 +235,25 @@ class Game:
         seed = self._engine.seed if seed is None else check_seed(seed)
         skill = self._engine.skill if skill is None else check_skill(skill)
         rules = self.rules if engine is None else choose_rules(engine, None) and (self.rules or RulesFile())
-        self._enter(self.wads, start_engine(self.wads, self.stream.art, level, skill, seed, rules), self.stream)
+        inherited = self._engine.inherited if map is None else None
+        started = start_engine(self.wads, self.stream.art, level, skill, seed, rules, None, inherited)
+        self._enter(self.wads, started, self.stream)
 
     @property
     def map_ahead(self) -> str | None:
         """The map that the exit leads to, or None if it ends the game."""
+        if chosen := self.engine.chosen_map():
+            return None if chosen == THE_END else self.wads.find_map(chosen)[0]
         return map_ahead(self.wads, self.state, self.engine.took_secret_exit())
 
     def next_map(self) -> None:
         """Goes on to the following map with health, armour, weapons and ammo. After the end, a new game begins."""
         old, player, ahead = self.engine, self.state.player, self.map_ahead
-        level = read_level(self.wads, start_after_the_end(self.wads, self.state.map) if ahead is None else ahead)
+        first = self.wads.find_map(None)[0] if old.rules.game.title else start_after_the_end(self.wads, self.state.map)
+        level = read_level(self.wads, first if ahead is None else ahead)
         carried = player if player.health and ahead is not None else None
-        engine = start_engine(self.wads, self.stream.art, level, old.skill, old.seed, self.rules, carried)
+        inherited = None if ahead is None else self.state.variables
+        engine = start_engine(self.wads, self.stream.art, level, old.skill, old.seed, self.rules, carried, inherited)
         self._enter(self.wads, engine, self.stream)
 
     def reload(self, wads: WadStack | None = None, rules: RulesFile | None = None) -> None:
@@ -248,13 +262,16 @@ class Game:
         What is given is used in place of its file. If anything is broken, the game is as it was.
         """
         old, level = self.engine, self.state.level
-        if rules is None and self.rules:
-            rules = RulesFile.read(self.rules.path) if self.rules.path else self.rules
-        rules = choose_rules(old.name, rules)
         wads = wads or WadStack(self.wads.files[1:], self.wads.files[0])
+        if rules is None and self.rules:
+            packed = None if self.rules.path else rules_of(wads)
+            is_packed = packed and (packed.name == self.rules.name or not self.rules.text)
+            rules = packed if is_packed else RulesFile.read(self.rules.path) if self.rules.path else self.rules
+        rules = choose_rules(old.name, rules)
         if wads.checksums != self.wads.checksums:
             level = read_level(wads, level.name)
         stream = self.stream.for_wads(self.wads, wads)
+        check_rules(rules, wads, stream.art)
         self._enter(wads, old.restarted(wads, stream.art, level, rules), stream)
 
     def snapshot(self) -> Snapshot:
@@ -311,9 +328,10 @@ class Game:
             settings = saved.settings
             wad, iwad = wad or settings["wad"], iwad or settings["iwad"]
             model = settings["model"] if model is None else model
-            rules = saved_rules(saved.world)
+            # The save has its own rules, which are taken as they are, whatever a later release would say of them.
+            engine, rules = (NATIVE, RulesFile()) if saved_rules(saved.world) else (VIZDOOM, None)
             picture = {"model": model, "dream": settings["dream"], "device": device, "rasterizer": rasterizer}
-            game = cls(saved.world["map"], wad, iwad, None, rules, **picture)
+            game = cls(saved.world["map"], wad, iwad, engine, rules, **picture)
             try:
                 saved.check_wads(game.wads)
                 game.restore(saved)

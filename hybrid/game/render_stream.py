@@ -71,7 +71,7 @@ class RenderStream:
         folder = find_model(model) if isinstance(model, str | Path) and model else None
         self._own_model = None if model is None or isinstance(model, str | Path) else as_frame_model(model)
         self.model_folder = str(folder.absolute()) if folder else None
-        self.pipeline, self._hud = _open_art(load_model(folder, device), wads, rasterizer)
+        self.pipeline, self.hud = _open_art(load_model(folder, device), wads, rasterizer)
         self.dream_progress: Progress = show_progress  # wraps the tiles that have to be dreamed
         self.drawing: Drawing | None = None  # the latest frame, with the G-buffer and conditions that it came from
         self.rerolls: dict[int, int] = {}  # by material, the seed that it is dreamed from in place of `dream`
@@ -147,7 +147,7 @@ class RenderStream:
         drawings = pipeline.draw([each._stream for each in streams], states, actions)
         frames = []
         for each, drawing, state in zip(streams, drawings, states, strict=True):
-            each.drawing = replace(drawing, frame=each._hud.over(drawing.frame, state))
+            each.drawing = replace(drawing, frame=each.hud.over(drawing.frame, state))
             frames.append(each.drawing.frame.copy())  # the original may be the model's history
         return frames
 
@@ -200,7 +200,7 @@ class RenderStream:
         if new.besides_maps == old.besides_maps and not self.art.lacks_loose_pictures(new):
             return self
         other, pipeline = copy.copy(self), self.pipeline
-        other.pipeline, other._hud = _open_art(pipeline.model, new, pipeline.rasterizer.name)
+        other.pipeline, other.hud = _open_art(pipeline.model, new, pipeline.rasterizer.name)
         names, ids = self.art.names, other.art.ids
         other.rerolls = {ids[names[each]]: seed for each, seed in self.rerolls.items() if names[each] in ids}
         return other

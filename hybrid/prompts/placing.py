@@ -2,6 +2,7 @@
 
 import math
 
+from logic.engines.native.spawning import floor_with_room
 from logic.engines.native.terrain import heading, turn_between
 from logic.engines.native.world import World
 from logic.world.rays import in_sight
@@ -35,7 +36,7 @@ def find_spot(
         x, y = round(player.x + far * east), round(player.y + far * north)
         if any(max(abs(x - other[0]), abs(y - other[1])) < radius + other[2] + _GAP for other in taken):
             continue
-        floor = _floor_with_room(world, x, y, radius, height)
+        floor = floor_with_room(world, x, y, radius, height)
         eye, middle = (player.x, player.y, player.eye_z), (float(x), float(y), (floor or 0) + height * 0.75)
         if floor is not None and in_sight(state.level.lines, state.sectors.columns, eye, middle):
             return x, y, radius
@@ -44,15 +45,3 @@ def find_spot(
 
 def facing_player(state: WorldState, x: float, y: float) -> int:
     return round(math.degrees(math.atan2(state.player.y - y, state.player.x - x))) % 360
-
-
-def _floor_with_room(world: World, x: float, y: float, radius: float, height: float) -> float | None:
-    lines = world.terrain.lines_in_box(x, y, radius + 1)
-    if any(not line.back or line.blocking for line in lines) or not (sector := world.terrain.sector_at(x, y)):
-        return None
-    if any(thing.solid for thing in world.thing_index.in_box(x, y, radius + 1)):
-        return None
-    under = [sector, *(side for line in lines for side in (line.front, line.back) if side)]
-    floor, ceiling = max(each.floor for each in under), min(each.ceiling for each in under)
-    is_level = floor - min(each.floor for each in under) <= world.rules.world.step_height
-    return floor if is_level and ceiling - floor >= height else None

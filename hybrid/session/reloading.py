@@ -5,8 +5,10 @@ from pathlib import Path
 
 from hybrid.game.game import Game
 from logic.io.errors import UserError
+from logic.wad.game_folder import files_in
 
 _SETTLE_SECONDS = 0.15  # an editor may write in several steps, or delete the file and then put it back
+_LOOK_EVERY = 0.2  # seconds, since a folder may hold many files
 
 Stamps = dict[Path, tuple[int, ...] | None]
 
@@ -24,11 +26,13 @@ class Reloader:
         rules = self._game.rules
         self._paths = [*self._game.wads.files, *self.also, *([rules.path] if rules and rules.path else [])]
         self._accepted = self._seen = self._stamps()
-        self._seen_at = time.monotonic()
+        self._seen_at = self._looked_at = time.monotonic()
 
     def changed(self) -> bool:
         """Whether a file differs from when it was accepted, and has been left alone for a moment."""
-        now = self._stamps()
+        if time.monotonic() < self._looked_at + _LOOK_EVERY * any(path.is_dir() for path in self._paths):
+            return False
+        now, self._looked_at = self._stamps(), time.monotonic()
         if now != self._seen:
             self._seen, self._seen_at = now, time.monotonic()
         return self._seen != self._accepted and time.monotonic() - self._seen_at >= _SETTLE_SECONDS
@@ -51,7 +55,7 @@ class Reloader:
 
 def _stamp(path: Path) -> tuple[int, ...] | None:
     try:
-        status = path.stat()
-    except OSError:
+        statuses = [each.stat() for each in (files_in(path) if path.is_dir() else [path])]
+    except (OSError, UserError):
         return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
+    return tuple(figure for each in statuses for figure in (each.st_mtime_ns, each.st_size, each.st_ino))

@@ -9,6 +9,7 @@ import numpy as np
 
 from hybrid.game.game import Game
 from hybrid.game.saves import blaming, read_save, write_save
+from hybrid.session import screens
 from hybrid.session.automap import Automap
 from hybrid.session.demos import DemoRecorder
 from hybrid.session.messages import messages
@@ -41,6 +42,11 @@ class Session:
         self._own_autosave: Path | None = None  # the one that this run wrote, or went on from
         self._recent_states: deque[WorldState] = deque(maxlen=REWIND_SECONDS * TICS_PER_SECOND)
         self._draw_past: Callable[[WorldState], Frame] | None = None  # set while rewinding
+        self.on_screen: Callable[[screens.Screen], None] | None = None  # is told of each as it is passed
+        self._won: WorldState | None = None  # the game's last state, once its tally has been passed
+        has_title = game.engine.rules.game.title and game.state.map == game.wads.find_map(None)[0]
+        opening = [screens.title_screen(game)] * bool(has_title) + screens.before_level(game)
+        self._screens = [] if game.state.tic else opening
 
     def start_agent(self, instruction: str) -> None:
         def announcing_the_end(actions: Iterator[Action]) -> Iterator[Action]:
@@ -66,6 +72,7 @@ class Session:
         """Plays one tic without drawing it. A level that has ended stands still."""
         if self.game.state.outcome:
             return
+        self._screens.clear()
         self._remember_state()
         if self.demo:
             self.demo.before_tic()
@@ -125,33 +132,36 @@ class Session:
 
     def restart(self, map: str | None = None, skill: int | None = None, engine: str | None = None) -> None:
         self.game.restart(map, skill=skill, engine=engine)
-        if map or skill or engine:  # a new game
-            self._own_autosave = None
         self._begin_level()
+        if map or skill or engine:  # a new game
+            self._own_autosave, self._screens = None, screens.before_level(self.game)
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._screens or self.game.state.outcome)
+
+    def screen(self) -> screens.Screen | None:
+        """What play is waiting at, until `go_on`."""
+        if self._won is self.game.state:
+            return screens.after_game(self.game)
+        return screens.after_level(self.game) if self.game.state.outcome else next(iter(self._screens), None)
 
     def go_on(self) -> None:
-        """Starts the map again after a death, and the next map after an exit."""
-        if self.game.state.outcome == "died":
+        """Passes one screen. After a death the map starts again, and after an exit the next one does."""
+        game = self.game
+        if self.on_screen and (screen := self.screen()):
+            self.on_screen(screen)
+        if not game.state.outcome:
+            del self._screens[:1]
+        elif game.state.outcome == "died":
             self.restart()
-        elif self.game.state.outcome:
-            self.game.next_map()
+        elif (is_last := game.map_ahead is None) and self._won is not game.state:
+            self._won = game.state
+        else:
+            game.next_map()
             self._begin_level()
+            self._screens = [screens.title_screen(game)] * is_last + screens.before_level(game)
             self.autosave()
-
-    def heading(self) -> str:
-        """The title of the screen at the end of a level."""
-        if self.game.state.outcome == "died":
-            return "You died"
-        level, is_secret = self.game.state.level, self.game.engine.took_secret_exit()
-        return (
-            f"{level.title} finished" + ", by a secret exit" * is_secret + ". The end" * (self.game.map_ahead is None)
-        )
-
-    def tally(self) -> dict[str, str]:
-        """The rows of the screen at the end of a level."""
-        counts = zip(("Kills", "Items", "Secrets"), self.game.engine.tally(), strict=True)
-        minutes, seconds = divmod(self.game.state.tic // TICS_PER_SECOND, 60)
-        return {name: f"{found} of {total}" for name, (found, total) in counts} | {"Time": f"{minutes}:{seconds:02}"}
 
     @property
     def slots(self) -> Slots:
@@ -193,7 +203,8 @@ class Session:
 
     def _begin_level(self) -> None:
         self._automap = Automap(level := self.game.state.level)
-        self._notices += [f"{level.name}: {level.title}"] * bool(level.info.title)
+        self._screens, title = [], screens.level_title(self.game)
+        self._notices += [f"{level.name}: {title}"] * (title != level.name)
         self.stop_agent()
 
     def _remember_state(self) -> None:

@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
+from logic.rules.loader import RulesFile, load_rules
+from logic.rules.schema import Rules
 from logic.wad.mod.actors import Kind
 from logic.wad.mod.decorate import definitions_of
 from logic.wad.mod.text import builtin_file
@@ -52,29 +55,38 @@ class Listener:
         self._awake: set[int] = set()
         self._moving = np.zeros(0)
 
-    def hear(self, state: WorldState) -> list[Sound]:
-        """The sounds that begin this tic. A state that does not follow the last one begins none."""
+    def hear(self, state: WorldState, rules: Rules | None = None) -> list[Sound]:
+        """The sounds that begin this tic. A state that does not follow the last one begins none but a rule's."""
+        self._rules = rules or load_rules(RulesFile())
+        played = [Sound(str(event.text).upper()) for event in state.events if event.type == "play"]
         before, self._before = self._before, state
         if before is state:
             return []
         if before is None or before.level is not state.level or state.tic != before.tic + 1:
             self._awake, self._moving = set(), np.zeros((2, len(state.sectors)))
-            return []
+            return [] if state.tic else played
         own = [Sound(lump) for lump in self._from_player(before, state)]
         placed = (*self._from_actors(before, state), *self._from_sectors(before, state))
         heard = (place_sound(lump, x, y, state) for lump, x, y in placed if lump)
-        return own + [sound for sound in heard if sound.left or sound.right]
+        return played + own + [sound for sound in heard if sound.left or sound.right]
 
     def _from_player(self, before: WorldState, state: WorldState) -> Iterator[str]:
         was, player = before.player, state.player
-        ammo = player.ammo_of(player.weapon_kind)
-        if player.weapon_kind in _SHOTS and player.ammo.get(ammo, 0) < was.ammo.get(ammo, 0):
-            yield _SHOTS[player.weapon_kind]
+        ammo, weapon = player.ammo_of(player.weapon_kind), self._rules.weapons.get(player.weapon_kind)
+        has_fired = player.ammo.get(ammo, 0) < was.ammo.get(ammo, 0) or any(
+            each.type == "fire" for each in state.events
+        )
+        if weapon and has_fired and (shot := weapon.sound.upper() or _SHOTS.get(weapon.resembles)):
+            yield shot
+        taken = (self._rules.actors.get(str(event.kind)) for event in state.events if event.type == "pickup")
+        chimes = [kind.sounds["pickup"].upper() for kind in taken if kind and kind.sounds.get("pickup")]
         if player.pose.sprite != was.pose.sprite and player.pose.sprite in _SWINGS:
             yield _SWINGS[player.pose.sprite]
         if player.health < was.health:
             yield "DSPLPAIN" if player.health else "DSPLDETH"
-        if len(player.weapons) > len(was.weapons):
+        if chimes:
+            yield from chimes
+        elif len(player.weapons) > len(was.weapons):
             yield "DSWPNUP"
         elif player.bonus > was.bonus:
             yield "DSGETPOW" if set(player.powers) - set(was.powers) else "DSITEMUP"
@@ -83,7 +95,7 @@ class Listener:
             yield "DSSWTCHN"
 
     def _from_actors(self, before: WorldState, state: WorldState) -> Iterator[tuple[str, float, float]]:
-        old, new = before.actors.columns, state.actors.columns
+        old, new = (self._as_usual(each.actors.columns) for each in (before, state))
         _, old_rows, new_rows = np.intersect1d(old["id"], new["id"], assume_unique=True, return_indices=True)
         for actor in new[~np.isin(new["id"], old["id"])]:
             kind = self._kind(actor)
@@ -94,6 +106,21 @@ class Listener:
             changed |= old[column][old_rows] != new[column][new_rows]
         for was, actor in zip(old.take(old_rows[changed]), new.take(new_rows[changed]), strict=True):
             yield self._named(self._kind(actor), self._cue(was, actor), actor), actor["x"], actor["y"]
+
+    def _as_usual(self, actors: NDArray[np.void]) -> NDArray[np.void]:
+        """Cues are read from frames, so a kind with a sprite of its own is given that of the one it resembles."""
+        for name, kind in self._rules.actors.items():
+            if (
+                name != kind.resembles
+                and (usual := self._rules.actors.get(kind.resembles))
+                and kind.sprite != usual.sprite
+            ):
+                actors, rows = actors.copy(), actors["kind"] == name.encode()
+                if rows.any():
+                    actors["sprite"][rows] = np.strings.replace(
+                        actors["sprite"][rows], kind.sprite.upper().encode(), usual.sprite.upper().encode(), 1
+                    )
+        return actors
 
     def _cue(self, was: np.void, actor: np.void) -> str:
         """Which of its kind's sounds an actor makes as its frame changes."""
@@ -140,8 +167,15 @@ class Listener:
 
     def _named(self, kind: Kind, cue: str, actor: np.void) -> str:
         """Where a sound has variants, each actor keeps to one."""
+        own = self._rules.actors.get(actor["kind"].decode("latin-1"))
+        if own and (lump := own.sounds.get(cue.removesuffix("sound"))):
+            return lump.upper()
         lumps = self._lumps.get(kind.properties.get(cue, ""), [""])
         return lumps[actor["id"] % len(lumps)]
+
+
+def is_sound(lump: bytes) -> bool:
+    return lump.startswith((b"RIFF", b"OggS", b"fLaC", b"ID3", b"\xff\xfb")) or read_samples(lump) is not None
 
 
 def read_samples(lump: bytes) -> tuple[int, bytes] | None:

@@ -6,7 +6,6 @@ from collections.abc import Collection
 import numpy as np
 
 from logic.bots.estimate import WorldEstimate
-from logic.engines.native.weapons import ammo_of
 from logic.navigation.goals import Goal, item_goal
 from logic.navigation.nav_map import NavMap
 from logic.navigation.plan_state import plan_state_of
@@ -67,8 +66,12 @@ def _detour(gift: Gift, player: Player) -> float:
     healed = max(min(gift.health, gift.most_health - player.health), 0)
     worth += healed * (15 + max(100 - player.health, 0) * 1.5) * (2 * healed > gift.health)
     worth += 16 * max(min(gift.armor, gift.most_armor - player.armor), 0) * (player.armor < gift.most_armor / 2)
-    used = {ammo_of(name) for name in player.weapons}
+    used = {player.ammo_of(name) for name in player.weapons}
     for ammo, count in gift.ammo.items():
-        if ammo in used and player.ammo[ammo] < _PLENTY[ammo]:
-            worth += min(count / _PLENTY[ammo], 0.5) * 5000 * (1.1 - player.ammo[ammo] / _PLENTY[ammo])
+        if ammo in used and player.ammo[ammo] < _PLENTY.get(ammo, _PLENTY["bullets"]):
+            worth += (
+                min(count / _PLENTY.get(ammo, _PLENTY["bullets"]), 0.5)
+                * 5000
+                * (1.1 - player.ammo[ammo] / _PLENTY.get(ammo, _PLENTY["bullets"]))
+            )
     return worth + 500 * (gift.power in _SHIELDS and gift.power not in player.powers)

@@ -4,7 +4,6 @@ from logic.engines.native.sight import aim
 from logic.engines.native.things import PLAYER, Thing
 from logic.engines.native.weapons import in_hand, is_loaded
 from logic.engines.native.world import World
-from logic.world.state import WEAPON_SLOTS
 
 _MAX_RANGE, _MAX_SLEEPER_RANGE = 800, 400
 
@@ -31,7 +30,7 @@ def choose_slot(world: World) -> int:
     weapons = [world.rules.weapons[name] for name in status.weapons if is_loaded(world, name)]
     safe = [weapon for weapon in weapons if not (weapon.missile and world.kind(weapon.missile).blast_radius)]
     best = max(safe, key=lambda weapon: weapon.rank, default=in_hand(world)).name
-    return 0 if best == status.weapon or status.next_weapon else WEAPON_SLOTS[best]
+    return 0 if best == status.weapon or status.next_weapon else world.rules.weapons[best].slot
 
 
 def is_wanted(world: World, item: Thing) -> bool:

@@ -20,7 +20,7 @@ from logic.rules.schema import Rules
 from logic.wad.art import Art
 from logic.world.action import Action
 from logic.world.rays import BODY_HEIGHT, in_sight
-from logic.world.state import WEAPON_SLOTS, Actor, WorldState
+from logic.world.state import Actor, WorldState
 
 _TURN = 9.0  # degrees a tic
 _BESIDE = 40.0  # map units between the player's box and a thing's
@@ -101,7 +101,7 @@ class _Follower:
         for tic in range(2 * _PATIENCE):
             if self._read().player.weapon_kind == owned[0]:
                 return
-            yield Action(weapon=WEAPON_SLOTS[owned[0]] * (tic % 50 == 0))  # two weapons may share a slot
+            yield Action(weapon=self._read().player.slot_of(owned[0]) * (tic % 50 == 0))  # two weapons may share a slot
         raise UserError("it has no ammo for that")
 
     def _exit(self, step: Step) -> Iterator[Action]:

@@ -4,11 +4,10 @@ import itertools
 from collections import Counter
 
 from logic.bots.threats import RANGE, Enemy, hit_chance
-from logic.engines.native.weapons import ammo_of
 from logic.rules.animations import Frame
 from logic.rules.dice import mean_roll
 from logic.rules.schema import Rules
-from logic.world.state import WEAPON_SLOTS, Player
+from logic.world.state import Player
 
 _SLEEPER_WITHIN, _DODGED_BEYOND, _ARMS_LENGTH = 700.0, 450.0, 72.0
 _PATIENCE = 900  # tics for one enemy. After that it is taken to be out of harm's way.
@@ -57,7 +56,7 @@ class Targeting:
         rates = self._rates(player, enemy)
         best = max(rates, key=rates.__getitem__)
         is_better = rates[best] > _SWITCH_FOR * rates.get(player.weapon_kind, 0)
-        return WEAPON_SLOTS[best] * (is_better and WEAPON_SLOTS[best] != player.weapon)
+        return player.slot_of(best) * (is_better and player.slot_of(best) != player.weapon)
 
     def should_fire(self, player: Player, enemy: Enemy) -> bool:
         """Whether to fire. At a far enemy, a weapon whose first shot is accurate is fired one shot at a time."""
@@ -74,7 +73,7 @@ class Targeting:
         """The damage a tic that each weapon would do to it."""
         rates = {"fist": 0.0}
         for weapon in filter(None, map(self._rules.weapons.get, player.weapons)):
-            ammo = ammo_of(weapon.name)
+            ammo = weapon.ammo
             if ammo and player.ammo[ammo] < weapon.ammo_per_shot:
                 continue
             if weapon.missile:

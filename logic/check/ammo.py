@@ -5,11 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from logic.engines.native.things import Thing
-from logic.engines.native.weapons import ammo_of
 from logic.engines.native.world import World
 from logic.rules.dice import mean_roll
 from logic.rules.kinds import Weapon
-from logic.world.state import AMMO
 
 
 @dataclass(frozen=True)
@@ -44,8 +42,12 @@ def weigh_ammo(world: World, lost_items: Collection[Thing]) -> Balance:
         )
     weapons = {*world.status.weapons, *(gift.weapon for gift, _ in gifts if gift and gift.weapon)}
     stocks = {}
-    for ammo in AMMO:
-        yields = [(_per_round(world, world.rules.weapons[name]), name) for name in weapons if ammo_of(name) == ammo]
+    for ammo in world.status.ammo:
+        yields = [
+            (_per_round(world, world.rules.weapons[name]), name)
+            for name in weapons
+            if world.rules.weapons[name].ammo == ammo
+        ]
         each, best = max(yields) if yields else (0.0, None)
         stocks[ammo] = Stock(rounds[ammo], best, round(rounds[ammo] * each))
     damage = sum(stock.damage for stock in stocks.values())

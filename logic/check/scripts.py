@@ -7,6 +7,7 @@ from logic.engines.native.paths import find
 from logic.engines.native.populate import unsupported
 from logic.engines.native.world import World
 from logic.rules.kinds import Kind
+from logic.world.decor import is_decor
 from logic.world.edits import Edit
 
 _MOVES_OR_UNLOCKS = re.compile(r"(player|actors\.\d+)\.(v?[xyz]|position|flies|keys\..+)|world\..+")
@@ -35,13 +36,15 @@ def _triggers(world: World, sectors: Collection[int], counts_wins: bool) -> list
 
 
 def _alters(world: World, edit: Edit, sectors: Collection[int]) -> bool:
-    if edit.set is not None:
+    if edit.set is not None and not edit.set.startswith("actors.event.") and not is_decor(edit):
         planes = [slot.plane for slot in find(world, edit.set, any_actor=True) if slot.plane]
         return bool(_MOVES_OR_UNLOCKS.fullmatch(edit.set)) or any(sector.index in sectors for sector, _ in planes)
     if isinstance(edit.remove, int):
         return edit.remove in world.things and _decides(world, world.things[edit.remove].kind)
+    likes = {each.define: each.like for trigger in world.rules.triggers for each in trigger.do}
     name = edit.spawn or edit.remove
-    return name is not None and _decides(world, world.kind(name))
+    kind = world.rules.actors.get(str(name)) or world.rules.actors.get(str(likes.get(name)))
+    return name is not None and kind is not None and _decides(world, kind)
 
 
 def _decides(world: World, kind: Kind) -> bool:

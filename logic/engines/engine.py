@@ -1,6 +1,6 @@
 """What the rest of the program may ask of the engine that runs a level."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
@@ -49,6 +49,16 @@ class Engine(Protocol):
     @property
     def ignored(self) -> Sequence[str]:
         """Names all in the level and its mods that is not played, or not drawn, under this engine."""
+
+    @property
+    def inherited(self) -> Mapping[str, float]:
+        """The variables that the level before handed on, as they were then."""
+
+    def chosen_map(self) -> str:
+        """The map that the rules say comes next, `THE_END`, or nothing."""
+
+    def written(self, text: str) -> str:
+        """One of the rules' texts, with the values that it shows."""
 
     def step(self, action: Action) -> WorldState:
         """Plays one tic. Once there is an outcome, the world stands still."""

@@ -1,6 +1,7 @@
 """Starts and restores engines. This is the only module that chooses between them."""
 
-from pathlib import Path
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from logic.engines.engine import NATIVE, VIZDOOM, Engine, Progress, closed_on_error
@@ -8,9 +9,11 @@ from logic.engines.native.engine import NativeEngine
 from logic.engines.vizdoom.engine import VizdoomEngine
 from logic.engines.vizdoom.inventory import carrying_commands
 from logic.io.errors import UserError
+from logic.rules.fitting import check_fit, maps_with_rules
 from logic.rules.loader import RulesFile, load_rules
 from logic.wad.art import Art
-from logic.wad.level import Level
+from logic.wad.game_folder import RULES, rules_in
+from logic.wad.level import Level, read_level
 from logic.wad.stack import WadStack
 from logic.world.state import Player
 from logic.world.validation import validate_state
@@ -32,6 +35,24 @@ def choose_rules(engine: str | None, rules: str | Path | RulesFile | None) -> Ru
     return file
 
 
+def rules_of(wads: WadStack) -> RulesFile | None:
+    """The rules that come with a game's folder or PK3. The last add-on's win."""
+    for wad in reversed(wads.wads[1:]):
+        if wad.path.is_dir() and (path := rules_in(wad.path)):
+            return RulesFile.read(path)
+        if (data := wad.files.get(PurePosixPath(RULES))) is not None:
+            return RulesFile.unpacked(wad.path.absolute() / RULES, data)
+    return None
+
+
+def check_rules(file: RulesFile | None, wads: WadStack, art: Art) -> None:
+    """Finds now what would otherwise stop the game at a later map."""
+    if file and file.text:
+        check_fit(file, wads, art)
+        for name in sorted(maps_with_rules(load_rules(file))):
+            NativeEngine(art, read_level(wads, name), rules=file)
+
+
 def name_for(rules: str | Path | RulesFile | None) -> str:
     """The name of the engine that plays by these rules."""
     return VIZDOOM if rules is None else NATIVE
@@ -45,10 +66,11 @@ def start_engine(
     seed: int = 0,
     rules_file: RulesFile | None = None,
     carried: Player | None = None,
+    inherited: Mapping[str, float] | None = None,
 ) -> Engine:
     """`rules_file` is what `choose_rules` gave. `carried` is the player who left the level before."""
     if rules_file:
-        return NativeEngine(art, level, skill, seed, rules_file, carried)
+        return NativeEngine(art, level, skill, seed, rules_file, carried, inherited)
     return VizdoomEngine(wads, art, level, skill, seed, carrying_commands(carried) if carried else ())
 
 

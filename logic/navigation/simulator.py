@@ -40,7 +40,12 @@ class Result:
 
 
 def copy_world(world: World) -> World:
-    spare = World(world.level, world.art, world.rules, _ANY_SKILL, 0, FRAME_ACTIONS)
+    kinds = {
+        name: kind for name, kind in world.rules.actors.items() if name not in world.variants
+    }  # those are restored
+    spare = World(
+        world.level, world.art, world.rules.model_copy(update={"actors": kinds}), _ANY_SKILL, 0, FRAME_ACTIONS
+    )
     restore_world(spare, export_world(world))
     return spare
 

@@ -20,6 +20,7 @@ _GRAMMAR = r"""
 ?sum: product | sum (PLUS | MINUS) product -> apply
 ?product: atom | product TIMES atom -> apply
 ?atom: NUMBER | PATH | "true" -> true | "false" -> false | MINUS atom -> minus | "(" either ")"
+     | "random" -> chance | "random" "(" either "," either ")" -> between
 COMPARE: "<=" | ">=" | "==" | "!=" | "<" | ">"
 PLUS: "+"
 MINUS: "-"
@@ -71,6 +72,11 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr")
 
 
+def _whole_number_between(one: float, other: float, chance: float) -> float:
+    least, most = sorted((one // 1, other // 1))
+    return least + (most - least + 1) * chance // 1
+
+
 def _compile(node: Tree[Token] | Token, paths: list[str]) -> Callable[[Read], Any]:
     if isinstance(node, Token):
         if node.type == "NUMBER":
@@ -92,6 +98,12 @@ def _compile(node: Tree[Token] | Token, paths: list[str]) -> Callable[[Read], An
             return lambda read: bool(parts[0](read) and parts[1](read))
         case "negate":
             return lambda read: not parts[0](read)
+        case "chance":
+            paths.append("random")
+            return lambda read: read("random")
+        case "between":
+            paths.append("random")
+            return lambda read: _whole_number_between(parts[0](read), parts[1](read), read("random"))
         case "minus":
             return lambda read: -parts[0](read)
         case "apply":

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from pydantic import Field, PlainValidator
 
 from logic.io.errors import suggest
-from logic.io.strict import lowered
-from logic.world.state import AMMO, KEYS, POWERS, WEAPON_SLOTS
+from logic.io.strict import AnyCase, lowered
+from logic.world.state import AMMO, KEYS, POWERS
 
 MAX_COUNTED = 999  # the status bar has three digits
 MAX_HEALTH = 1_000_000
@@ -46,7 +46,9 @@ Count = Annotated[int, Field(ge=1, le=100)]
 Light = Annotated[int, Field(ge=0, le=255)]
 Sprite = Annotated[str, Field(pattern=r"^([A-Za-z0-9]{4})?$")]
 Index = Annotated[int, PlainValidator(_index)]
-AmmoName = Annotated[str, one_of(*AMMO)]
+UsualAmmo = Annotated[str, one_of(*AMMO)]
+# Rules may add their own of these two, so the loader checks them.
+AmmoName = Annotated[str, AnyCase]
+WeaponName = Annotated[str, AnyCase]
 KeyName = Annotated[str, one_of(*KEYS)]
 PowerName = Annotated[str, one_of(*POWERS)]
-WeaponName = Annotated[str, one_of(*WEAPON_SLOTS)]

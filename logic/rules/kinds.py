@@ -37,7 +37,7 @@ WEAPON_ACTIONS: ActionSpecs = {
 KIND_KEYS = ("missile", "drops", "brood", "trail", "marks")  # those that name another kind
 
 
-def _tint(given: str) -> str:
+def check_tint(given: str) -> str:
     if given and not colour_named(given):
         raise ValueError(f"is {given!r:.40}, but it should be a colour's name, or #rrggbb.")
     return given
@@ -50,6 +50,7 @@ class Animated(StrictModel):
     needed: ClassVar[tuple[str, ...]]
 
     name: str
+    resembles: str = ""  # the default one that it is or descends from, whose sounds it makes
     sprite: f.Sprite = ""
     animations: dict[str, Annotated[str, Field(max_length=2000)]] = {}
 
@@ -98,7 +99,7 @@ class Kind(Animated):
     number: Annotated[int, Field(ge=2, le=65535)] | None = None
     scale: Annotated[float, Field(ge=0.125, le=8)] = 1.0
     style: Annotated[str, f.one_of(*(style.name.lower() for style in Style))] = "solid"
-    tint: Annotated[Name, AfterValidator(_tint)] = ""
+    tint: Annotated[Name, AfterValidator(check_tint)] = ""
     radius: f.Size
     height: f.Size
     mass: f.Mass
@@ -147,6 +148,7 @@ class Kind(Animated):
     marks: Name = ""
     hatches: dict[str, f.Tics] = {}
     gives: Gift | None = None
+    sounds: dict[Annotated[str, f.one_of("see", "attack", "pain", "death", "pickup")], Name] = {}
 
     @cached_property
     def is_tangible(self) -> bool:
@@ -154,11 +156,21 @@ class Kind(Animated):
         return self.solid or self.shootable or self.pushable or self.gives is not None
 
 
+class Ammo(StrictModel):
+    """A kind of ammo of the designer's own."""
+
+    like: f.UsualAmmo = "bullets"
+    most: f.Counter | None = None  # that the player can carry; a backpack doubles it
+
+
 class Weapon(Animated):
     """The definition of one of the player's weapons."""
 
     actions, needed = WEAPON_ACTIONS, ("ready", "fire")
 
+    slot: Annotated[int, Field(ge=1, le=7)]
+    ammo: f.AmmoName = ""
+    sound: Name = ""
     rank: int
     feeble: bool = False
     ammo_per_shot: f.Counter = 0

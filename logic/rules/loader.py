@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from logic.io.errors import UserError, suggest
+from logic.io.limits import check_size
 from logic.io.strict import lower_keys, lowered, parse
 from logic.rules.kinds import KIND_KEYS
 from logic.rules.schema import Rules
+from logic.world.state import AMMO, SLOT_AMMO, WEAPON_SLOTS
 
 FORMAT_VERSION = 1
 _MAX_FILE_BYTES = 1 << 20
 _MAX_KINDS = 1000
+_ONE_OF = {"actors": "an actor", "weapons": "a weapon"}
 _DEFAULTS = Path(__file__).with_name("defaults")
 
 Table = dict[str, Any]
@@ -32,6 +35,15 @@ class RulesFile:
         """Where it was read from, if that file is still there."""
         path = Path(self.name)
         return path if path.is_absolute() and path.is_file() else None
+
+    @staticmethod
+    def unpacked(place: Path, data: bytes) -> "RulesFile":
+        """From inside a PK3."""
+        check_size(place, "bytes", len(data), _MAX_FILE_BYTES)
+        try:
+            return RulesFile(str(place), data.decode("utf-8-sig"))
+        except UnicodeDecodeError as error:
+            raise UserError(f"{place}: is not UTF-8 text. Save it as UTF-8.") from error
 
     @staticmethod
     def read(path: str | Path) -> "RulesFile":
@@ -71,7 +83,11 @@ def _override(given: Table) -> Rules:
     own = given.pop("actors", {})
     if not isinstance(own, dict) or len(own) > _MAX_KINDS:
         raise UserError(f"actors should be a table of at most {_MAX_KINDS} kinds, such as [actors.zombieman].")
+    weapons, ammo = given.pop("weapons", {}), given.get("ammo", {})
+    if not (isinstance(weapons, dict) and isinstance(ammo, dict)) or len(weapons) > _MAX_KINDS:
+        raise UserError("weapons and ammo should be tables, such as [weapons.pistol] and [ammo.nails].")
     table = _merged(defaults, given) | {"actors": _inherit(own, defaults["actors"], templates)}
+    table["weapons"] = defaults["weapons"] | _inherit(weapons, defaults["weapons"], {}, "weapons")
     for group in ("actors", "weapons"):
         if isinstance(table[group], dict):
             table[group] = {name: _merged({"name": name}, each) for name, each in table[group].items()}
@@ -92,7 +108,10 @@ def _defaults() -> tuple[Table, Table]:
         table = _merged(table, tomllib.loads(path.read_text(encoding="utf-8")))
     templates = _inherit(table.pop("templates"), {}, {})
     # Their `like` is settled first, so that changing the demon leaves the spectre alone.
-    return table | {"actors": _inherit(table["actors"], {}, templates)}, templates
+    actors = _inherit(table["actors"], {}, templates)
+    for name, slot in WEAPON_SLOTS.items():
+        table["weapons"][name] |= {"slot": slot, "ammo": SLOT_AMMO.get(slot, ""), "resembles": name}
+    return table | {"actors": {name: kind | {"resembles": name} for name, kind in actors.items()}}, templates
 
 
 def _merged(base: Any, over: Any) -> Any:
@@ -101,7 +120,7 @@ def _merged(base: Any, over: Any) -> Any:
     return base | {key: _merged(base.get(key), value) for key, value in over.items()}
 
 
-def _inherit(own: Table, existing: Table, templates: Table) -> Table:
+def _inherit(own: Table, existing: Table, templates: Table, group: str = "actors") -> Table:
     """Returns the `existing` and `own` kinds with inherited keys filled in. `own` come last, so their numbers win."""
     kinds = {name: kind for name, kind in existing.items() if name not in own}
     for start in own:
@@ -109,28 +128,33 @@ def _inherit(own: Table, existing: Table, templates: Table) -> Table:
         name = start
         while name in own and name not in kinds:
             if name in chain:
-                raise UserError(f"actors.{name}.like goes round in a circle: {' -> '.join([*chain, name])}.")
+                raise UserError(f"{group}.{name}.like goes round in a circle: {' -> '.join([*chain, name])}.")
             if not isinstance(own[name], dict):
-                raise UserError(f"actors.{name} is {own[name]!r:.60}, but it should be a table.")
+                raise UserError(f"{group}.{name} is {own[name]!r:.60}, but it should be a table.")
             chain.append(name)
             name = lowered(own[name].get("like"))
             if name is not None and not (isinstance(name, str) and (name in own or name in kinds or name in templates)):
                 hint = suggest(str(name), [*existing, *own, *templates])
-                raise UserError(f"actors.{chain[-1]}.like names {name!r:.60}, which is not an actor.{hint}")
+                raise UserError(f"{group}.{chain[-1]}.like names {name!r:.60}, which is not {_ONE_OF[group]}.{hint}")
         for child in reversed(chain):
-            kinds[child] = _kind(child, own[child], kinds.get(name) or templates.get(name), existing)
+            kinds[child] = _kind(child, own[child], kinds.get(name) or templates.get(name), existing, group)
             name = child
     return kinds
 
 
-def _kind(name: str, given: Table, parent: Table | None, existing: Table) -> Table:
+def _kind(name: str, given: Table, parent: Table | None, existing: Table, group: str) -> Table:
     if parent is None:
         if existing and name not in existing:
-            raise UserError(f"[actors.{name}] is not an actor.{suggest(name, existing)} A new kind needs `like`.")
+            raise UserError(
+                f"[{group}.{name}] is not {_ONE_OF[group]}.{suggest(name, existing)} A new kind needs `like`."
+            )
         base = existing.get(name, {})
     else:
         # A thing number places one kind only, so it is never inherited.
-        base = parent | {"number": existing.get(name, {}).get("number")}
+        base = parent | ({"number": existing.get(name, {}).get("number")} if group == "actors" else {})
+    gives = given.get("gives")
+    if isinstance(gives, dict) and isinstance(gives.get("ammo"), dict) and gives["ammo"].keys() - {*AMMO}:
+        base = _merged(base, {"gives": {"ammo": None}})  # a box of nails that is like one of bullets holds no bullets
     return _merged(base, {key: value for key, value in given.items() if key != "like"})
 
 
@@ -154,6 +178,17 @@ def _references(rules: Rules) -> Iterator[tuple[str, str, Iterable[str], str]]:
     yield from ((key, name, rules.actors, "an actor") for key, name in kinds)
     yield from ((key, name, rules.effects, "an effect") for key, name in effects)
     yield from ((key, name, rules.lights, "a light") for key, name in lights)
+    gifts = {f"actors.{name}.gives": kind.gives for name, kind in rules.actors.items() if kind.gives}
+    weapons = [("player.weapons", name) for name in rules.player.weapons]
+    weapons += [
+        (f"{key}.{part}", getattr(gift, part) or "") for key, gift in gifts.items() for part in ("weapon", "raises")
+    ]
+    ammo = [("player.ammo", name) for name in rules.player.ammo]
+    ammo += [(f"{key}.ammo", name) for key, gift in gifts.items() for name in gift.ammo]
+    ammo += [(f"weapons.{name}.ammo", weapon.ammo) for name, weapon in rules.weapons.items()]
+    yield from ((key, name, rules.weapons, "a weapon") for key, name in weapons)
+    yield from ((key, name, rules.ammo_limits[0], "a kind of ammo") for key, name in ammo)
+    yield from (("game.lasting", name, rules.variables, "a variable") for name in rules.game.lasting)
     codes = rules.encodings
     fields = [
         (f"generalised.{name}.fields", field) for name, each in codes.generalised.items() for field in each.fields

@@ -8,9 +8,10 @@ from pydantic import Field, PlainValidator, model_validator
 
 from logic.io.strict import Name, StrictModel
 from logic.rules import figures as f
+from logic.rules.campaign import Campaign, Chapter, Readout
 from logic.rules.dice import Roll
 from logic.rules.encodings import Encodings
-from logic.rules.kinds import Kind, Weapon
+from logic.rules.kinds import Ammo, Kind, Weapon
 from logic.rules.machinery import BossDeath, Effect, LightPattern, LineSpecial, SectorSpecial
 from logic.world.edits import FARTHEST, Edit
 
@@ -27,7 +28,7 @@ EVENTS = {
     "fire": ("kind",),
     **dict.fromkeys(("kill", "hurt", "pickup", "spawn", "teleport"), ("kind", "sector", "tag")),
 }
-_MAX_TRIGGERS = 1000
+_MAX_TRIGGERS, _MAX_NAMED = 1000, 64
 
 
 class Physics(StrictModel):
@@ -67,8 +68,8 @@ class PlayerRules(StrictModel):
     weapons: Annotated[list[f.WeaponName], Field(min_length=1)]
     ammo: dict[f.AmmoName, f.Counter]
     keys: list[f.KeyName]
-    max_ammo: dict[f.AmmoName, f.Counter]
-    backpack_ammo: dict[f.AmmoName, f.Counter]
+    max_ammo: dict[f.UsualAmmo, f.Counter]
+    backpack_ammo: dict[f.UsualAmmo, f.Counter]
     armor_absorbs: Annotated[list[f.Share], f.Two]
     radius: f.Size
     height: f.Size
@@ -217,7 +218,8 @@ class Rules(StrictModel):
     powers: Powers
     skills: dict[Annotated[str, f.one_of(*"12345")], Skill]
     actors: dict[Word, Kind]
-    weapons: dict[f.WeaponName, Weapon]
+    weapons: Annotated[dict[Word, Weapon], Field(max_length=_MAX_NAMED)]
+    ammo: Annotated[dict[Word, Ammo], Field(max_length=_MAX_NAMED)] = {}
     effects: dict[str, Effect]
     lines: dict[f.Index, LineSpecial]
     encodings: Encodings
@@ -227,6 +229,19 @@ class Rules(StrictModel):
     bosses: dict[str, dict[str, BossDeath]]
     variables: dict[Word, Annotated[float, PlainValidator(_number)]] = {}
     triggers: Annotated[list[Trigger], Field(max_length=_MAX_TRIGGERS)] = []
+    game: Campaign = Campaign()
+    maps: dict[str, Chapter] = {}
+    hud: Annotated[dict[str, Readout], Field(max_length=_MAX_NAMED)] = {}
+
+    @cached_property
+    def ammo_limits(self) -> tuple[dict[str, int], dict[str, int]]:
+        """The most of each kind that the player can carry, without a backpack and with one."""
+        own = {
+            name: self.player.max_ammo[each.like] if each.most is None else each.most
+            for name, each in self.ammo.items()
+        }
+        doubled = {name: min(2 * most, f.MAX_COUNTED) for name, most in own.items()}
+        return self.player.max_ammo | own, self.player.backpack_ammo | doubled
 
     @cached_property
     def body(self) -> Kind:

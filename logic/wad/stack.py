@@ -15,6 +15,7 @@ from typing import Any
 
 from logic.io.errors import UserError
 from logic.io.limits import MAX_BYTES, MAX_LUMPS, check_size
+from logic.wad.game_folder import read_folder
 from logic.wad.pk3 import folder_of, inner_path, lump_for, read_pk3
 
 _HEADER = struct.Struct("<4sii")
@@ -60,6 +61,8 @@ def pack_wad(lumps: Lumps) -> bytes:
 
 def _read_file(path: Path) -> bytes:
     try:
+        if path.is_dir():
+            return read_folder(path)
         check_size(path, "bytes", size := path.stat().st_size, MAX_BYTES)
         with path.open("rb") as file:
             return file.read(size)
@@ -85,7 +88,7 @@ def _read_lumps(path: Path, data: bytes) -> Lumps:
 
 
 class Wad:
-    """A WAD's lumps or a PK3's loose files. `packed` is the bytes of a WAD that lies inside a PK3."""
+    """A WAD's lumps or the loose files of a PK3 or a folder. `packed` is the bytes of a WAD that lies inside a PK3."""
 
     def __init__(self, path: Path, packed: bytes | None = None) -> None:
         self.path, self.is_packed = path, packed is not None

@@ -8,7 +8,8 @@ from pydantic import Field, PlainValidator, model_validator
 from logic.io.strict import AnyCase, Name, StrictModel, lower_keys, parse
 
 FARTHEST = 1e9
-_VERBS = {"set": ("to", "by", "over"), "spawn": ("x", "y", "z", "angle"), "remove": (), "say": (), "end": ()}
+_VERBS = {"set": ("to", "by", "over"), "remove": (), "say": (), "end": ("next",), "play": ()}
+_VERBS |= {"spawn": ("x", "y", "z", "angle", "at", "count", "awake")}
 _VERBS |= {"define": ("like", "changes"), "light": ("x", "y", "z", "colour", "radius")}
 
 
@@ -58,9 +59,14 @@ class Edit(StrictModel):
     y: Value = None
     z: Value = None
     angle: Value = None
+    at: Annotated[int, Field(ge=1)] | None = None  # an id of things, or a tag of sectors
+    count: Value = None
+    awake: bool | None = None
     remove: Annotated[int | str | None, PlainValidator(_actor)] = None
     say: Annotated[str, Field(max_length=400)] | None = None
     end: Annotated[Literal["win", "lose"], AnyCase] | None = None
+    next: Name | None = None  # the map that follows
+    play: Name | None = None  # a sound
     define: Annotated[Name, Field(pattern=r"^[a-z_][a-z0-9_]{0,31}$")] | None = None  # a new kind's name
     like: Name | None = None
     changes: Variation | None = None
@@ -78,8 +84,10 @@ class Edit(StrictModel):
             raise ValueError(f"has {stray[0]!r}, which does not go with {verbs[0]!r}.")
         if self.set is not None and (self.to is None) == (self.by is None):
             raise ValueError("needs either `to` or `by`.")
-        if self.spawn is not None and (self.x is None or self.y is None):
-            raise ValueError("needs x and y.")
+        if self.spawn is not None and [self.x is None, self.y is None] != [self.at is not None] * 2:
+            raise ValueError("needs x and y, or else `at`, a tag.")
+        if self.next is not None and self.end != "win":
+            raise ValueError('has `next`, which goes only with end = "win".')
         if self.define is not None and self.like is None:
             raise ValueError("needs `like`, the kind that it is a variant of.")
         if self.light is not None and self.radius != 0 and None in (self.x, self.y, self.z):

@@ -40,7 +40,7 @@ def hide(state: WorldState, fields: frozenset[str]) -> WorldState:
     """The same object, if they are hidden already."""
     if fields <= state.hidden:
         return state
-    player, changes = state.player, dict[str, Any](events=(), message="")  # these may tell of any field
+    player, changes = state.player, dict[str, Any](events=(), message="", hud=())  # these may tell of any field
     for name in fields & _OF_THE_PLAYER.keys():
         player = replace(player, **_OF_THE_PLAYER[name](player))
     if "actors" in fields:

@@ -28,6 +28,7 @@ WEAPON_SLOTS = {
     "bfg9000": 7,
 }
 SLOT_AMMO = {2: "bullets", 3: "shells", 4: "bullets", 5: "rockets", 6: "cells", 7: "cells"}
+CORNERS = ("top right", "top left", "bottom right", "bottom left")
 UNKNOWN_HEALTH = np.iinfo(np.int32).min
 _WARNING_TICS = 128  # a power-up blinks for this long before it ends
 _MAPPINGS = ("variables", "flats", "scales", "walls", "tints", "scrolled")
@@ -151,6 +152,16 @@ class Guise:
 
 
 @dataclass(frozen=True)
+class Gauge:
+    """One line of what a game shows over its picture."""
+
+    text: str
+    share: float | None = None  # how full its bar is, if it has one
+    colour: str = ""
+    corner: str = CORNERS[0]
+
+
+@dataclass(frozen=True)
 class Player:
     x: float
     y: float
@@ -219,6 +230,8 @@ class Event:
     line: int | None = None
     amount: int | None = None
     text: str | None = None
+    x: float | None = field(default=None, compare=False)  # where its actor was
+    y: float | None = field(default=None, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -248,7 +261,8 @@ class WorldState:
     decor: Decor = field(default=Decor(), repr=False)
     guises: Mapping[str, Guise] = field(default_factory=dict)  # by kind, where it is not the usual
     scrolled: Mapping[int, float] = field(default_factory=dict)  # by a scroller's control sector, as scrolling.py says
-    message: str = ""  # that a script has printed, for as long as it is on the screen
+    message: str = ""  # that a script or a rule has printed, for as long as it is on the screen
+    hud: tuple[Gauge, ...] = ()
     hidden: frozenset[str] = frozenset()  # the fields that hold a constant in place of the truth, as hiding.py says
 
     def __post_init__(self) -> None:
@@ -282,6 +296,7 @@ class WorldState:
                 "decor": self.decor.to_dict(),
                 "guises": {kind: asdict(guise) for kind, guise in self.guises.items()},
                 "message": self.message,
+                "hud": [asdict(each) for each in self.hud],
                 **({"hidden": sorted(self.hidden)} if self.hidden else {}),
             }
         )

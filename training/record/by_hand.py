@@ -24,7 +24,7 @@ def record_by_hand(out: Path, wad: Path | None, iwad: Path | None, maps: Sequenc
             path = out / f"{file_stem(game.state.map)}-human-{time.time_ns()}.h5"
             about: dict[str, str | int] = {"policy": "human", "seed": game.engine.seed, "skill": game.engine.skill}
             frames += write_episode(path, game.wads, about, _life(game, window))
-            window.wait_at_ending()
+            window.wait_at_screen()
             if game.state.outcome:
                 place = (place + (game.state.outcome == "exited")) % len(maps)
                 game.restart(maps[place])

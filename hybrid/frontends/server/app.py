@@ -17,7 +17,7 @@ from hybrid.frontends.server.connection import Connection
 from hybrid.frontends.server.protocol import MAX_MESSAGE_BYTES
 from hybrid.frontends.warm_up import warm_up
 from hybrid.game.game import Game
-from logic.audio.sounds import read_samples
+from logic.audio.sounds import is_sound, read_samples
 from logic.io.errors import UserError
 
 _PAGE = Path(__file__).with_name("page")
@@ -92,7 +92,8 @@ class Server:
     async def _sound(self, request: web.Request) -> web.Response:
         self._admit(request)
         name = request.match_info["lump"]
-        if not name.startswith("DS") or not (lump := self._game.wads.lumps.get(name)):
+        lump = self._game.wads.lumps.get(name)
+        if not (lump and (name.startswith("DS") or is_sound(lump))):
             raise web.HTTPNotFound
         return web.Response(body=_as_sound_file(lump), headers=_HEADERS)
 

@@ -1,7 +1,7 @@
 """One browser's game. Its methods run on the games' thread, a call at a time."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from PIL import Image
@@ -47,7 +47,7 @@ class Client:
             frame, self._is_stale = session.step_back() if draws else None, True
         else:
             session.end_rewind()
-            if not (self._is_paused or game.state.outcome):
+            if not (self._is_paused or session.is_waiting):
                 turn = (given.turn + given.spin + 180) % 360 - 180
                 action = Action(given.forward, given.strafe, turn, given.attack, given.use, given.run, given.weapon)
                 session.play(action := session.steer(action))
@@ -56,7 +56,8 @@ class Client:
                 self._is_stale = True
             if draws and self._is_stale:
                 frame, self._is_stale = session.frame(), False
-        sounds = [(each.lump, round(each.left, 2), round(each.right, 2)) for each in self._listener.hear(game.state)]
+        heard = self._listener.hear(game.state, game.engine.rules)
+        sounds = [(each.lump, round(each.left, 2), round(each.right, 2)) for each in heard]
         report = {"answer": answer, "news": session.take_notices(), "sounds": sounds if draws else []}
         report["state"] = self._panel() if commands or (draws and self._ticks % _PANEL_EVERY == 0) else []
         report["saves"] = self._saves() if any(command.type == "save" for command in commands) else []
@@ -92,7 +93,7 @@ class Client:
     def _panel(self) -> Any:
         game, state = self._game, self._session.shown_state
         player, actors = state.player, state.actors.columns
-        ending = {"heading": self._session.heading(), "rows": self._session.tally()} if state.outcome else None
+        ending = asdict(screen) if state is game.state and (screen := self._session.screen()) else None
         choices = {
             "map": state.map,
             "skill": str(game.engine.skill),

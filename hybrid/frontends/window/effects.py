@@ -6,6 +6,7 @@ import numpy as np
 import pygame
 
 from logic.audio.sounds import Listener, read_samples
+from logic.rules.schema import Rules
 from logic.wad.stack import WadStack
 from logic.world.state import WorldState
 
@@ -22,8 +23,8 @@ class EffectsPlayer:
         self._lumps, self._listener = wads.lumps, Listener(wads)
         self._sounds: dict[str, pygame.mixer.Sound | None] = {}
 
-    def play(self, state: WorldState, volume: float = 1.0) -> None:
-        for heard in self._listener.hear(state):
+    def play(self, state: WorldState, volume: float = 1.0, rules: Rules | None = None) -> None:
+        for heard in self._listener.hear(state, rules):
             if heard.lump not in self._sounds:
                 self._sounds[heard.lump] = load_sound(self._lumps.get(heard.lump, b""))
             if (sound := self._sounds[heard.lump]) and (channel := pygame.mixer.find_channel(True)):

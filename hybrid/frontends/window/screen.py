@@ -51,6 +51,14 @@ class Screen:
             letters, letters.get_rect(midtop=(self.surface.width // 2, down * self.surface.height))
         )
 
+    def write_paragraph(self, text: str, down: float, size: float) -> None:
+        """Centred, and wrapped to four fifths of the screen's width."""
+        own = self._font(size)
+        own.align = pygame.FONT_CENTER
+        letters = own.render(_printable(text[:_LONGEST]) or " ", True, INK, None, max(self.surface.width * 4 // 5, 64))
+        own.align = pygame.FONT_LEFT
+        self.surface.blit(letters, letters.get_rect(midtop=(self.surface.width // 2, down * self.surface.height)))
+
     def write_row(
         self, name: str, value: str, down: float, size: float, colour: tuple[int, ...] = INK, divider: float = 0.5
     ) -> pygame.Rect:

@@ -8,6 +8,7 @@ from hybrid.frontends.window.effects import EffectsPlayer
 from hybrid.frontends.window.music import MusicPlayer
 from hybrid.frontends.window.settings import Settings
 from logic.audio.music import TALLY, TITLE, tunes_for
+from logic.rules.schema import Rules
 from logic.wad.stack import WadStack
 from logic.world.state import WorldState
 
@@ -26,12 +27,12 @@ class Sound:
             self._players = None
             print(f"Playing without sound: {error}", file=sys.stderr)
 
-    def play(self, wads: WadStack, state: WorldState, settings: Settings, is_title: bool) -> None:
+    def play(self, wads: WadStack, state: WorldState, rules: Rules, settings: Settings, is_title: bool) -> None:
         if not self._players:
             return
         if wads is not self._wads:
             self._wads, self._players = wads, (EffectsPlayer(wads), self._players[1])
         effects, music = self._players
-        effects.play(state, settings.sound_volume)
+        effects.play(state, settings.sound_volume, rules)
         tunes = TITLE if is_title else TALLY if state.outcome == "exited" else tunes_for(state.level)
         music.play(wads, tunes, settings.music_volume)

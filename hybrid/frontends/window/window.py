@@ -26,6 +26,7 @@ from hybrid.frontends.window.settings import Settings, change_settings, read_set
 from hybrid.frontends.window.sound import Sound
 from hybrid.game.game import Game
 from hybrid.prompts.understanding import describe
+from hybrid.session import screens
 from hybrid.session.commands import COMMANDS, run_command
 from hybrid.session.reloading import Reloader
 from hybrid.session.session import Session
@@ -84,7 +85,7 @@ class Window:
         self.console.show(False)
         game.stream.dream_progress = partial(self._show_progress, "Dreaming")
         game.replay_progress = partial(self._show_progress, "Replaying")
-        if not has_title:
+        if not (has_title or self.session.is_waiting):
             self._say(help_text(self.settings))
 
     @property
@@ -121,12 +122,10 @@ class Window:
         if self._game.state.outcome and not self._is_steered:
             time.sleep(_OUTCOME_SECONDS)
 
-    def wait_at_ending(self) -> None:
-        """After a death or an exit, waits until the player goes on, rewinds or loads."""
-        if not self._game.state.outcome:
-            return
-        since = time.monotonic()
-        while self._is_steered and self._game.state.outcome and self._wait():
+    def wait_at_screen(self) -> None:
+        """At a title, a text, a death or an exit, waits until the player goes on, rewinds or loads."""
+        since, self._picture = time.monotonic(), surface_of(self.session.frame())
+        while self._is_steered and self.session.is_waiting and self._wait():
             if not self._show_if_paused():
                 if self._may_go_on and time.monotonic() > since + _OUTCOME_SECONDS / 2:  # not by a last shot
                     break
@@ -262,7 +261,7 @@ class Window:
                 self.captures.clip()
 
     def _announce(self) -> None:
-        self._sound.play(self._game.wads, self._game.state, self.settings, self._is_title)
+        self._sound.play(self._game.wads, self._game.state, self._game.engine.rules, self.settings, self._is_title)
         for line in self.session.take_notices():
             self._say(line)
         while self.captures.notices:
@@ -295,11 +294,11 @@ class Window:
 
     def _present(self) -> None:
         game, screen, now = self._game, self._screen, time.monotonic()
-        title = f"Hybrid Doom: {game.state.level.title} at {game.grounding}"
+        title = f"{game.engine.rules.game.title or 'Hybrid Doom'}: {screens.level_title(game)} at {game.grounding}"
         away = game.stream.home_notice(game.state.level)
         title += f" ({away})" * bool(away)
         title += "" if game.dream is None else f", dream {game.dream}"
-        if title != pygame.display.get_caption()[0]:
+        if (title := "".join(filter(str.isprintable, title))) != pygame.display.get_caption()[0]:
             pygame.display.set_caption(title)
         screen.paint(self._picture, self.shows_stages)
         if self._menus.is_open:
@@ -310,18 +309,20 @@ class Window:
             )
         elif self.console.is_open:
             self.console.draw(screen)
-        elif game.state.outcome:
-            self._draw_ending()
+        elif shown := self.session.screen():
+            self._draw_screen(shown)
         notices = [f"{game.grounding}: {away}"] * bool(away) + [text for text, until in self._notices if now < until]
         if notices and not self.console.is_open:
             screen.note("\n".join(notices))
         pygame.display.flip()
 
-    def _draw_ending(self) -> None:
+    def _draw_screen(self, shown: screens.Screen) -> None:
         screen, keys = self._screen, self.settings.keys
         screen.shade()
-        screen.write(self.session.heading(), 0.2, 2.6, CHOSEN)
-        for row, (name, value) in enumerate(self.session.tally().items()):
-            screen.write_row(name, value, 0.38 + 0.08 * row, 1.8)
+        screen.write(shown.heading, 0.12 if shown.rows else 0.22, 2.6, CHOSEN)
+        for row, (name, value) in enumerate(shown.rows.items()):
+            screen.write_row(name, value, 0.26 + 0.065 * row, 1.6)
+        screen.write_paragraph(shown.text, 0.56 if shown.rows else 0.38, 1.1 if shown.rows else 1.4)
         if self._is_steered:
-            screen.write(f"ENTER: go on      hold {(keys['rewind'] or ['-'])[0].upper()}: rewind", 0.76, 1.1, DIM)
+            rewind = f"      hold {(keys['rewind'] or ['-'])[0].upper()}: rewind" * bool(self._game.state.outcome)
+            screen.write(f"ENTER: go on{rewind}", 0.81, 1.1, DIM)

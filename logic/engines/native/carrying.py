@@ -17,6 +17,10 @@ def carry_over(old: World, new: World) -> None:
     changed |= {"weapon"} if "weapons" in changed else set()
     for name in (name for name in _HELD if name not in changed):
         setattr(new.status, name, copy.copy(getattr(old.status, name)))
+    status, rules = new.status, new.rules
+    status.ammo = {name: status.ammo.get(name, 0) for name in rules.ammo_limits[0]}
+    status.weapons = [name for name in status.weapons if name in rules.weapons] or list(rules.player.weapons)
+    status.weapon = status.weapon if status.weapon in status.weapons else status.weapons[0]
     if "health" not in changed:
         player.health = before.health
     new.status.gun, new.status.is_ready = ["ready", 0, 1], False

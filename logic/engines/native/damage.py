@@ -17,6 +17,8 @@ def hurt(world: World, victim: Thing, amount: int, cause: Thing | None = None, s
     is_player = victim.kind.name == PLAYER_KIND
     if is_player and amount > 1:
         amount = int(amount * world.skill.damage)
+    if source is world.player and not is_player:
+        amount = int(amount * world.player_damage)
     if is_player and "invulnerability" in world.status.powers:
         return
     if cause:

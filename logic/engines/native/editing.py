@@ -5,17 +5,22 @@ from typing import Any
 
 from logic.engines.native.damage import kill
 from logic.engines.native.effects import leave_level
-from logic.engines.native.paths import Slot, find
+from logic.engines.native.paths import Slot, event_of, find
+from logic.engines.native.spawning import check_tag, place_near, tagged_place, wake
 from logic.engines.native.things import PLAYER
 from logic.engines.native.variants import check_variant, define
 from logic.engines.native.world import Mover, World
 from logic.io.errors import UserError, suggest
 from logic.io.limits import MAX_THINGS
 from logic.rules.expressions import read_expression
+from logic.rules.kinds import Kind
 from logic.rules.schema import PLAYER_KIND
+from logic.rules.texts import expressions_in, filled
 from logic.world.decor import is_decor
 from logic.world.edits import FARTHEST, Edit
 
+_ITS_ACTOR, _MAX_AT_ONCE = "event.actor", 100
+_MESSAGE_TICS, _MAX_MESSAGES = 105, 3  # and a tic more for each letter
 _WANTED = {int: "a whole number", float: "a number", bool: "true or false", str: "a texture's name", list: "[x, y]"}
 
 
@@ -30,6 +35,7 @@ class Editor:
         self._world = world
         self._readers: dict[str, Slot] = {}
         self._promised: set[str] = set()  # kinds whose `define` has been checked, and may not have been made yet
+        self.is_in_play = False  # a trigger is making the edits, and not as the level starts
 
     def evaluate(self, given: Any) -> float:
         """Returns a number as it is, and evaluates text as an expression."""
@@ -45,19 +51,28 @@ class Editor:
         """Raises `UserError` for every mistake that can be found before the edit is made."""
         world = self._world
         if edit.define is not None:
-            check_variant(world, edit)
+            check_variant(world, edit, self._promised)
             self._promised.add(edit.define)
         if is_decor(edit):
             world.decor.after([edit], world.level.sizes, lambda _: 0.0)
         elif edit.set is not None:
             for slot in find(world, edit.set, any_actor=True)[:1]:
                 self._check_set(edit, slot)
+        for text in expressions_in(edit.say or ""):
+            self.check_expression(text)
+        if edit.at is not None:
+            check_tag(world, edit.at)
+        if edit.remove == _ITS_ACTOR:
+            event_of(world)
+            return
+        if isinstance(edit.count, int | float) and edit.count not in range(_MAX_AT_ONCE + 1):
+            raise UserError(f"count should be a whole number from 0 to {_MAX_AT_ONCE}, not {edit.count!r}.")
         for name in (edit.spawn, edit.remove):
             if isinstance(name, str) and name not in world.rules.actors and name not in self._promised:
                 raise UserError(f"{name!r} is not an actor.{suggest(name, world.rules.actors)}")
         if edit.remove == PLAYER or PLAYER_KIND in (edit.spawn, edit.remove):
             raise UserError("The player cannot be spawned or removed.")
-        for key in ("x", "y", "z", "angle"):
+        for key in ("x", "y", "z", "angle", "count"):
             if getattr(edit, key) is not None:
                 self._check_number(key, getattr(edit, key))
 
@@ -75,14 +90,18 @@ class Editor:
         elif edit.spawn is not None:
             self._spawn(edit.spawn, edit)
         elif edit.remove is not None:
-            things = [thing for thing in world.things.values() if edit.remove in (thing.id, thing.kind.name)]
+            wanted = event_of(world).actor if edit.remove == _ITS_ACTOR else edit.remove
+            things = [thing for thing in world.things.values() if wanted in (thing.id, thing.kind.name)]
             if not things and isinstance(edit.remove, int):
                 raise UserError(f"There is no actor {edit.remove}.")
             for thing in things:
                 world.remove(thing)
         elif edit.say is not None:
-            world.emit("say", text=edit.say)
+            self._say(filled(edit.say, self.evaluate))
+        elif edit.play is not None:
+            world.emit("play", text=edit.play)
         elif edit.end == "win":
+            world.next_map = world.next_map if world.outcome else edit.next or ""
             leave_level(world)
         elif not world.outcome:
             kill(world, world.player)
@@ -148,13 +167,33 @@ class Editor:
             slot.set(value)
 
     def _spawn(self, name: str, edit: Edit) -> None:
+        """One that a rule brings into play is awake and finds room. One that is placed stays just where it is put."""
         world = self._world
-        if name not in world.rules.actors:
+        if not (kind := world.rules.actors.get(name)):
             raise UserError(f"{name} has not been defined yet.")
-        x, y, angle = (float(self.evaluate(value or 0)) for value in (edit.x, edit.y, edit.angle))
-        if not (sector := world.terrain.sector_at(x, y)):
-            raise UserError(f"A {name} cannot be spawned at ({x:g}, {y:g}), which is outside {world.level.name}.")
-        if len(world.things) >= MAX_THINGS:
-            raise UserError(f"A level holds at most {MAX_THINGS:,} actors.")
-        z = None if edit.z is None else float(min(max(self.evaluate(edit.z), sector.floor), sector.ceiling))
-        world.emit("spawn", world.spawn(name, x, y, z, angle, sector))
+        count = 1 if edit.count is None else min(max(int(self.evaluate(edit.count)), 0), _MAX_AT_ONCE)
+        for _ in range(count):
+            x, y, angle = (float(self.evaluate(value or 0)) for value in (edit.x, edit.y, edit.angle))
+            if edit.at is not None:
+                x, y = tagged_place(world, kind, edit.at)
+            elif not world.terrain.sector_at(x, y):
+                raise UserError(f"A {name} cannot be spawned at ({x:g}, {y:g}), which is outside {world.level.name}.")
+            elif edit.count is not None or (self.is_in_play and kind.monster and self._is_taken(kind, x, y)):
+                x, y = place_near(world, kind, x, y)
+            if len(world.things) >= MAX_THINGS:
+                raise UserError(f"A level holds at most {MAX_THINGS:,} actors.")
+            sector = world.terrain.sector_at(x, y)
+            assert sector
+            z = None if edit.z is None else float(min(max(self.evaluate(edit.z), sector.floor), sector.ceiling))
+            world.emit("spawn", thing := world.spawn(name, x, y, z, angle, sector))
+            if self.is_in_play if edit.awake is None else edit.awake:
+                wake(world, thing)
+
+    def _is_taken(self, kind: Kind, x: float, y: float) -> bool:
+        return any(each.solid for each in self._world.thing_index.in_box(x, y, kind.radius * kind.scale))
+
+    def _say(self, text: str) -> None:
+        world = self._world
+        shown = [each for each in world.messages if world.clock < each[1] and each[0] != text]
+        world.messages = [*shown, [text, world.clock + _MESSAGE_TICS + len(text)]][-_MAX_MESSAGES:]
+        world.emit("say", text=text)

@@ -1,12 +1,13 @@
 """The native engine: one `Action` in, one `WorldState` out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import cycle
 from typing import Any, NoReturn, Self
 
 from logic.engines.engine import NATIVE
 from logic.engines.native.carrying import carry_over
+from logic.engines.native.display import Display
 from logic.engines.native.editing import Editor
 from logic.engines.native.forces import blow, carry, run_conveyors
 from logic.engines.native.frame_actions import FRAME_ACTIONS
@@ -24,7 +25,7 @@ from logic.engines.native.state_builder import StateBuilder
 from logic.engines.native.things import NOBODY, PLAYER, Thing
 from logic.engines.native.triggers import Triggers, TriggerState
 from logic.engines.native.world import World
-from logic.engines.scores import Standing, Tally, tally_level
+from logic.engines.scores import Count, Standing, Tally, tally_level
 from logic.io.errors import UserError
 from logic.rules.loader import RulesFile, load_rules
 from logic.rules.schema import PLAYER_KIND, Rules
@@ -34,7 +35,7 @@ from logic.wad.stack import WadStack
 from logic.world.action import Action
 from logic.world.decor import Decor, is_decor
 from logic.world.edits import Edit
-from logic.world.state import Event, Player, WorldState
+from logic.world.state import AMMO, Event, Player, WorldState
 
 _NEIGHBOURS = (64, 0), (0, 64), (-64, 0), (0, -64)
 
@@ -53,9 +54,12 @@ class NativeEngine:
         seed: int = 0,
         rules: RulesFile | None = None,
         carried: Player | None = None,
+        inherited: Mapping[str, float] | None = None,
     ) -> None:
         self._open(art, level, skill, seed, rules or RulesFile())
         world = self.world
+        world.inherited = {name: value for name, value in (inherited or {}).items() if name in world.rules.game.lasting}
+        world.variables |= world.inherited
         populate(world, skill, carried)
         self._attach()
         world.emit("start")
@@ -72,6 +76,17 @@ class NativeEngine:
     @property
     def ignored(self) -> list[str]:
         return unsupported(self.world)
+
+    @property
+    def inherited(self) -> Mapping[str, float]:
+        return self.world.inherited
+
+    def chosen_map(self) -> str:
+        chapter = self.rules.maps.get(self.level.name.lower())
+        return self.world.next_map or (chapter.next if chapter and not self.world.secret_exit else "")
+
+    def written(self, text: str) -> str:
+        return self._display.written(text)
 
     def step(self, action: Action) -> WorldState:
         """Once there is an outcome, the world stands still."""
@@ -90,7 +105,7 @@ class NativeEngine:
             raise UserError(f"The player has {self.world.outcome}, so the world stands still. Restart or restore it.")
         for edit in edits:
             self._editor.check(edit)
-        before = self.export() if len(edits) > 1 else None
+        before = self.export() if len(edits) > 1 or any(edit.count for edit in edits) else None
         try:
             for edit in edits:
                 self._editor.make(edit)
@@ -113,12 +128,18 @@ class NativeEngine:
         return self.world.secret_exit
 
     def tally(self) -> Tally:
-        found = self.world.kills, self.world.items, self.world.secrets
-        return tally_level(self.level, self.skill, self.rules.actors.values(), found)
+        """Whatever has been spawned or removed counts, or has ceased to."""
+        world, kinds = self.world, [thing.kind for thing in self.world.things.values() if not thing.dead]
+        monsters, items = (
+            sum(kind.monster for kind in kinds),
+            sum(bool(kind.gives and kind.gives.counted) for kind in kinds),
+        )
+        secrets = tally_level(self.level, self.skill, (), (0, 0, world.secrets)).secrets
+        return Tally(Count(world.kills, world.kills + monsters), Count(world.items, world.items + items), secrets)
 
     def standing(self) -> Standing:
         player, world = self.state.player, self.world
-        counters = player.health, player.armor, tuple(player.ammo.values())
+        counters = player.health, player.armor, tuple(player.ammo[name] for name in AMMO)
         return Standing(
             player.x, player.y, player.angle, world.outcome, *counters, world.hits, world.kills, world.secrets
         )
@@ -138,7 +159,7 @@ class NativeEngine:
         self.edit(edits)
 
     def restarted(self, wads: WadStack, art: Art, level: Level, rules_file: RulesFile | None) -> "NativeEngine":
-        engine = NativeEngine(art, level, self.skill, self.seed, rules_file)
+        engine = NativeEngine(art, level, self.skill, self.seed, rules_file, None, self.inherited)
         if not self.state.outcome:
             carry_over(self.world, engine.world)
             engine.state = engine._builder.state(engine.state.events)
@@ -172,7 +193,9 @@ class NativeEngine:
         self.world = World(level, art, load_rules(rules), skill, seed, FRAME_ACTIONS)
 
     def _attach(self) -> None:
-        self._editor, self._builder = Editor(self.world), StateBuilder(self.world)
+        self._editor = Editor(self.world)
+        self._display = Display(self.world, self._editor, self.rules_file.name)
+        self._builder = StateBuilder(self.world, self._display)
         self._triggers = Triggers(self.world, self._editor, self.rules_file.name)
 
     def _restore(self, art: Art, level: Level, saved: dict[str, Any]) -> None:

@@ -18,7 +18,7 @@ from logic.io.errors import UserError, suggest
 from logic.rules.figures import FASTEST, MAX_COUNTED, MAX_HEALTH
 from logic.world.action import TICS_PER_SECOND
 from logic.world.edits import FARTHEST
-from logic.world.state import AMMO, KEYS, POWERS, WEAPON_SLOTS
+from logic.world.state import KEYS, POWERS, Event
 
 _EXTENT = 32768
 _MAX_POWER_TICS = 1_000_000
@@ -51,6 +51,7 @@ def find(world: World, path: str, any_actor: bool = False) -> list[Slot]:
             raise UserError(f"{path} needs a side from 0 to {last}, as in sides.12.middle.")
         return [_descend(path, _side(world, int(steps[0])), steps[1:])]
     if head == "actors":
+        steps = [str(event_of(world).actor or 0), *steps[1:]] if steps[:1] == ["event"] else steps
         if not (steps and _is_number(steps[0])):
             raise UserError(f"{path} needs an actor's id, as in actors.12.health.")
         thing = world.things.get(int(steps[0]))
@@ -127,6 +128,8 @@ def _root(world: World) -> Branch:
         **{name: _field(int, world, name, 0, MAX_HEALTH) for name in ("kills", "items", "secrets")},
         "tic": Slot(int, lambda: world.tic),
         "seconds": Slot(float, lambda: world.tic / TICS_PER_SECOND),
+        "random": Slot(float, lambda: world.rule_random.random()),
+        "event": lambda: _event(world),
         "player": lambda: _player(world),
         "world": lambda: {
             "gravity": _field(float, world, "gravity", 0, 64),
@@ -138,6 +141,23 @@ def _root(world: World) -> Branch:
             ("sectors", "sides", "actors", "look", "camera", "materials"), dict
         ),  # only so that they are suggested
     }
+
+
+def event_of(world: World) -> Event:
+    if world.event is None:
+        raise UserError("Only a trigger that waits for an event, such as a kill, can read `event`.")
+    return world.event
+
+
+def _event(world: World) -> Branch:
+    """An event with no actor of its own, such as a switch's, is the player's."""
+
+    def part(name: str, otherwise: Callable[[], float] = float) -> Slot:
+        return Slot(float, lambda: otherwise() if (value := getattr(event_of(world), name)) is None else value)
+
+    event_of(world)
+    places = {axis: part(axis, partial(getattr, world.player, axis)) for axis in "xy"}
+    return places | {name: part(name) for name in ("actor", "sector", "line", "amount")}
 
 
 def _actor(world: World, thing: Thing, most_health: int = MAX_HEALTH) -> Branch:
@@ -194,7 +214,7 @@ def _player(world: World) -> Branch:
             status.switching, status.is_ready = RAISING, False
 
     def raise_slot(slot: int) -> None:
-        if slot not in (WEAPON_SLOTS[name] for name in status.weapons):
+        if slot not in (world.rules.weapons[name].slot for name in status.weapons):
             raise UserError(f"The player has no weapon in slot {slot}.")
         select_slot(world, slot)
 
@@ -207,11 +227,13 @@ def _player(world: World) -> Branch:
     return {
         **_actor(world, world.player, MAX_COUNTED),
         "speed": Slot(float, lambda: world.rules.player.speed, partial(set_player_speed, world), 0, 100),
+        "damage": _field(float, world, "player_damage", 0, MAX_HEALTH),
+        "endless_ammo": _field(bool, world, "endless_ammo"),
         "armor": Slot(int, lambda: status.armor, set_armor, 0, MAX_COUNTED),
-        "weapon": Slot(int, lambda: WEAPON_SLOTS[status.weapon], raise_slot, 1, 7),
-        "ammo": lambda: {name: _entry(int, status.ammo, name, 0, MAX_COUNTED) for name in AMMO},
+        "weapon": Slot(int, lambda: world.rules.weapons[status.weapon].slot, raise_slot, 1, 7),
+        "ammo": lambda: {name: _entry(int, status.ammo, name, 0, MAX_COUNTED) for name in status.ammo},
         "keys": lambda: {name: having(status.keys, name, partial(hold, status.keys, name)) for name in KEYS},
-        "weapons": lambda: {name: having(status.weapons, name, partial(own, name)) for name in WEAPON_SLOTS},
+        "weapons": lambda: {name: having(status.weapons, name, partial(own, name)) for name in world.rules.weapons},
         "powers": lambda: {name: power(name) for name in POWERS},
     }
 

@@ -10,10 +10,11 @@ from logic.engines.native.world import PlayerStatus, World
 from logic.rules.schema import PLAYER_KIND
 from logic.wad.forces import HAS_PUSH, PULLER, PUSHER
 from logic.wad.level import PLAYER_START
-from logic.world.state import AMMO, Player
+from logic.world.state import Player
 
 _NOT_IN_PLAY = {0, 2, 3, 4, 11, 32000}  # starts for more players and for deathmatch, and map editors' cameras
-_OTHER_THINGS = {PLAYER_START, PUSHER, PULLER}  # they need no kind
+_MAP_SPOT = 9001
+_OTHER_THINGS = {PLAYER_START, PUSHER, PULLER, _MAP_SPOT}  # they need no kind
 _DAMAGE_BITS, _SECRET_BIT = 3, 4
 
 
@@ -63,11 +64,14 @@ def _equip(world: World, carried: Player | None) -> None:
     """Keys and power-ups stay behind at an exit."""
     rules = world.rules.player
     have = carried or rules
-    ammo, weapons = {name: have.ammo.get(name, 0) for name in AMMO}, list(dict.fromkeys(have.weapons))
+    ammo, weapons = (
+        {name: have.ammo.get(name, 0) for name in world.rules.ammo_limits[0]},
+        list(dict.fromkeys(have.weapons)),
+    )
     armor_class = carried.armor_class if carried else int(rules.armor > 0)
     view = world.rules.view
     status = world.status = PlayerStatus(have.armor, armor_class, ammo, weapons, list(rules.keys), "", view.eye_height)
     status.weapon = carried.weapon_kind if carried else best_weapon(world) or weapons[0]
-    status.backpack = bool(carried and carried.max_ammo != rules.max_ammo)
+    status.backpack = bool(carried and carried.max_ammo != world.rules.ammo_limits[0])
     status.lowered, status.gun = view.weapon_drop - view.weapon_speed, ["ready", 0, 1]
     world.player.health = have.health

@@ -5,6 +5,7 @@ import struct
 
 import numpy as np
 
+from logic.engines.native.display import Display
 from logic.engines.native.player import eye_z
 from logic.engines.native.things import PLAYER, Thing
 from logic.engines.native.weapons import frame_of
@@ -12,6 +13,7 @@ from logic.engines.native.world import World
 from logic.world.state import (
     ACTOR,
     KEYS,
+    SLOT_AMMO,
     UNKNOWN_HEALTH,
     WEAPON_SLOTS,
     Actor,
@@ -30,8 +32,8 @@ _STYLES = {style.name.lower(): int(style) for style in Style}
 class StateBuilder:
     """Builds each tic's `WorldState`, and caches the packed row of each actor."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, world: World, display: Display) -> None:
+        self._world, self._display, self._own_weapons = world, display, _own_weapons(world)
         self._rows: dict[int, bytes] = {}  # in order of id, since a new thing has the highest
         self._kinds = 0  # how many there were when their sizes and tints were noted
 
@@ -50,11 +52,13 @@ class StateBuilder:
         columns = world.terrain.columns
         sectors = Table(np.frombuffer(columns.tobytes(), columns.dtype), Sector)
         return WorldState(
-            *(world.level, world.tic, world.clock, world.outcome, _player(world), actors, sectors),
+            *(world.level, world.tic, world.clock, world.outcome, _player(world, self._own_weapons), actors, sectors),
             *(tuple(world.switches), events, world.kills, world.items, world.secrets),
             *(world.variables, world.terrain.flats, self._scales, world.terrain.walls),
             *(self._tints, world.decor),
             scrolled=world.scrolled,
+            message=self._display.message(),
+            hud=self._display.gauges(),
         )
 
 
@@ -67,19 +71,27 @@ def _row(thing: Thing) -> bytes:
     )
 
 
-def _player(world: World) -> Player:
+def _own_weapons(world: World) -> dict[str, tuple[int, str]]:
+    usual = {name: (slot, SLOT_AMMO.get(slot, "")) for name, slot in WEAPON_SLOTS.items()}
+    return {
+        name: own for name, each in world.rules.weapons.items() if (own := (each.slot, each.ammo)) != usual.get(name)
+    }
+
+
+def _player(world: World, own_weapons: dict[str, tuple[int, str]]) -> Player:
     body, status = world.player, world.status
     return Player(
         *(body.x, body.y, body.z, body.angle, eye_z(world), body.sector.index),
         *(body.health, status.armor, status.armor_class, status.ammo, world.max_ammo),
-        weapon=WEAPON_SLOTS[status.weapon],
+        weapon=world.rules.weapons[status.weapon].slot,
         weapon_kind=status.weapon,
-        weapons=tuple([name for name in WEAPON_SLOTS if name in status.weapons]),
+        weapons=tuple([name for name in world.rules.weapons if name in status.weapons]),
         keys=tuple([name for name in KEYS if name in status.keys]),
         powers=status.powers,
         pose=_pose(world),
         hurt=status.hurt,
         bonus=status.bonus,
+        own_weapons=own_weapons,
     )
 
 

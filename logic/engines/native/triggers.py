@@ -1,7 +1,7 @@
 """The designer's triggers. What one does can set off others in the same tic."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -33,15 +33,23 @@ class Triggers:
         self._triggers = {n: each for n, each in enumerate(world.rules.triggers, 1) if each.map in ("", level)}
         self.watches = {number: TriggerState() for number in self._triggers}
         for number, trigger in self._triggers.items():
+            world.event = None if trigger.on in (None, "timer") else Event(str(trigger.on))
             self._check(f"triggers[{number}]", trigger)
+        world.event = None
 
     def run(self) -> None:
+        if self._triggers:
+            self._editor.is_in_play = self._world.tic > 0
+            self._run_rounds()
+            self._world.event, self._editor.is_in_play = None, False
+
+    def _run_rounds(self) -> None:
         world, seen = self._world, 0
         refires = dict.fromkeys(self._triggers, 0)
         for round_number in range(_MAX_ROUNDS + len(self._triggers) + 1):
             events, seen, fired = world.events[seen:], len(world.events), []
             for number, trigger in self._triggers.items():
-                for _ in range(self._causes(trigger, events, is_first=not round_number)):
+                for world.event in self._causes(trigger, events, is_first=not round_number):
                     if self._try(number, trigger):
                         fired.append(number)
                         refires[number] += round_number > 0
@@ -51,14 +59,14 @@ class Triggers:
                 return
         self._stop(fired)
 
-    def _causes(self, trigger: Trigger, events: list[Event], is_first: bool) -> int:
-        """How many of this round's events or timers match the trigger. A bare condition is checked once each round."""
+    def _causes(self, trigger: Trigger, events: list[Event], is_first: bool) -> Sequence[Event | None]:
+        """This round's events that match the trigger. A timer has none, and a bare condition is checked each round."""
         if trigger.on is None:
-            return 1
+            return [None]
         if trigger.on != "timer":
-            return sum(self._matches(trigger, event) for event in events if event.type == trigger.on)
+            return [event for event in events if event.type == trigger.on and self._matches(trigger, event)]
         since = self._world.tic - (trigger.after or trigger.every or 0)
-        return is_first and (since == 0 or bool(since > 0 and trigger.every and since % trigger.every == 0))
+        return [None] * (is_first and (since == 0 or bool(since > 0 and trigger.every and since % trigger.every == 0)))
 
     def _matches(self, trigger: Trigger, event: Event) -> bool:
         if any(getattr(trigger, key) not in (None, getattr(event, key)) for key in ("kind", "sector", "line")):
@@ -108,7 +116,8 @@ class Triggers:
 
     def _check(self, where: str, trigger: Trigger) -> None:
         world, key = self._world, ""
-        kinds = world.rules.weapons if trigger.on == "fire" else world.rules.actors
+        defined = [edit.define for each in world.rules.triggers for edit in each.do if edit.define]
+        kinds = [*world.rules.weapons] if trigger.on == "fire" else [*world.rules.actors, *defined]
         try:
             if (key := "kind") and trigger.kind is not None and trigger.kind not in kinds:
                 raise UserError(f"there is no {trigger.kind!r}.{suggest(trigger.kind, kinds)}")

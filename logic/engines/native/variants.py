@@ -1,5 +1,6 @@
 """Changes to the rules that edits make in play: new kinds, and the player's speed."""
 
+from collections.abc import Collection
 from typing import Any
 
 from logic.engines.native.world import World
@@ -13,9 +14,9 @@ _MAX_VARIANTS = 200
 _ATTACKS = ("melee", "ranged")
 
 
-def check_variant(world: World, edit: Edit) -> None:
+def check_variant(world: World, edit: Edit, promised: Collection[str] = ()) -> None:
     name, kinds = str(edit.define), world.rules.actors
-    if edit.like not in kinds or edit.like == PLAYER_KIND:
+    if edit.like not in {*kinds, *promised} or edit.like == PLAYER_KIND:
         raise UserError(f"{edit.like!r} is not an actor that can have variants.{suggest(str(edit.like), kinds)}")
     if name in kinds and world.variants.get(name) != edit:
         raise UserError(f"There is already a kind called {name}. Choose another name.")

@@ -8,7 +8,6 @@ from logic.engines.native.terrain import turn_between
 from logic.engines.native.world import World
 from logic.rules.animations import Frame
 from logic.rules.kinds import Weapon
-from logic.world.state import SLOT_AMMO, WEAPON_SLOTS
 
 RAISING, STEADY, LOWERING = -1, 0, 1
 _MAX_ACTION_DEPTH = 8  # a designer's weapon may refire in no time
@@ -18,18 +17,18 @@ def in_hand(world: World) -> Weapon:
     return world.rules.weapons[world.status.weapon]
 
 
-def ammo_of(weapon: str) -> str:
-    return SLOT_AMMO.get(WEAPON_SLOTS[weapon], "")
-
-
 def is_loaded(world: World, name: str) -> bool:
-    ammo = ammo_of(name)
-    return not ammo or world.status.ammo[ammo] >= world.rules.weapons[name].ammo_per_shot
+    weapon = world.rules.weapons[name]
+    return world.endless_ammo or not weapon.ammo or world.status.ammo[weapon.ammo] >= weapon.ammo_per_shot
 
 
 def best_weapon(world: World, ammo: str | None = None) -> str | None:
     """Returns the best loaded weapon, among those that use `ammo` if it is given."""
-    usable = [name for name in world.status.weapons if is_loaded(world, name) and ammo in (None, ammo_of(name))]
+    usable = [
+        name
+        for name in world.status.weapons
+        if is_loaded(world, name) and ammo in (None, world.rules.weapons[name].ammo)
+    ]
     return max(usable, key=lambda name: world.rules.weapons[name].rank, default=None)
 
 
@@ -40,9 +39,13 @@ def switch_to(world: World, name: str | None) -> None:
 
 
 def select_slot(world: World, slot: int) -> None:
-    """Switches to the slot's best weapon, or to its other one if the best is in hand."""
+    """Switches to the slot's best weapon, or to its next if one of them is in hand."""
     status = world.status
-    names = [name for name in reversed(WEAPON_SLOTS) if WEAPON_SLOTS[name] == slot and name in status.weapons]
+    names = [
+        name for name, each in reversed(world.rules.weapons.items()) if each.slot == slot and name in status.weapons
+    ]
+    if status.weapon in names:
+        names = names[names.index(status.weapon) :] + names[: names.index(status.weapon)]
     switch_to(world, next((name for name in names if name != status.weapon and is_loaded(world, name)), None))
 
 
@@ -148,8 +151,8 @@ def _lower(world: World) -> None:
 
 def _fire(world: World, weapon: Weapon) -> None:
     status, player = world.status, world.player
-    if ammo := ammo_of(weapon.name):
-        status.ammo[ammo] -= weapon.ammo_per_shot
+    if weapon.ammo and not world.endless_ammo:
+        status.ammo[weapon.ammo] -= weapon.ammo_per_shot
     world.emit("fire", kind=weapon.name)
     aimed, slope, _ = auto_aim(world, player) if not weapon.melee else (player.angle, 0.0, None)
     for _ in range(weapon.bullets):

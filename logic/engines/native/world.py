@@ -123,6 +123,7 @@ class World:
     variables: dict[str, float] = field(init=False)
     random: Random = field(init=False, metadata=_RANDOM)
     light_random: Random = field(init=False, metadata=_RANDOM)  # separate, so that changing a light changes no fight
+    rule_random: Random = field(init=False, metadata=_RANDOM)  # and so that a rule's dice change none
     status: PlayerStatus = field(init=False, metadata=_STATUS)
     movers: dict[tuple[int, str], Mover] = field(default_factory=dict, metadata=_MOVERS)  # by sector and plane
     lamps: dict[int, LightCycle] = field(default_factory=dict, metadata=_LAMPS)  # by sector
@@ -130,12 +131,18 @@ class World:
     # By sector that drives a scroller: how far it had moved a tic ago, and the sum of that over all tics.
     lifted: dict[int, float] = field(default_factory=dict, metadata=_PAIRS)
     scrolled: dict[int, float] = field(default_factory=dict, metadata=_PAIRS)
+    messages: list[list[Any]] = field(default_factory=list)  # each with the clock at which it goes
+    inherited: dict[str, float] = field(default_factory=dict)  # the variables that the level before handed on
+    next_map: str = ""  # if an edit has chosen one
+    endless_ammo: bool = False
+    player_damage: float = 1.0  # times what the player would deal
     spent_lines: set[int] = field(default_factory=set, metadata=saved_as(sorted, set))
 
     def __post_init__(self, skill_number: int, seed: int) -> None:
         rules = self.rules
         self.gravity, self.friction, self.variables = rules.world.gravity, rules.world.friction, dict(rules.variables)
         self.random, self.light_random = Random(seed), Random(f"lights {seed}")
+        self.rule_random = Random(f"rules {seed} {self.level.name}")
         # The rest follows from the level and the rules, or is saved by `saving.py` or the engine.
         self.skill, self.decor = rules.skills[str(skill_number)], self.level.decor
         self.terrain, self.thing_index = Terrain(self.level), ThingIndex()
@@ -144,6 +151,7 @@ class World:
         self.changed: dict[Thing, None] = {}  # since the last state was made
         self.events: list[Event] = []
         self.variants: dict[str, Edit] = {}  # the kinds that edits have defined
+        self.event: Event | None = None  # that has set off the trigger which is running
         self._depth = 0
 
     @property
@@ -152,7 +160,7 @@ class World:
 
     @property
     def max_ammo(self) -> Mapping[str, int]:
-        return self.rules.player.backpack_ammo if self.status.backpack else self.rules.player.max_ammo
+        return self.rules.ammo_limits[self.status.backpack]
 
     def kind(self, name: str) -> Kind:
         return self.rules.body if name == PLAYER_KIND else self.rules.actors[name]
@@ -167,7 +175,9 @@ class World:
     def emit(self, type: str, thing: Thing | None = None, **details: Any) -> None:
         """Adds an event to this tic's state."""
         about: dict[str, Any] = (
-            {"kind": thing.kind.name, "actor": thing.id, "sector": thing.sector.index} if thing else {}
+            {"kind": thing.kind.name, "actor": thing.id, "sector": thing.sector.index, "x": thing.x, "y": thing.y}
+            if thing
+            else {}
         )
         self.events.append(Event(type, **(about | details)))
 

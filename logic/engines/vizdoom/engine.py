@@ -79,6 +79,16 @@ class VizdoomEngine(Tracker):
     def ignored(self) -> Sequence[str]:
         return [*self.level.unread.undrawn, *phrases(self.definitions.unread)]
 
+    @property
+    def inherited(self) -> dict[str, float]:
+        return {}
+
+    def chosen_map(self) -> str:
+        return ""
+
+    def written(self, text: str) -> str:
+        return text
+
     def step(self, action: Action, commands: Sequence[str] = ()) -> WorldState:
         """Plays one tic, after any console `commands`. Once there is an outcome, the world stands still.
 

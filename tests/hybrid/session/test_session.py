@@ -37,8 +37,8 @@ def leave(session):
 
 def test_a_level_tells_of_its_pickup_and_ends_in_a_tally_and_an_autosave(session):
     leave(session)
-    assert session.take_notices() == ["Picked up: shotgun"] and session.heading() == "MAP01 finished"
-    assert list(session.tally().values())[:3] == ["0 of 1", "0 of 0", "0 of 0"]
+    assert session.take_notices() == ["Picked up: shotgun"] and session.screen().heading == "MAP01 finished"
+    assert list(session.screen().rows.values())[:3] == ["0 of 1", "0 of 0", "0 of 0"]
     session.go_on()
     session.restart("MAP01")
     session.load(session.slots.path("auto"))
@@ -50,7 +50,7 @@ def test_a_secret_exit_leads_to_the_secret_map(tmp_path, engine):
     room = room_text().replace(f"special = {EXIT}", f"special = {SECRET_EXIT}")
     with Game("MAP15", write_rooms(tmp_path / "rooms.wad", *[room] * 31), engine=engine) as game:
         leave(session := Session(game))
-        assert "secret exit" in session.heading()
+        assert "secret exit" in session.screen().heading
         session.go_on()
         assert game.state.map == "MAP31"
 

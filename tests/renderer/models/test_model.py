@@ -8,7 +8,8 @@ from logic.io.errors import UserError
 from logic.world.action import Action
 from renderer.conditions.grounding import Grounding
 from renderer.models.blend.sampler import Sampler
-from renderer.models.folder import SHIPPED, Model
+from renderer.models.folder import Model
+from renderer.models.layout import SHIPPED
 from renderer.models.sampling import Sampling
 from training.evaluation.metrics import psnr
 

@@ -61,7 +61,9 @@ function release(code) {
 function drawVeil() {
   $("veil").hidden = isPlaying() && !ending && !trouble;
   $("heading").textContent = trouble || ending?.heading || "Click to play";
-  $("hint").textContent = trouble ? "Reload the page for a new game." : ending ? "Enter: go on · hold R: rewind" : "";
+  $("hint").textContent = trouble ? "Reload the page for a new game." : !ending ? ""
+    : !isPlaying() ? "Click, then Enter: go on" : Object.keys(ending.rows).length ? "Enter: go on · hold R: rewind" : "Enter: go on";
+  $("story").textContent = (!trouble && ending?.text) || "";
   list("tally", (!trouble && ending?.rows) || {});
 }
 
