@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logic.io.limits import MAX_LINES, MAX_SECTORS, MAX_TEXTMAP_BYTES, MAX_THINGS, check_size
+from logic.wad.mapfile.changes import ACTIVATIONS
 from logic.wad.mod.text import STRING, decoded, without_comments
 from logic.wad.stack import lump_name, typed_name
 
@@ -20,10 +21,10 @@ _MOST = {"thing": MAX_THINGS, "linedef": MAX_LINES, "sidedef": 2 * MAX_LINES, "s
 _MOST["vertex"] = 2 * MAX_LINES
 _LARGEST = 2**31 - 1
 _STATEMENT = re.compile(rf"(\w++)\s*+(?:=\s*+({STRING}|[^;\s]++)\s*+;|(\{{))|(\}})|\S")
-_DOOM_NAMESPACES, _EXTENDED_NAMESPACES = ("doom", "zdoomtranslated"), ("zdoom", "zdoomtranslated", "vavoom")
+DOOM_NAMESPACES, _EXTENDED_NAMESPACES = ("doom", "zdoomtranslated"), ("zdoom", "zdoomtranslated", "vavoom")
 _ARGUMENTS = " arg0 arg1 arg2 arg3 arg4"
 _LINE_FLAGS = "blocking blockmonsters twosided dontpegtop dontpegbottom secret blocksound dontdraw mapped"
-_ACTIVATIONS = ("playercross", "playeruse", "monstercross", "impact", "playerpush", "missilecross", "playeruse")
+_ACTIVATIONS = (*ACTIVATIONS, "playeruse")
 _USE_THROUGH, _NO_SIDE = 6, 0xFFFF
 # All that ViZDoom reads in a namespace without ZDoom's extensions.
 _STANDARD = f"""x y height angle type id special{_ARGUMENTS} skill1 skill2 skill3 skill4 skill5 ambush single dm coop
@@ -132,7 +133,7 @@ def read_blocks(where: str, lumps: Mapping[str, bytes]) -> MapBlocks:
     for each in blocks.values() if namespace not in _EXTENDED_NAMESPACES else ():
         for name in each.columns.keys() - _STANDARD.split():
             each.columns[f'{name} outside the namespace "zdoom"'] = each.columns.pop(name)
-    return MapBlocks(namespace in _DOOM_NAMESPACES, blocks)
+    return MapBlocks(namespace in DOOM_NAMESPACES, blocks)
 
 
 def _read_text(where: str, text: str, blocks: dict[str, Blocks]) -> str:

@@ -1,14 +1,16 @@
 """One map of a WAD as it was opened, and that WAD's bytes with changes made to the map."""
 
+import copy
 import itertools
 import struct
 from collections.abc import Sequence
 
+from logic.wad.level import Level, read_level
 from logic.wad.mapfile.binary import BinaryMap
 from logic.wad.mapfile.changes import Changes
 from logic.wad.mapfile.textures import Entries, Texture, with_textures
 from logic.wad.mapfile.udmf import TextMap
-from logic.wad.stack import WadStack, lump_name, pack_wad
+from logic.wad.stack import Wad, WadStack, lump_name, pack_wad
 
 _MAGIC = 4
 
@@ -19,9 +21,17 @@ class Document:
     def __init__(self, wads: WadStack, name: str | None) -> None:
         self.name, self.wad = wads.find_map(name)
         self.is_of_iwad = self.wad is wads.iwad
-        self._loaded, lumps = wads.lumps, self.wad.maps[self.name]
+        self._wads, self._loaded, lumps = wads, wads.lumps, self.wad.maps[self.name]
         self._map = TextMap(lumps) if "TEXTMAP" in lumps else BinaryMap(lumps)
-        self.format, self.things = self._map.format, self._map.things
+        self.format, self.things, self.line_value = self._map.format, self._map.things, self._map.line_value
+
+    def level_with(self, changes: Changes) -> Level:
+        """The map as it would be read after these changes were saved, without the decor that its WAD gives it."""
+        lumps = self.wad.maps[self.name] | self._map.patched(changes)
+        alone = Wad(self.wad.path, pack_wad([(self.name, b""), *lumps.items(), ("ENDMAP", b"")]))
+        wads = copy.copy(self._wads)
+        wads.wads = [*wads.wads, alone]
+        return read_level(wads, self.name)
 
     def saved(self, changes: Changes, textures: Sequence[Texture] = ()) -> bytes:
         """The whole WAD. A map of the IWAD comes alone, as an add-on to it."""
