@@ -22,7 +22,7 @@ from hybrid.frontends.editor.file_actions import FileActions
 from hybrid.frontends.editor.inspector import Inspector
 from hybrid.frontends.editor.plan import Plan
 from hybrid.frontends.editor.pointer import Pointer
-from hybrid.frontends.editor.selection import THE_PLAYER, delete, exists, nudge, type_names
+from hybrid.frontends.editor.selection import THE_PLAYER, delete, nudge, remaining, type_names
 from hybrid.frontends.editor.theme import GAP, PAPER, ROW, button, forget_fonts, render_text
 from hybrid.frontends.editor.ui import EditorUi
 from hybrid.frontends.editor.view import draw_view
@@ -34,8 +34,8 @@ from logic.io.errors import UserError
 from logic.world.action import TICS_PER_SECOND
 
 _PAUSED_HINT = (
-    "Click: select    drag: move, pan or turn    wheel: zoom, or raise in the view    "
-    "right click on the map: stand there    T: place    P: play    comma, full stop: a tic back, on"
+    "Click: select    Shift and click or drag: select more    drag: move, pan or turn    wheel: zoom or raise    "
+    "right click: stand there    T: place    P: play"
 )
 _PLAYING_HINT = "WASD and arrows: move    drag in the view: turn    Ctrl: fire    E: use    1-7: weapon    P: pause"
 _INSPECT_EVERY = 7  # tics of play: setting a widget's text is slow
@@ -104,7 +104,7 @@ class Editor:
             workspace.draw()
         screen, layout, document = ui.screen, ui.layout, workspace.draft.document
         screen.fill(PAPER)
-        self.plan.draw(screen, selection, just_fired(workspace))
+        self.plan.draw(screen, selection, just_fired(workspace), self.pointer.box)
         draw_view(screen, layout.view, workspace, selection)
         draw_scrubber(screen, layout.scrubber, workspace)
         draw_event_log(screen, layout.event_log, workspace)
@@ -148,12 +148,17 @@ class Editor:
 
     def _check_selection(self) -> None:
         """What was selected may have been killed, undone, or left behind with a map that was reloaded."""
-        if self._level is not self.workspace.draft.level or not exists(self.workspace, self.pointer.selection):
-            self._level, self.pointer.selection = self.workspace.draft.level, THE_PLAYER
+        level = self.workspace.draft.level
+        left = remaining(self.workspace, self.pointer.selection) if level is self._level else THE_PLAYER
+        if level is not self._level or left != self.pointer.selection:
+            self._level, self.pointer.selection = level, left
             self.inspector.stop_typing(keep=False)
 
     def _handle_event(self, event: pygame.Event) -> None:
         ui, dialog = self.ui, self.ui.dialog
+        if event.type in (pygame.KEYDOWN, pygame.KEYUP):
+            # The keyboard's own state may be ahead of a click that is still in the queue.
+            self.pointer.is_shifted = bool(event.mod & pygame.KMOD_SHIFT)
         if event.type == pygame.KEYDOWN:
             self._is_key_for_dialog = bool(dialog)
         elif event.type == pygame.TEXTINPUT and dialog and not self._is_key_for_dialog:
@@ -236,10 +241,12 @@ class Editor:
     def _choose(self, field: Field) -> None:
         assert field.change
         if field.address:
-            offered = choices.materials(self.workspace, namespace_of(field.address), field.change)
+            title, offered = "Materials", choices.materials(self.workspace, namespace_of(field.address), field.change)
+        elif field.options:
+            title, offered = field.label.capitalize(), choices.described(field.options(), field.change)
         else:
-            offered = choices.thing_types(self.workspace, field.change)
-        self.ui.open(Picker, "Materials" if field.address else "Things", offered)
+            title, offered = "Things", choices.thing_types(self.workspace, field.change)
+        self.ui.open(Picker, title, offered)
 
     def _choose_thing(self) -> None:
         self.ui.open(Picker, "Things", choices.thing_types(self.workspace, partial(setattr, self.pointer, "placing")))

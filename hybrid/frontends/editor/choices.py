@@ -1,7 +1,8 @@
 """What the pickers offer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 from hybrid.frontends.editor.dialogs import Choice
 from hybrid.frontends.editor.dreaming import NO_TEXTURE, new_dream
@@ -29,6 +30,11 @@ def materials(workspace: Workspace, namespace: Namespace, take: Callable[[str], 
             for name in names
         ),
     ]
+
+
+def described(options: Mapping[Any, str], take: Callable[[Any], object]) -> list[Choice]:
+    """Values that have a few words in place of a picture."""
+    return [Choice(str(value), None, partial(take, value), words) for value, words in options.items()]
 
 
 def thing_types(workspace: Workspace, take: Callable[[int], object]) -> list[Choice]:

@@ -84,9 +84,19 @@ class Choice(NamedTuple):
     """One entry of a `Picker`."""
 
     label: str
-    picture: Callable[[int], pygame.Surface | None]  # given its side in pixels; made only when its page is shown
+    picture: Callable[[int], pygame.Surface | None] | None  # given its side in pixels; made only when it is shown
     take: Callable[[], object]
     otherwise: str = "not learned"  # stands in for the picture
+
+    def matches(self, wanted: str) -> bool:
+        """One that never has a picture is also found by the words that stand in for it."""
+        text = f"{self.label} {'' if self.picture else self.otherwise}".lower()
+        return all(word in text for word in wanted.split())
+
+    def face(self) -> pygame.Surface:
+        if not self.picture:
+            return render_text(self.otherwise, INK, 12, _CELL[0] - 2 * GAP)
+        return self.picture(_PICTURE) or render_text(self.otherwise, DIM, 12)
 
 
 class Picker(Dialog):
@@ -108,7 +118,7 @@ class Picker(Dialog):
         super().feed(event)
         if event.type == UI_TEXT_ENTRY_CHANGED:
             wanted = self._search.get_text().strip().lower()
-            matches = [choice for choice in self._choices if wanted in choice.label.lower()]
+            matches = [choice for choice in self._choices if choice.matches(wanted)]
             self._matches, self._page = sorted(matches, key=lambda choice: choice.label.lower() != wanted), 0
             self._turn(0)
         elif event.type == UI_TEXT_ENTRY_FINISHED and self._matches:
@@ -130,7 +140,7 @@ class Picker(Dialog):
         for place, choice in enumerate(self._shown):
             sheet.set_clip(cell := _cell(place).inflate(-4, -4))
             sheet.fill(PAPER)
-            picture = choice.picture(_PICTURE) or render_text(choice.otherwise, DIM, 12)
+            picture = choice.face()
             sheet.blit(picture, picture.get_rect(center=(cell.centerx, cell.y + 2 + _PICTURE // 2)))
             label = render_text(choice.label, INK, 12)
             sheet.blit(label, label.get_rect(midbottom=cell.midbottom))

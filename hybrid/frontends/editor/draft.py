@@ -13,6 +13,7 @@ from logic.wad.pictures import Namespace
 DEATHMATCH_START = 11
 FLAT_FIELDS = ("floor_flat", "ceiling_flat")
 _RANGES = {"floor": (MIN_VALUE, MAX_VALUE), "ceiling": (MIN_VALUE, MAX_VALUE), "light": (0, 255)}
+_MAX_BYTE = 255
 
 MaterialName = tuple[Namespace, str]  # an entry of `Art.names`
 
@@ -49,8 +50,8 @@ class Draft:
         return next(iter(starts or (thing for thing in things if thing.type == DEATHMATCH_START)), None)
 
     def with_value(self, address: Address, value: Any) -> Self:
-        if address.field in _RANGES:
-            _check_range(address.field, value := round(value), *_RANGES[address.field])
+        if limits := self._range_of(address):
+            _check_range(address.field, value := round(value), *limits)
         values = {**self.changes.values, address: value}
         if value == self._opened(address):
             del values[address]
@@ -59,19 +60,33 @@ class Draft:
             raise UserError(f"The floor of sector {address.number} cannot be above its ceiling.")
         return changed
 
-    def with_thing(self, place: int, thing: MapThing | None) -> Self:
-        """Returns a draft with this thing at that place in the map's list. None deletes the thing."""
-        if thing:
-            _check_range("x", thing.x, MIN_VALUE, MAX_VALUE)
-            _check_range("y", thing.y, MIN_VALUE, MAX_VALUE)
-        things = {**self.changes.things, place: thing}
-        if thing == self._opened_thing(place):
-            del things[place]
+    def with_things(self, by_place: Mapping[int, MapThing | None]) -> Self:
+        """Returns a draft with these things at those places in the map's list. None deletes a thing."""
+        things = {**self.changes.things, **by_place}
+        for place, thing in by_place.items():
+            if thing == self._opened_thing(place):
+                del things[place]
+            elif thing:
+                self._check_thing(thing)
         changed = replace(self, changes=replace(self.changes, things=things))
         before, after = self.start, changed.start
         if not after or (before and before.type == PLAYER_START != after.type):
             raise UserError("A map needs a start for its player, and this is the last one.")
         return changed
+
+    def _check_thing(self, thing: MapThing) -> None:
+        _check_range("x", thing.x, MIN_VALUE, MAX_VALUE)
+        _check_range("y", thing.y, MIN_VALUE, MAX_VALUE)
+        _check_range("id", thing.id, MIN_VALUE, MAX_VALUE)
+        if thing.id and self.document.format == "Doom":
+            raise UserError("A map in Doom format cannot give a thing an id. Tag its sector, or convert it to UDMF.")
+
+    def _range_of(self, address: Address) -> tuple[int, int] | None:
+        if not address.is_wiring or address.field in ("activation", "repeats"):
+            return _RANGES.get(address.field)
+        if address.table == "lines" and self.document.format == "Hexen":
+            return 0, _MAX_BYTE
+        return MIN_VALUE if address.field.startswith("arg") else 0, MAX_VALUE
 
     def _headroom(self, address: Address) -> float:
         return self.value(address._replace(field="ceiling")) - self.value(address._replace(field="floor"))
@@ -81,6 +96,8 @@ class Draft:
 
     def _opened(self, address: Address) -> Any:
         table, number, name = address
+        if table == "lines":
+            return self.document.line_value(address)
         if table == "sides":
             return self.level.walls[number][SIDE_FIELDS.index(name)]
         if name in FLAT_FIELDS:

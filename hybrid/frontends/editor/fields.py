@@ -1,20 +1,21 @@
 """What can be read and changed about a selection, as plain data for the inspector to lay out."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
 from hybrid.frontends.editor.draft import FLAT_FIELDS
 from hybrid.frontends.editor.dreaming import dream_at, rerolled, seed_of, with_pin
-from hybrid.frontends.editor.selection import THE_PLAYER, Selection, actor_of, place_of, revised, type_names
+from hybrid.frontends.editor.selection import THE_PLAYER, Selection, actor_of, places_of, revised, shifted, type_names
+from hybrid.frontends.editor.specials import ACTIVATION_NAMES, argument_names, known_specials, with_special
 from hybrid.frontends.editor.workspace import Workspace
 from logic.engines.native.lines import sectors_of
 from logic.engines.native.paths import find
 from logic.engines.native.things import Thing
 from logic.io.errors import UserError
-from logic.wad.mapfile.changes import SIDE_FIELDS, Address
+from logic.wad.mapfile.changes import SIDE_FIELDS, Address, MapThing
 from logic.world.state import AMMO, KEYS, POWERS, WEAPON_SLOTS
 
 _SKILLS = {"easy": {1, 2}, "medium": {3}, "hard": {4, 5}}
@@ -26,12 +27,14 @@ _STEPS_BY_PATH = {"world.friction": 0.03125, "world.gravity": 0.25, **{f"player.
 class Field:
     """One row of the inspector: a label, a value and the function that changes it."""
 
-    form: Literal["heading", "text", "number", "flag", "material", "type", "button"]
+    form: Literal["heading", "text", "number", "flag", "material", "choice", "button"]
     label: str
     value: Any = None
     change: Callable[[Any], None] | None = None  # a button's is given None
     step: float = 1
     address: Address | None = None  # of a material
+    options: Callable[[], Mapping[Any, str]] | None = None  # of a choice, with a few words on each; None for things
+    is_mixed: bool = False  # the selected things differ in it
 
 
 def read_number(label: str, text: str) -> float:
@@ -51,8 +54,8 @@ def fields_of(workspace: Workspace, selection: Selection) -> list[Field]:
         return list(_sector(workspace, selection.number))
     if selection.what == "line":
         return list(_line(workspace, selection))
-    place, actor = place_of(workspace, selection), actor_of(workspace, selection)
-    return [*(_thing(workspace, place) if place is not None else ()), *(_actor(workspace, actor) if actor else ())]
+    places, actor = places_of(workspace, selection), None if selection.others else actor_of(workspace, selection)
+    return [*(_things(workspace, places) if places else ()), *(_actor(workspace, actor) if actor else ())]
 
 
 def _live(workspace: Workspace, path: str, label: str = "") -> Field:
@@ -89,40 +92,58 @@ def _actor(workspace: Workspace, actor: Thing) -> Iterator[Field]:
     yield Field("text", "doing", actor.frame.animation)
 
 
-def _thing(workspace: Workspace, place: int) -> Iterator[Field]:
-    thing = workspace.draft.thing(place)
-    assert thing
+def _things(workspace: Workspace, places: Sequence[int]) -> Iterator[Field]:
+    """`x` and `y` are the first thing's, and move them all. Every other field gives them all one value."""
+    things = [thing for place in places if (thing := workspace.draft.thing(place))]
+    first, names = things[0], type_names(workspace)
+
+    def shift(name: str, value: float) -> None:
+        by = round(value) - getattr(workspace.draft.thing(places[0]), name)
+        workspace.change(shifted(workspace.draft, places, by * (name == "x"), by * (name == "y")))
 
     def change(name: str, value: Any) -> None:
-        value = round(value) % 360 if name == "angle" else round(value) if name in ("x", "y") else value
-        workspace.change(revised(workspace.draft, place, **{name: value}))
+        value = round(value) % 360 if name == "angle" else round(value) if name == "id" else value
+        workspace.change(revised(workspace.draft, places, lambda thing: replace(thing, **{name: value})))
 
     def change_skills(skills: set[int], is_on: bool) -> None:
-        now = workspace.draft.thing(place) or thing
-        change("skills", now.skills | skills if is_on else now.skills - skills)
+        def revise(thing: MapThing) -> MapThing:
+            return replace(thing, skills=thing.skills | skills if is_on else thing.skills - skills)
 
-    yield Field("heading", "", f"Thing {place}, in the map")
-    for name in ("x", "y", "angle"):
-        yield Field("number", name, getattr(thing, name), partial(change, name), _STEPS[name])
+        workspace.change(revised(workspace.draft, places, revise))
+
+    def shared(form: Any, label: str, values: list[Any], change: Callable[[Any], None]) -> Field:
+        value = all(values) if form == "flag" else values[0]
+        return Field(form, label, value, change, _STEPS.get(label, 1), is_mixed=len(set(values)) > 1)
+
+    def own(form: str, label: str, name: str) -> Field:
+        return shared(form, label, [getattr(thing, name) for thing in things], partial(change, name))
+
+    about = f"{len(things)} things, in the map. x and y move them together" if places[1:] else ""
+    yield Field("heading", "", about or f"Thing {places[0]}, in the map")
+    yield from (Field("number", name, getattr(first, name), partial(shift, name), _STEPS[name]) for name in "xy")
+    yield own("number", "angle", "angle")
     for name, skills in _SKILLS.items():
-        yield Field("flag", name, bool(skills & thing.skills), partial(change_skills, skills))
-    yield Field("type", "type", type_names(workspace).get(thing.type, str(thing.type)), partial(change, "type"))
-    yield Field("flag", "ambush", thing.ambush, partial(change, "ambush"))
-    yield Field("flag", "single player", thing.single, partial(change, "single"))
+        yield shared("flag", name, [bool(skills & thing.skills) for thing in things], partial(change_skills, skills))
+    yield shared("choice", "type", [names.get(each.type, str(each.type)) for each in things], partial(change, "type"))
+    yield own("flag", "ambush", "ambush")
+    yield own("flag", "single player", "single")
+    yield own("number", "id", "id")
 
 
 def _change_value(workspace: Workspace, address: Address, value: Any) -> None:
     workspace.change(workspace.draft.with_value(address, value))
 
 
+def _number(workspace: Workspace, address: Address, label: str) -> Field:
+    change = partial(_change_value, workspace, address)
+    return Field("number", label, workspace.draft.value(address), change, _STEPS.get(label, 1))
+
+
 def _sector(workspace: Workspace, number: int) -> Iterator[Field]:
-    now, special = workspace.world.terrain.sectors[number], workspace.draft.level.sectors["special"][number]
-    yield Field("heading", "", f"Sector {number}, in the map: tag {max(now.tag, 0)}, special {special}")
-    for name in ("floor", "ceiling", "light"):
-        address = Address("sectors", number, name)
-        yield Field(
-            "number", name, workspace.draft.value(address), partial(_change_value, workspace, address), _STEPS[name]
-        )
+    special = workspace.draft.level.sectors["special"][number]
+    yield Field("heading", "", f"Sector {number}, in the map: special {special}")
+    for name in ("floor", "ceiling", "light", "tag"):
+        yield _number(workspace, Address("sectors", number, name), name)
     for name in FLAT_FIELDS:
         yield from _surface(workspace, Address("sectors", number, name), name.replace("_", " "))
     yield Field("heading", "", "In this run")
@@ -132,17 +153,42 @@ def _sector(workspace: Workspace, number: int) -> Iterator[Field]:
 def _line(workspace: Workspace, selection: Selection) -> Iterator[Field]:
     world, row = workspace.world, workspace.draft.level.lines[selection.number]
     line = world.terrain.lines[selection.number]
-    about = f"Line {line.index}: tag {line.tag}, special {line.special}"
+    about = f"Line {line.index}, in the map"
     if special := world.specials.get(line.index):
         targets = " ".join(str(sector.index) for sector in sectors_of(world, line, special))
         about += f". By {special.by}, {special.does}" + f" in sector {targets}" * bool(targets)
+    elif line.special and all(each.line != line.index for each in world.level.statics):
+        about += f". The rules do not know special {line.special}"
     yield Field("heading", "", about)
+    yield from _special(workspace, line.index)
     picked = selection.surface.number if selection.surface else row["front"]
     for face in sorted(("front", "back"), key=lambda face: row[face] != picked):
         if (side := int(row[face])) >= 0:
             yield Field("heading", "", f"Side {side}, its {face}, in sector {row[f'{face}_sector']}")
             for part in SIDE_FIELDS if row["back"] >= 0 else ("middle",):
                 yield from _surface(workspace, Address("sides", side, part), part)
+
+
+def _special(workspace: Workspace, line: int) -> Iterator[Field]:
+    draft, rules, at = workspace.draft, workspace.world.rules, partial(Address, "lines", line)
+    special = draft.value(at("special"))
+
+    def change(number: float) -> None:
+        workspace.change(with_special(workspace.draft, rules, line, number))
+
+    yield Field("number", "special", special, change)
+    yield Field("choice", "specials", "Choose", change, options=partial(known_specials, draft, rules))
+    for field, name in ({"tag": "tag"} if draft.level.doom_numbering else argument_names(rules, special)).items():
+        if name != "unused":
+            yield _number(workspace, at(field), name.replace("_", " "))
+    if special and not draft.level.doom_numbering:
+        activation, repeats = at("activation"), at("repeats")
+        shown, activate = (
+            ACTIVATION_NAMES.get(draft.value(activation), "none"),
+            partial(_change_value, workspace, activation),
+        )
+        yield Field("choice", "activation", shown, activate, options=ACTIVATION_NAMES.copy)
+        yield Field("flag", "repeats", draft.value(repeats), partial(_change_value, workspace, repeats))
 
 
 def _surface(workspace: Workspace, address: Address, label: str) -> Iterator[Field]:

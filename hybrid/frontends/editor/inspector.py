@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 import pygame
 from pygame import Rect
@@ -19,7 +18,8 @@ _COLUMNS, _SCROLL_BAR, _STEPPER = 3, 22, 18
 _LABEL_SHARE = 0.44
 
 
-def _spelled(value: Any) -> str:
+def _spelled(field: Field) -> str:
+    value = "mixed" if field.is_mixed else field.value
     if isinstance(value, bool):
         return "yes" if value else "no"
     return value if isinstance(value, str) else f"{round(value, 3):.10g}"
@@ -64,7 +64,7 @@ class Inspector:
     """The panel that shows and edits the fields of the selection."""
 
     def __init__(self, manager: UIManager, rect: Rect, workspace: Workspace, choose: Callable[[Field], None]) -> None:
-        """`choose` opens the picker for a material or a type."""
+        """`choose` opens the picker for a material or another choice."""
         self._manager, self._rect, self._workspace, self._choose = manager, rect, workspace, choose
         self._pages: dict[tuple[str, ...], _Page] = {}
         self._page: _Page | None = None
@@ -90,7 +90,7 @@ class Inspector:
             page.container.show()
         self._page, self._fields = page, fields
         for index, widget in page.widgets.items():
-            text = _spelled(fields[index].value)
+            text = _spelled(fields[index])
             if text != widget.text and not (self._typing and widget is self._typing[1]):
                 widget.set_text(text)
             if isinstance(widget, UIButton) and widget.is_selected != (is_on := fields[index].value is True):
@@ -116,13 +116,13 @@ class Inspector:
         if self._typing:
             (field, entry), self._typing = self._typing, None
             self._manager.set_focus_set(None)
-            if keep and field.change and entry.get_text() != _spelled(field.value):
+            if keep and field.change and entry.get_text() != _spelled(field):
                 field.change(read_number(field.label, entry.get_text()))
 
     def _press(self, index: int, steps: int) -> None:
         field = self._fields[index]
         assert field.change
-        if field.form in ("material", "type"):
+        if field.form in ("material", "choice"):
             self._choose(field)
         else:
             field.change(
@@ -143,7 +143,7 @@ class Inspector:
             if field.form == "heading":
                 sheet.blit(render_text(field.value, CHOSEN, 13), (cell.x, cell.y + 3))
             elif field.form == "text":
-                sheet.blit(render_text(_spelled(field.value), INK), (place.x + GAP, cell.y + 2))
+                sheet.blit(render_text(_spelled(field), INK), (place.x + GAP, cell.y + 2))
             elif field.address:
                 material = workspace.art.surface(namespace_of(field.address), field.value)
                 if picture := preview(workspace, material, cell.h):

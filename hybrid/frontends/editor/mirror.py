@@ -20,6 +20,10 @@ def mirror(game: Game, old: Draft, new: Draft) -> None:
     addresses = sorted(
         each for each in {*old.changes.values, *new.changes.values} if old.value(each) != new.value(each)
     )
+    for line in {each.number for each in addresses if each.table == "lines"}:
+        world.spent_lines.discard(line)  # so that the designer can try it again
+        world.switches.pop(line, None)
+    addresses = [each for each in addresses if not each.is_wiring]  # those come with the level
     # A floor stops at its ceiling, so where both moved, one of them needs a second go.
     for address in addresses + [each for each in addresses if each.field in ("floor", "ceiling")]:
         _set(world, address, new.value(address))

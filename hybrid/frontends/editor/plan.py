@@ -9,7 +9,7 @@ import pygame
 from numpy.typing import NDArray
 from pygame import Rect, Vector2
 
-from hybrid.frontends.editor.selection import THE_PLAYER, Selection, actor_of, place_of, select_actor
+from hybrid.frontends.editor.selection import THE_PLAYER, Selection, actors_of, places_of, select_actor
 from hybrid.frontends.editor.theme import CHOSEN, DIM, FIRED, PAPER, TAG, render_text
 from hybrid.frontends.editor.workspace import Workspace
 from logic.engines.native.lines import sectors_of
@@ -89,8 +89,18 @@ class Plan:
         sector = self._workspace.world.terrain.sector_at(*point)
         return Selection("sector", sector.index) if sector else None
 
-    def draw(self, screen: pygame.Surface, selection: Selection, fired: Iterable[Line | Sector]) -> None:
-        key = self._workspace.draft.level, tuple(self.centre), self._scale, tuple(self.rect), self.shows_tags
+    def things_in(self, box: Rect) -> list[int]:
+        """The places of the map's things whose marks, or whose actors, are in a box of pixels."""
+        box = box.clip(self.rect)
+        inside = (each for each in self._markers() if box.collidepoint(self.to_screen(each.x, each.y)))
+        return sorted({place for marker in inside for place in places_of(self._workspace, marker.selection)})
+
+    def draw(
+        self, screen: pygame.Surface, selection: Selection, fired: Iterable[Line | Sector], box: Rect | None
+    ) -> None:
+        """`box` is the one that is being dragged around things."""
+        # The tags belong to the level, and are the same object for as long as no special or tag changes.
+        key = self._workspace.world.level.tags, tuple(self.centre), self._scale, tuple(self.rect), self.shows_tags
         screen.set_clip(self.rect)
         if self._drawn and self._drawn[0] == key:
             screen.blit(self._drawn[1], self.rect)
@@ -104,10 +114,12 @@ class Plan:
             self._outline(screen, [chosen], CHOSEN, 2)
         self._outline(screen, fired, FIRED, 4)
         self._draw_markers(screen, selection)
+        if box:
+            pygame.draw.rect(screen, CHOSEN, box, 1)
         screen.set_clip(None)
 
     def _draw_geometry(self, screen: pygame.Surface) -> None:
-        level, rect, terrain = self._workspace.draft.level, self.rect, self._workspace.world.terrain
+        level, rect, terrain = self._workspace.world.level, self.rect, self._workspace.world.terrain
         screen.fill(PAPER, rect)
         ends = (_ends(level) - tuple(self.centre)) * (self._scale, -self._scale) + rect.center
         in_sight = ((ends.max(1) >= rect.topleft) & (ends.min(1) <= rect.bottomright)).all(1)
@@ -162,8 +174,9 @@ class Plan:
         yield from actors
 
     def _draw_markers(self, screen: pygame.Surface, selection: Selection) -> None:
-        actor, place = actor_of(self._workspace, selection), place_of(self._workspace, selection)
-        chosen = {Selection("thing", place) if place is not None else None, actor and Selection("actor", actor.id)}
+        chosen = {Selection("thing", place) for place in places_of(self._workspace, selection)}
+        chosen |= {Selection("actor", actor.id) for actor in actors_of(self._workspace, selection)}
+        ids = {Selection("thing", place): thing.id for place, thing in self._workspace.draft.things() if thing.id}
         for marker in self._markers():
             if not self.rect.inflate(64, 64).collidepoint(centre := self.to_screen(marker.x, marker.y)):
                 continue
@@ -177,6 +190,8 @@ class Plan:
                 pygame.draw.line(screen, DIM if marker.is_absent else PAPER, centre, centre + ahead * radius, 2)
             if marker.selection in chosen:
                 pygame.draw.circle(screen, CHOSEN, centre, radius + 4, 2)
+            if ids and self.shows_tags and (id := ids.get(marker.selection)):
+                screen.blit(render_text(f"#{id}", TAG, 12), (centre[0] + radius + 6, centre[1] - 9))
 
 
 def _ends(level: Level) -> NDArray[np.float64]:

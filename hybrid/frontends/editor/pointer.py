@@ -8,7 +8,16 @@ import pygame
 
 from hybrid.frontends.editor.event_log import tic_at
 from hybrid.frontends.editor.plan import Plan
-from hybrid.frontends.editor.selection import THE_PLAYER, Selection, move, nudge, place_thing
+from hybrid.frontends.editor.selection import (
+    THE_PLAYER,
+    Selection,
+    move,
+    nudge,
+    place_thing,
+    places_of,
+    select_things,
+    toggled,
+)
 from hybrid.frontends.editor.theme import Layout
 from hybrid.frontends.editor.view import pick_in_view
 from hybrid.frontends.editor.workspace import Workspace
@@ -29,6 +38,7 @@ class Pointer:
         self.selection = THE_PLAYER
         self.placing: int | None = None  # the type of thing that a click on the map places
         self.position: Pixel = (0, 0)
+        self.is_shifted = False
         self.end_drag()
 
     def end_drag(self) -> None:
@@ -36,6 +46,7 @@ class Pointer:
         self._click: Callable[[], None] | None = None  # if the button comes up where it went down
         self._pressed = self._followed = self.position
         self._is_dragging = False
+        self.box: pygame.Rect | None = None  # that is being dragged around things
 
     def feed(self, event: pygame.Event) -> None:
         if event.type == pygame.MOUSEMOTION:
@@ -84,9 +95,14 @@ class Pointer:
             move(self._workspace, THE_PLAYER, *self._plan.snapped(pixel))
         elif button == pygame.BUTTON_LEFT and self.placing is not None:
             self._click = partial(self._place, self.placing, pixel)
+        elif button == pygame.BUTTON_LEFT and self.is_shifted:
+            self._click = partial(self._toggle, self._plan.pick(pixel))
+            self._drag = partial(self._surround, places_of(self._workspace, self.selection))
         elif button == pygame.BUTTON_LEFT:
             picked = self._plan.pick(pixel)
             self._click = partial(setattr, self, "selection", picked or THE_PLAYER)
+            if picked and self.selection.others and {*places_of(self._workspace, picked)} & {*self.selection.places}:
+                picked = select_things([*places_of(self._workspace, picked), *self.selection.places])
             if picked and picked.what in ("thing", "actor"):
                 self.selection, self._drag = picked, partial(self._carry, picked, object())
 
@@ -94,7 +110,20 @@ class Pointer:
         self.selection = place_thing(self._workspace, type, *self._plan.snapped(pixel))
 
     def _pick_in_view(self, pixel: Pixel) -> None:
-        self.selection = pick_in_view(self._workspace, self.layout.view, pixel) or THE_PLAYER
+        picked = pick_in_view(self._workspace, self.layout.view, pixel)
+        if self.is_shifted:
+            self._toggle(picked)
+        else:
+            self.selection = picked or THE_PLAYER
+
+    def _toggle(self, picked: Selection | None) -> None:
+        if picked and picked.what in ("thing", "actor"):  # a click that misses loses nothing
+            self.selection = toggled(self._workspace, self.selection, picked)
+
+    def _surround(self, earlier: tuple[int, ...], pixel: Pixel) -> None:
+        self.box = pygame.Rect(self._pressed, (pixel[0] - self._pressed[0], pixel[1] - self._pressed[1]))
+        self.box.normalize()
+        self.selection = select_things([*earlier, *self._plan.things_in(self.box)])
 
     def _carry(self, carried: Selection, gesture: object, pixel: Pixel) -> None:
         if self.selection == carried:  # it may have been deleted on the way

@@ -1,6 +1,6 @@
 """What the designer can point at, and what a click or a key does to it."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -29,9 +29,20 @@ class Selection:
     what: Literal["thing", "actor", "sector", "line"]
     number: int
     surface: Address | None = None  # of a sector or a line, if it was picked in the view
+    others: tuple[int, ...] = ()  # the places of more things, which go wherever this one goes
+
+    @property
+    def places(self) -> tuple[int, ...]:
+        return (self.number, *self.others) if self.what == "thing" else ()
 
 
 THE_PLAYER = Selection("actor", PLAYER)
+
+
+def select_things(places: Iterable[int]) -> Selection:
+    """The first of them leads. With none, the player is selected."""
+    first, *others = dict.fromkeys(places) or [None]
+    return THE_PLAYER if first is None else Selection("thing", first, others=tuple(others))
 
 
 def type_names(workspace: Workspace) -> dict[int, str]:
@@ -50,9 +61,32 @@ def place_of(workspace: Workspace, selection: Selection) -> int | None:
     return place if place != NOBODY and workspace.draft.thing(place) else None
 
 
-def exists(workspace: Workspace, selection: Selection) -> bool:
-    is_fixed = selection.what in ("sector", "line")
-    return is_fixed or bool(actor_of(workspace, selection)) or place_of(workspace, selection) is not None
+def places_of(workspace: Workspace, selection: Selection) -> tuple[int, ...]:
+    """The selection's things in the map. An actor that has walked away stands for the thing that it came from."""
+    place = place_of(workspace, selection) if selection.what == "actor" else None
+    return selection.places if place is None else (place,)
+
+
+def actors_of(workspace: Workspace, selection: Selection) -> list[Thing]:
+    if not selection.others:
+        return [actor] if (actor := actor_of(workspace, selection)) else []
+    actors = actors_by_place(workspace.world)
+    return [actors[place] for place in selection.places if place in actors]
+
+
+def remaining(workspace: Workspace, selection: Selection) -> Selection:
+    """The selection without what has been deleted, undone or removed in play."""
+    if selection.what == "thing":
+        return select_things(place for place in selection.places if workspace.draft.thing(place))
+    return selection if selection.what != "actor" or actor_of(workspace, selection) else THE_PLAYER
+
+
+def toggled(workspace: Workspace, selection: Selection, picked: Selection) -> Selection:
+    """Adds a thing to the selection, or takes it out."""
+    places, own = places_of(workspace, selection), places_of(workspace, picked)
+    if not own:
+        raise UserError("Only things that the map has can be selected together.")
+    return select_things(place for place in (*places, *own) if (place in places) != (place in own))
 
 
 def select_actor(workspace: Workspace, actor: Thing) -> Selection:
@@ -62,10 +96,12 @@ def select_actor(workspace: Workspace, actor: Thing) -> Selection:
     return Selection("thing", actor.placed) if is_home else Selection("actor", actor.id)
 
 
-def revised(draft: Draft, place: int, **fields: object) -> Draft:
-    thing = draft.thing(place)
-    assert thing
-    return draft.with_thing(place, replace(thing, **fields))  # type: ignore[arg-type]
+def revised(draft: Draft, places: Iterable[int], revise: Callable[[MapThing], MapThing]) -> Draft:
+    return draft.with_things({place: revise(thing) for place in places if (thing := draft.thing(place))})
+
+
+def shifted(draft: Draft, places: Iterable[int], east: float, north: float) -> Draft:
+    return revised(draft, places, lambda thing: replace(thing, x=thing.x + east, y=thing.y + north))
 
 
 def place_thing(workspace: Workspace, type: int, x: float, y: float) -> Selection:
@@ -74,14 +110,20 @@ def place_thing(workspace: Workspace, type: int, x: float, y: float) -> Selectio
     draft = workspace.draft
     starts = [place for place, thing in draft.things() if thing.type == type == PLAYER_START]
     place = starts[-1] if starts else draft.free_place
-    workspace.change(revised(draft, place, x=x, y=y) if starts else draft.with_thing(place, MapThing(x, y, 0, type)))
+    workspace.change(draft.with_things({place: replace(draft.thing(place) or MapThing(x, y, 0, type), x=x, y=y)}))
     return Selection("thing", place)
 
 
 def move(workspace: Workspace, selection: Selection, x: float, y: float, gesture: Hashable = None) -> None:
+    """Of several things, the first goes to that place, and the others keep their distance from it."""
     _check_inside(workspace, x, y)
     if selection.what == "thing":
-        workspace.change(revised(workspace.draft, selection.number, x=x, y=y), gesture)
+        first, *others = filter(None, map(workspace.draft.thing, selection.places))
+        east, north = x - first.x, y - first.y
+        for thing in others:
+            if workspace.world.terrain.sector_at(thing.x, thing.y):  # one that is outside already holds up no others
+                _check_inside(workspace, thing.x + east, thing.y + north)
+        workspace.change(shifted(workspace.draft, selection.places, east, north), gesture)
     elif selection == THE_PLAYER:
         workspace.look_from(position=[x, y])
     else:
@@ -90,7 +132,7 @@ def move(workspace: Workspace, selection: Selection, x: float, y: float, gesture
 
 def delete(workspace: Workspace, selection: Selection) -> None:
     if selection.what == "thing":
-        workspace.change(workspace.draft.with_thing(selection.number, None))
+        workspace.change(workspace.draft.with_things(dict.fromkeys(selection.places)))
     elif selection.what == "actor":
         workspace.edit({"remove": selection.number})
     else:
@@ -98,10 +140,13 @@ def delete(workspace: Workspace, selection: Selection) -> None:
 
 
 def nudge(workspace: Workspace, selection: Selection, steps: int) -> None:
-    """Turns a thing, or moves a sector's floor, or its ceiling if that was picked."""
+    """Turns things, or moves a sector's floor, or its ceiling if that was picked."""
     draft = workspace.draft
-    if selection.what == "thing" and (thing := draft.thing(selection.number)):
-        workspace.change(revised(draft, selection.number, angle=(thing.angle + steps * _TURN_STEP) % 360))
+    if selection.what == "thing":
+        turn = steps * _TURN_STEP
+        workspace.change(
+            revised(draft, selection.places, lambda thing: replace(thing, angle=(thing.angle + turn) % 360))
+        )
     elif selection.what == "actor":
         workspace.edit({"set": f"actors.{selection.number}.angle", "by": steps * _TURN_STEP})
     elif selection.what == "sector":

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from pygame import Rect
 
 from hybrid.frontends.editor.draft import FLAT_FIELDS
-from hybrid.frontends.editor.selection import THE_PLAYER, Selection, actor_of, select_actor
+from hybrid.frontends.editor.selection import THE_PLAYER, Selection, actors_of, select_actor
 from hybrid.frontends.editor.theme import CHOSEN
 from hybrid.frontends.editor.workspace import Workspace
 from hybrid.frontends.window.panels import surface_of
@@ -57,7 +57,7 @@ def _showing(workspace: Workspace, selection: Selection, pixels: NDArray[np.void
     if selection.what == "line":
         sides = [level.lines[face][number] for face in ("front", "back")]
         return np.isin(pixels["surface"] // len(SIDE_FIELDS), sides) & (pixels["kind"] == PixelClass.WALL)
-    if selection == THE_PLAYER or not (actor := actor_of(workspace, selection)):
+    if selection == THE_PLAYER or not (actors := actors_of(workspace, selection)):
         return None
-    rows = np.flatnonzero(workspace.game.state.actors.columns["id"] == actor.id)
+    rows = np.flatnonzero(np.isin(workspace.game.state.actors.columns["id"], [actor.id for actor in actors]))
     return np.isin(pixels["surface"], rows) & (pixels["kind"] == PixelClass.ACTOR)

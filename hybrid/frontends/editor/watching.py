@@ -46,8 +46,7 @@ class Watcher:
         )
         if follows:
             files = [path for path in files if path not in (source, *self._reloader.also)] + self._reloader.also
-        self._workspace.game.reload(WadStack(files, iwad))
-        self._workspace.open()
+        self._workspace.reopen(WadStack(files, iwad))
         saver.start_over()
         if self._reloader.also and not follows:
             saver.target = None  # it holds work that this workspace no longer has

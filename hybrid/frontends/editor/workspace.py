@@ -6,6 +6,7 @@ from typing import Any
 
 from hybrid.frontends.editor.draft import Draft
 from hybrid.frontends.editor.mirror import mirror
+from hybrid.frontends.editor.wiring import Levels, name_level, rewire
 from hybrid.game.game import Game
 from hybrid.session.commands import run_command
 from hybrid.session.session import Session
@@ -14,6 +15,7 @@ from logic.engines.native.world import World
 from logic.io.errors import UserError
 from logic.wad.art import Art
 from logic.wad.mapfile.document import Document
+from logic.wad.stack import WadStack
 from logic.world.action import TICS_PER_SECOND, Action
 
 TIMELINE_SECONDS = 180
@@ -33,11 +35,23 @@ class Workspace:
     def __init__(self, game: Game) -> None:
         self.game, self.timeline = game, Timeline(game, TIMELINE_SECONDS, TICS_PER_SECOND)
         self._session = Session(game, timeline=self.timeline)
-        self.open()
+        self._open()
 
-    def open(self) -> None:
+    def reopen(self, wads: WadStack) -> None:
+        """Drops the draft, and begins on the map as these files have it. If they are broken, nothing changes."""
+        played = self.game.state.level
+        name_level(self.game, self._opened.level)  # the game keeps its level if the files turn out to be the same
+        try:
+            self.game.reload(wads)
+        except UserError:
+            name_level(self.game, played)
+            raise
+        self._open()
+
+    def _open(self) -> None:
         """Begins on the map that the game has now, with nothing to undo."""
         self.draft = self._opened = Draft(Document(self.game.wads, self.game.state.map), self.game.state.level)
+        self._levels = Levels(self._opened)
         self._redo_stack: list[Draft | Moment] = []
         self._undo_stack: list[Draft | Moment] = []
         self.reapply_draft()
@@ -62,6 +76,7 @@ class Workspace:
     def change(self, draft: Draft, gesture: Hashable = None) -> None:
         """Changes the map. Those in a row with the same `gesture`, such as one drag, are undone together."""
         if draft != self.draft:
+            self._rewire(draft)  # first, since the rules may refuse it
             self._push_undo(self.draft, gesture)
             self.draft = draft
             self._apply_draft()
@@ -90,7 +105,10 @@ class Workspace:
 
     def seek(self, tic: int) -> None:
         """Goes to another tic of what was played. The map stays as it is now."""
-        self.timeline.seek(tic)
+        timeline = self.timeline
+        played = next((each for each in reversed(timeline.segments) if each.tic <= tic), timeline.segments[0])
+        name_level(self.game, self._levels.of(played.label))  # the replay needs the specials that were there then
+        timeline.seek(tic)
         self._apply_draft()
 
     def restart(self) -> None:
@@ -124,6 +142,8 @@ class Workspace:
     def _pop(self, source: list[Draft | Moment], other: list[Draft | Moment], verb: str) -> None:
         if not source:
             raise UserError(f"There is nothing to {verb}.")
+        if isinstance(source[-1], Draft):
+            self._rewire(source[-1])
         step, self._gesture = source.pop(), None
         if isinstance(step, Draft):
             other.append(self.draft)
@@ -134,7 +154,15 @@ class Workspace:
             self.timeline.segments = step.segments
             self.seek(step.tic)
 
+    def _rewire(self, draft: Draft) -> None:
+        engine, segments = self.game.engine, self.timeline.segments
+        rewire(self.game, self._levels.of(draft))
+        if self.game.engine is not engine:
+            self.timeline.sync()  # which takes a new engine for a new run, although this is the same one
+            self.timeline.segments = segments
+
     def _apply_draft(self) -> None:
+        self._rewire(self.draft)
         game, ids = self.game, self.art.ids
         # After a death or an exit the world stands still. It gets the changes once it is scrubbed back or restarted.
         if not game.state.outcome:

@@ -118,6 +118,44 @@ def test_a_map_is_edited_and_saved_with_mouse_and_keys(sit_down, tmp_path):
     assert editor.is_closed and (tmp_path / "room.wad").read_bytes() == original
 
 
+def test_several_things_are_selected_changed_and_undone_together(sit_down):
+    user = sit_down(things=[(SHOTGUN, 128, 64), (IMP, 128, 128), (IMP, -128, 128), (IMP, -128, -128)])
+    editor, at = user.editor, user.editor.plan.to_screen
+
+    def actors():
+        return [(each.kind, round(each.x / 8), round(each.y / 8)) for each in user.game.state.actors]
+
+    user.do("keydown", "shift")
+    user.drag(at(200, 32), at(-200, 200))
+    assert editor.pointer.selection.places == (1, 2, 3)
+    user.click(at(-128, 128))
+    user.click(at(-128, -128))
+    user.do("keyup", "shift")
+    assert editor.pointer.selection.places == (1, 2, 4) and editor.inspector.widget("type").text == "mixed"
+    user.drag(at(128, 128), at(160, 112))
+    assert actors() == [("shotgun", 20, 6), ("doomimp", 20, 14), ("doomimp", -16, 16), ("doomimp", -12, -18)]
+    user.fill("id", "5")
+    assert user.game.state.level.things["id"].tolist() == [0, 5, 5, 0, 5]
+    user.do("key", "Delete")
+    assert actors() == [("doomimp", -16, 16)]
+    user.do("key", "ctrl+z", "ctrl+z", "ctrl+z")
+    assert actors()[1:] == [("shotgun", 16, 8), ("doomimp", 16, 16), ("doomimp", -16, -16)]
+    assert editor.files.saver.is_saved
+
+
+def test_a_special_is_found_by_its_words_and_given_to_a_line(sit_down):
+    user = sit_down()
+    user.click(user.editor.plan.to_screen(0, 256))
+    user.click(user.editor.inspector.widget("specials"))
+    user.enter("raise door")
+    user.fill("tag", "3")
+    user.click(user.editor.inspector.widget("activation"))
+    user.enter("shot")
+    level = user.game.state.level
+    assert level.lines["special"][1] == 12 and level.line_actions["arguments"][1].tolist() == [3, 16, 150, 0, 0]
+    assert user.editor.workspace.world.specials[1].by == "shot"
+
+
 def test_play_is_paused_stepped_scrubbed_and_shows_what_fires(sit_down, tmp_path):
     (rules := tmp_path / "rules.toml").write_text(RULES.format("bell"))
     user = sit_down(rules=rules, things=[(IMP, -200, 200)])

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from hybrid import Action, Game, UserError
 from hybrid.frontends.editor.dreaming import dream_at, new_dream, rerolled, with_pin
 from hybrid.frontends.editor.saving import Saver
-from hybrid.frontends.editor.selection import Selection, delete, move, place_thing, revised
+from hybrid.frontends.editor.selection import Selection, delete, move, place_thing, revised, select_things, shifted
 from hybrid.frontends.editor.workspace import Workspace
 from hybrid.worlds import generate
 from logic.wad.catalogue import read_pictures
@@ -63,7 +65,7 @@ def test_a_refused_edit_changes_nothing(open_game):
         "from 0 to 255": lambda: set_value(workspace, LIGHT, 256),
         "outside MAP01": lambda: place_thing(workspace, IMP, 999, 0),
         "needs a start": lambda: delete(workspace, Selection("thing", 0)),
-        "from -32768": lambda: workspace.change(revised(draft, 1, x=40_000)),
+        "from -32768": lambda: workspace.change(shifted(draft, [1], 40_000, 0)),
         "from 0 to": lambda: workspace.edit({"set": "player.health", "to": -1}),
         "nothing to undo": workspace.undo,
     }
@@ -71,6 +73,20 @@ def test_a_refused_edit_changes_nothing(open_game):
         with pytest.raises(UserError, match=message):
             mistake()
     assert game.state.to_json() == before and workspace.draft is draft
+
+
+def test_several_things_move_together_or_not_at_all(open_game):
+    workspace = Workspace(game := open_game())
+    both, opened = select_things([1, 2]), actors(game)
+    with pytest.raises(UserError, match=r"\(-288, -96\) is outside"):
+        move(workspace, both, 0, 64)
+    with pytest.raises(UserError, match="needs a start"):
+        delete(workspace, select_things([0, 1, 2]))
+    assert actors(game) == opened
+    move(workspace, both, 136, 0)
+    assert actors(game) == [("shotgun", 136, 0), ("zombieman", -152, -160)]
+    workspace.undo()
+    assert actors(game) == opened
 
 
 def test_scrubbing_gives_each_tic_exactly_and_play_goes_on_from_there(open_game):
@@ -119,7 +135,7 @@ def test_undo_brings_back_an_actor_that_an_edit_killed(open_game):
 
 def test_a_thing_leaves_the_game_with_its_skill_and_the_player_follows_the_start(open_game):
     workspace = Workspace(game := open_game())
-    workspace.change(revised(workspace.draft, 2, skills=frozenset({4, 5})))
+    workspace.change(revised(workspace.draft, [2], lambda thing: replace(thing, skills=frozenset({4, 5}))))
     place_thing(workspace, 1, 32, 48)
     assert actors(game) == [("shotgun", 128, 64)] and (game.state.player.x, game.state.player.y) == (32, 48)
     assert len(list(workspace.draft.things())) == 3
