@@ -12,12 +12,17 @@ from logic.io.errors import UserError
 
 def edit(
     wads: Annotated[
-        list[Path] | None, Argument(metavar="[WAD]...", help="A map's WAD or PK3, and its art. The IWAD if not given.")
+        list[Path] | None,
+        Argument(
+            metavar="[GAME]...", help="A game's folder or PK3, or a map's WAD and its art. The IWAD if not given."
+        ),
     ] = None,
     map: Annotated[str | None, Option(help="Such as MAP07. The WAD's first if not given.")] = None,
     iwad: Iwad = None,
     rules: Rules = None,
-    out: Annotated[Path | None, Option(help="Save here. The first save asks for a name if not given.")] = None,
+    out: Annotated[
+        Path | None, Option(help="Save here. If not given: in a game's folder, or under a name that is asked for.")
+    ] = None,
     skill: Skill = 3,
     seed: Seed = 0,
     model: ModelFolder = None,
@@ -25,12 +30,12 @@ def edit(
 ) -> None:
     """Edit a map from above, beside the live view."""
     from hybrid.frontends.editor.app import Editor
-    from hybrid.frontends.editor.saving import check_wad_name
+    from hybrid.frontends.editor.saving import check_name
     from hybrid.frontends.window.window import has_display
     from hybrid.game.game import Game
 
     if out:
-        check_wad_name(out)
+        check_name(out, may_be_pk3=True)
     if not has_display():
         raise UserError("The editor needs a display, and there is none. Game.edit changes a world without one.")
     game = Game(map, wads, iwad, "native", rules, skill, seed, model, device=device)

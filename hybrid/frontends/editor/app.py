@@ -112,7 +112,10 @@ class Editor:
         ui.manager.update(1 / TICS_PER_SECOND)
         ui.manager.draw_ui(screen)
         ui.draw_status(self._hint())
-        name, mark = (self.files.saver.target or document.wad.path).name, "" if self.files.saver.is_saved else " *"
+        name, mark = (
+            (self.files.saver.target or self.files.saver.source).name,
+            "" if self.files.saver.is_saved else " *",
+        )
         title = f"Hybrid Doom editor: {document.name} of {name}{mark}".encode(errors="replace").decode()
         if title != pygame.display.get_caption()[0]:
             pygame.display.set_caption(title)

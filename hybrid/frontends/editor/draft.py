@@ -39,6 +39,11 @@ class Draft:
         return ((place, thing) for place, thing in things.items() if thing)
 
     @property
+    def wiring(self) -> dict[Address, Any]:
+        """The specials and tags that have changed."""
+        return {address: value for address, value in self.changes.values.items() if address.is_wiring}
+
+    @property
     def free_place(self) -> int:
         return max([len(self.document.things) - 1, *self.changes.things]) + 1
 

@@ -16,7 +16,7 @@ from logic.engines.native.paths import find
 from logic.engines.native.things import Thing
 from logic.io.errors import UserError
 from logic.wad.mapfile.changes import SIDE_FIELDS, Address, MapThing
-from logic.world.state import AMMO, KEYS, POWERS, WEAPON_SLOTS
+from logic.world.state import KEYS, POWERS
 
 _SKILLS = {"easy": {1, 2}, "medium": {3}, "hard": {4, 5}}
 _STEPS = {"x": 8, "y": 8, "z": 8, "angle": 45, "floor": 8, "ceiling": 8, "light": 16, "health": 10, "armor": 10}
@@ -72,11 +72,11 @@ def _player(workspace: Workspace) -> Iterator[Field]:
     groups = {
         "The player, in this run": [
             *(f"player.{name}" for name in ("health", "armor", "weapon", "x", "y", "angle")),
-            *(f"player.ammo.{name}" for name in AMMO),
+            *(f"player.ammo.{name}" for name in workspace.game.state.player.ammo),
         ],
         "Counters": [*(f"variables.{name}" for name in workspace.world.variables), "kills", "items", "secrets"],
         "Keys": [f"player.keys.{name}" for name in KEYS],
-        "Weapons": [f"player.weapons.{name}" for name in WEAPON_SLOTS],
+        "Weapons": [f"player.weapons.{name}" for name in workspace.world.rules.weapons],
         "Power-ups, in tics": [f"player.powers.{name}" for name in POWERS],
         "The world": ["world.gravity", "world.friction"],
     }

@@ -12,6 +12,7 @@ from hybrid.frontends.editor.workspace import Workspace
 from logic.io.errors import UserError
 
 Callback = Callable[[], object]
+_MAX_NAMED = 4  # of the files that have changed
 
 
 def _nothing() -> None:
@@ -33,12 +34,15 @@ class FileActions:
             self.save_as(then)
 
     def save_as(self, then: Callback = _nothing) -> None:
-        self._ask_name("Save as", self.saver.target or self.saver.suggest("edited"), partial(self._save_to, then))
+        saver = self.saver
+        is_games_own = saver.folder and saver.target == saver.source  # a new name beside it would be a new map
+        offered = saver.target if saver.target and not is_games_own else saver.suggest("edited")
+        self._ask_name("Save as", offered, partial(self._save_to, then))
 
     def export(self) -> None:
         if not self._workspace.draft.pinned:
             raise UserError("No dream is pinned. Select a surface that has no texture, and pin it.")
-        self._ask_name("Export the pinned dreams as", self.saver.suggest("dreams"), self._export_to)
+        self._ask_name("Export the pinned dreams as", self.saver.suggest("dreams", is_whole=False), self._export_to)
 
     def confirm_discard(self, why: str, then: Callback) -> None:
         """Calls `then`, after asking what to do with any unsaved changes."""
@@ -53,11 +57,11 @@ class FileActions:
         if not self._watcher.has_changes():
             return
         if changed := self._watcher.changed_wads():
-            names = ", ".join(path.name for path in changed)
+            names = ", ".join(path.name for path in changed[:_MAX_NAMED]) + " and more" * (len(changed) > _MAX_NAMED)
             why = f"Another program has saved {names}. It can be reloaded, but "
             self.confirm_discard(why, partial(self._reload, partial(self._watcher.reopen, changed), names))
-        elif (rules := self._workspace.game.rules) and rules.path:
-            self._reload(self._watcher.reload_rules, rules.path.name)
+        elif rules := self._watcher.rules_path():
+            self._reload(self._workspace.reload_rules, rules.name)
 
     def _reload(self, reload: Callback, names: str) -> None:
         try:

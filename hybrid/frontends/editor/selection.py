@@ -18,6 +18,7 @@ _OTHER_TYPES = {
     3: "player 3 start",
     4: "player 4 start",
     11: "deathmatch start",
+    9001: "map spot",
 }
 _HEIGHT_STEP, _TURN_STEP = 8, 45
 
@@ -41,8 +42,8 @@ THE_PLAYER = Selection("actor", PLAYER)
 
 def select_things(places: Iterable[int]) -> Selection:
     """The first of them leads. With none, the player is selected."""
-    first, *others = dict.fromkeys(places) or [None]
-    return THE_PLAYER if first is None else Selection("thing", first, others=tuple(others))
+    distinct = tuple(dict.fromkeys(places))
+    return Selection("thing", distinct[0], others=distinct[1:]) if distinct else THE_PLAYER
 
 
 def type_names(workspace: Workspace) -> dict[int, str]:

@@ -10,7 +10,7 @@ from hybrid.frontends.editor.draft import Draft
 from hybrid.game.game import Game
 from logic.engines.native.engine import NativeEngine
 from logic.io.errors import UserError
-from logic.wad.level import Level
+from logic.wad.level import Level, read_level
 from logic.wad.mapfile.changes import Address, Changes, MapThing
 
 _KEPT_LEVELS = 8  # so that undoing and scrubbing seldom parse the map again
@@ -28,7 +28,7 @@ class Levels:
         self._marked = lru_cache(_KEPT_LEVELS)(self._with_things)
 
     def of(self, draft: Draft) -> Level:
-        wiring = frozenset(each for each in draft.changes.values.items() if each[0].is_wiring)
+        wiring = frozenset(draft.wiring.items())
         if draft.document.format == "Doom":  # its things have no ids
             return self._wired(wiring)
         marked = tuple(
@@ -40,7 +40,7 @@ class Levels:
 
     def _read(self, wiring: Wiring) -> Level:
         document, opened = self._opened.document, self._opened.level
-        return replace(document.level_with(Changes(values=dict(wiring))), decor=opened.decor) if wiring else opened
+        return read_level(document.wads_with(Changes(values=dict(wiring))), opened.name) if wiring else opened
 
     def _with_things(self, wiring: Wiring, marked: Marked, count: int) -> Level:
         """The engine finds an actor's id by its place, so each new thing has a row. `mirror` spawns its actor."""

@@ -12,8 +12,10 @@ from hybrid.session.commands import run_command
 from hybrid.session.session import Session
 from hybrid.session.timeline import Segment, Timeline
 from logic.engines.native.world import World
+from logic.engines.registry import rules_of
 from logic.io.errors import UserError
 from logic.wad.art import Art
+from logic.wad.mapfile.changes import Changes
 from logic.wad.mapfile.document import Document
 from logic.wad.stack import WadStack
 from logic.world.action import TICS_PER_SECOND, Action
@@ -39,14 +41,22 @@ class Workspace:
 
     def reopen(self, wads: WadStack) -> None:
         """Drops the draft, and begins on the map as these files have it. If they are broken, nothing changes."""
-        played = self.game.state.level
+        played, rules = self.game.state.level, self.game.rules
+        is_packed = rules and not rules.path and rules == rules_of(self.game.wads)  # the PK3 may now be a copy of it
         name_level(self.game, self._opened.level)  # the game keeps its level if the files turn out to be the same
         try:
-            self.game.reload(wads)
+            self.game.reload(wads, rules_of(wads) if is_packed else None)
         except UserError:
             name_level(self.game, played)
             raise
         self._open()
+
+    def reload_rules(self) -> None:
+        """The draft stays, and so does undo. The rules may name tags and ids that only the draft has."""
+        game, wads, draft = self.game, self.game.wads, self.draft
+        game.reload(draft.document.wads_with(Changes(draft.changes.things, draft.wiring)))
+        game.wads = wads
+        self._reapply_draft()
 
     def _open(self) -> None:
         """Begins on the map that the game has now, with nothing to undo."""
@@ -54,9 +64,9 @@ class Workspace:
         self._levels = Levels(self._opened)
         self._redo_stack: list[Draft | Moment] = []
         self._undo_stack: list[Draft | Moment] = []
-        self.reapply_draft()
+        self._reapply_draft()
 
-    def reapply_draft(self) -> None:
+    def _reapply_draft(self) -> None:
         """The game has started the map afresh from its file. The draft is carried into it, and time begins again."""
         self.timeline.label = self._opened
         self._gesture: Hashable = None
@@ -113,7 +123,7 @@ class Workspace:
 
     def restart(self) -> None:
         run_command(self._session, "restart")
-        self.reapply_draft()
+        self._reapply_draft()
 
     def draw(self) -> None:
         """Has the model draw the world, unless its latest frame shows that already."""

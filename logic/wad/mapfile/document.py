@@ -5,12 +5,11 @@ import itertools
 import struct
 from collections.abc import Sequence
 
-from logic.wad.level import Level, read_level
 from logic.wad.mapfile.binary import BinaryMap
 from logic.wad.mapfile.changes import Changes
 from logic.wad.mapfile.textures import Entries, Texture, with_textures
 from logic.wad.mapfile.udmf import TextMap
-from logic.wad.stack import Wad, WadStack, lump_name, pack_wad
+from logic.wad.stack import WadStack, lump_name, pack_wad
 
 _MAGIC = 4
 
@@ -25,13 +24,12 @@ class Document:
         self._map = TextMap(lumps) if "TEXTMAP" in lumps else BinaryMap(lumps)
         self.format, self.things, self.line_value = self._map.format, self._map.things, self._map.line_value
 
-    def level_with(self, changes: Changes) -> Level:
-        """The map as it would be read after these changes were saved, without the decor that its WAD gives it."""
-        lumps = self.wad.maps[self.name] | self._map.patched(changes)
-        alone = Wad(self.wad.path, pack_wad([(self.name, b""), *lumps.items(), ("ENDMAP", b"")]))
-        wads = copy.copy(self._wads)
-        wads.wads = [*wads.wads, alone]
-        return read_level(wads, self.name)
+    def wads_with(self, changes: Changes) -> WadStack:
+        """The loaded files, in which this map reads as if these changes had been saved. Their checksums stay."""
+        wad, wads = copy.copy(self.wad), copy.copy(self._wads)
+        wad.maps = self.wad.maps | {self.name: self.wad.maps[self.name] | self._map.patched(changes)}
+        wads.wads = [wad if each is self.wad else each for each in wads.wads]
+        return wads
 
     def saved(self, changes: Changes, textures: Sequence[Texture] = ()) -> bytes:
         """The whole WAD. A map of the IWAD comes alone, as an add-on to it."""

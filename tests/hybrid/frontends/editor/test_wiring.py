@@ -113,9 +113,10 @@ def test_a_tag_that_the_rules_name_cannot_be_taken_away(open_game, tmp_path):
     (rules := tmp_path / "rules.toml").write_text("")
     workspace = Workspace(game := open_game(rules=rules))
     fill(workspace, ROOM, tag=7)
-    rules.write_text('[[triggers]]\non = "timer"\nafter = 2\ndo = [{ set = "sectors.tag.7.light", to = 32 }]')
-    game.reload(game.wads)
-    workspace.reapply_draft()
+    rules.write_text(
+        '[[triggers]]\nmap = "map01"\non = "timer"\nafter = 2\ndo = [{ set = "sectors.tag.7.light", to = 32 }]'
+    )
+    workspace.reload_rules()
     draft = workspace.draft
     for mistake in (lambda: fill(workspace, ROOM, tag=8), workspace.undo, workspace.undo):
         with pytest.raises(UserError, match="no longer fit.*no sector with tag 7"):
