@@ -80,6 +80,8 @@ class FileActions:
     def _write(self, path: Path, write: Callable[[Path], None]) -> None:
         if self.saver.would_replace(path):
             text = f"{path} exists, and holds something that was not saved here."
+            if self.saver.is_in_folder(path):
+                text = f"{path} is the game's own map. To keep that version as well, cancel and use Save as."
             self._ui.open(Question, "Replace it?", text, {"Replace": partial(write, path)})
         else:
             write(path)

@@ -49,7 +49,8 @@ class Saver:
         self.written: dict[Path, bytes] = {}  # by resolved path
         document = self._saved.document
         self._game = game = game_of(self._workspace.game.wads, document)
-        self.folder, self.pk3 = (game, None) if game and game.path.is_dir() else (None, game)
+        self.folder = game if game and game.path.is_dir() else None
+        self.pk3 = None if self.folder else game
         # The file that the map is read from, or in a game's folder, would be.
         self.source = file_in_folder(self.folder, document) if self.folder else (self.pk3 or document.wad).path
         self.target = self.target or (self.source if self.folder else None)

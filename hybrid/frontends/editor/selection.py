@@ -18,7 +18,6 @@ _OTHER_TYPES = {
     3: "player 3 start",
     4: "player 4 start",
     11: "deathmatch start",
-    9001: "map spot",
 }
 _HEIGHT_STEP, _TURN_STEP = 8, 45
 

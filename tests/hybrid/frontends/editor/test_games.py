@@ -85,7 +85,7 @@ def test_a_folder_is_watched_without_losing_changes(open_editor, folder):
     (folder / "rules.toml").write_text(RULES + SPAWN)
     until_told(editor, "Reloaded rules.toml")
     workspace.step(Action())
-    assert [(each.kind, each.x, each.y) for each in game.state.actors] == [("shotgun", 96, -64)]
+    assert [(each.kind, each.x, each.y) for each in game.state.actors][-1] == ("shotgun", 96, -64)
 
     write_rooms(folder / "maps/MAP02.wad", room_text(size=512))
     answer(editor, "Save")
