@@ -6,7 +6,6 @@ import zipfile
 from pathlib import Path, PurePosixPath
 
 from logic.wad.game_folder import RULES, files_in
-
 from logic.wad.mapfile.document import Document
 from logic.wad.pk3 import inner_path
 from logic.wad.stack import Wad, WadStack

@@ -5,7 +5,6 @@ from contextlib import ExitStack, closing
 
 import pygame_gui
 import pytest
-from hybrid.game.packing import pack_game
 
 from hybrid import Action, UserError
 from hybrid.frontends.editor.app import Editor
@@ -13,6 +12,7 @@ from hybrid.frontends.editor.fields import fields_of
 from hybrid.frontends.editor.saving import Saver
 from hybrid.frontends.editor.selection import THE_PLAYER, Selection, place_thing
 from hybrid.frontends.editor.workspace import Workspace
+from hybrid.game.packing import pack_game
 from logic.wad.level import read_level
 from logic.wad.stack import WadStack
 from tests.hybrid.frontends.editor.test_wiring import fill
