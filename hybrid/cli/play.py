@@ -92,7 +92,7 @@ def play(
     from hybrid.frontends import playing
     from hybrid.game.game import Game
     from hybrid.game.saves import blaming, read_save
-    from hybrid.prompts.understanding import describe
+    from hybrid.prompts.answers import describe
     from hybrid.session.demos import read_demo, replay
     from hybrid.session.recorders import check_video_name
 

@@ -16,8 +16,9 @@ from hybrid.prompts.footage import Source
 from hybrid.prompts.request import Scene
 from hybrid.prompts.understanding import understand
 from logic.bots.follower import follow
-from logic.engines.engine import NATIVE, VIZDOOM, Engine, Progress, closed_on_error
+from logic.engines.engine import NATIVE, VIZDOOM, Engine, NotEditable, Progress, closed_on_error
 from logic.engines.exits import map_ahead
+from logic.engines.handover import Handover
 from logic.engines.registry import check_rules, choose_rules, restore_engine, rules_of, saved_rules, start_engine
 from logic.io.errors import UserError
 from logic.io.limits import check_seed, check_skill
@@ -46,6 +47,7 @@ class _BeforePrompt:
     decor: Decor
     lasting_decor: Mapping[str, str]
     snapshot: Snapshot | None  # None if the prompt changed only decor, so that undoing it loses no play
+    prompted: tuple[dict[str, Any], ...]
 
 
 class Game:
@@ -84,6 +86,8 @@ class Game:
         self.replay_progress: Progress = partial(tqdm, desc="replaying", unit="tic", leave=False, delay=0.5)
         self._lasting_decor: Mapping[str, str] = {}  # by edit path, the decor that is kept from level to level
         self._undo_stack: tuple[_BeforePrompt, ...] = ()
+        self.prompted: tuple[dict[str, Any], ...] = ()  # the edits of this level's prompts
+        self.prompted_kinds: dict[int, str] = {}  # of the actors that those may name, by id
         self._is_closed = False
         self._named: frozenset[str] = frozenset()  # what it has warned that it ignores
         self._engine = start_engine(self.wads, stream.art, level, skill, seed, rules)
@@ -193,22 +197,32 @@ class Game:
 
     def edit(self, *edits: Mapping[str, Any]) -> None:
         """Makes all of the edits or none. `state` has them at once, and the next frame shows them."""
-        given = [read_edit(each) for edit in edits for each in (edit if isinstance(edit, list | tuple) else [edit])]
-        self.stream.prepare_for(given, self.engine.level)
-        for ahead in {edit.next for edit in given} - {None, THE_END}:
-            self.wads.find_map(ahead)
-        self.engine.edit(given)
-        self._lasting_decor = {**self._lasting_decor, **{str(e.set): e.to for e in given if is_level_wide(e)}}
-        if not all(edit.set == "look" or edit.light is not None for edit in given):
-            self.stream.clear_history()  # it shows the world from before the edits
+        self._edit(
+            self.engine, [each for edit in edits for each in (edit if isinstance(edit, list | tuple) else [edit])]
+        )
 
     def prompt(self, text: str | None = None, picture: Source | None = None) -> list[dict[str, Any]]:
-        """Makes the edits that words, a picture or a clip ask for, and returns them. If it cannot, nothing changes."""
-        edits = understand(Scene(self.engine, self.stream.stylist), text, picture)
-        snapshot = None if all(is_decor(read_edit(edit)) for edit in edits) else self.snapshot()
-        before = _BeforePrompt(self.state.decor, self._lasting_decor, snapshot)
-        self.edit(*edits)
+        """Makes the edits that words, a picture or a clip ask for, and returns them. If it cannot, nothing changes.
+
+        If they change more than the picture, ViZDoom hands its world over to the native engine.
+        """
+        running, handover = self.engine, Handover(self.engine, self.stream.art)
+        try:
+            edits = understand(Scene(running, self.stream.stylist), text, picture)
+        except NotEditable:
+            edits = understand(Scene(handover.twin, self.stream.stylist), text, picture)
+        is_picture = all(is_decor(read_edit(edit)) for edit in edits)
+        engine = running if is_picture or running.name == NATIVE else handover.successor()
+        before = _BeforePrompt(
+            self.state.decor, self._lasting_decor, None if is_picture else self.snapshot(), self.prompted
+        )
+        kinds = {actor.id: actor.kind for actor in engine.state.actors}
+        self._edit(engine, edits)
+        if engine is not running:
+            self._engine = engine
+            handover.finish()
         self._undo_stack = (*self._undo_stack, before)[-MAX_UNDO_STEPS:]
+        self.prompted, self.prompted_kinds = (*self.prompted, *edits), self.prompted_kinds | kinds
         return edits
 
     def undo(self) -> None:
@@ -222,6 +236,7 @@ class Game:
             self.engine.redecorate(before.decor)
             self.stream.clear_history()
         self._lasting_decor, self._undo_stack = before.lasting_decor, tuple(earlier)
+        self.prompted = before.prompted
 
     def instruct(self, text: str) -> Iterator[Action]:
         """The actions of an agent that follows the instruction. Play each before asking for the next."""
@@ -350,6 +365,16 @@ class Game:
     def __exit__(self, *_: Any) -> None:
         self.close()
 
+    def _edit(self, engine: Engine, edits: Sequence[Mapping[str, Any]]) -> None:
+        given = [*map(read_edit, edits)]
+        self.stream.prepare_for(given, engine.level)
+        for ahead in {edit.next for edit in given} - {None, THE_END}:
+            self.wads.find_map(ahead)
+        engine.edit(given)
+        self._lasting_decor = {**self._lasting_decor, **{str(e.set): e.to for e in given if is_level_wide(e)}}
+        if not all(edit.set == "look" or edit.light is not None for edit in given):
+            self.stream.clear_history()  # it shows the world from before the edits
+
     def _enter(self, wads: WadStack, engine: Engine, stream: RenderStream) -> None:
         self._switch_to(wads, engine, self._start_level(wads, engine, stream))
 
@@ -392,7 +417,7 @@ class Game:
     def _switch_to(self, wads: WadStack, engine: Engine, stream: RenderStream) -> None:
         self._engine.close()
         self.wads, self._engine, self.stream = wads, engine, stream
-        self._undo_stack, self._is_closed = (), False
+        self._undo_stack, self.prompted, self._is_closed = (), (), False
 
 
 def _as_edits(decor: Mapping[str, str]) -> list[Edit]:

@@ -1,22 +1,25 @@
 """The edits of prompts that bring actors in, vary them, or take them away."""
 
+import itertools
 import math
 import re
 import zlib
+from collections.abc import Callable
 from typing import Any
 
-from hybrid.prompts.placing import Spot, facing_player, find_spot
+from hybrid.prompts.placing import Spot, facing_player, find_spot, spot_instead_of
 from hybrid.prompts.request import Request
-from logic.engines.native.things import Thing
+from logic.engines.native.things import PLAYER, Thing
 from logic.io.errors import UserError
-from logic.language.names import numbers_in, spoken
+from logic.language.names import spoken
 from logic.rules.kinds import Kind
 from logic.rules.schema import PLAYER_KIND
 from logic.world.materials import colour_named
 
 Edits = list[dict[str, Any]]
 MAX_SPAWNED, LAMP = 50, "techlamp"
-_ANY_MONSTER = {"monster", "monsters", "enemy", "enemies", "creatures", "foes", "baddies", "everything", "everyone"}
+_EVERYONE = {"everything", "everyone"}
+_ANY_MONSTER = {"monster", "monsters", "enemy", "enemies", "creatures", "foes", "baddies", "guys", *_EVERYONE}
 _USUAL_MONSTER = "doomimp"
 _CROWDS = {
     "some": 3,
@@ -29,6 +32,7 @@ _CROWDS = {
     "horde": 10,
     "army": 12,
     "swarm": 10,
+    "fill": 20,
 }
 _DISTANCES = {"close": 72, "next": 64, "beside": 64, "here": 64, "feet": 48, "near": 96, "far": 480, "distance": 480}
 # What each word changes. A number is a factor.
@@ -46,54 +50,114 @@ _TRAITS: dict[str, tuple[str, Any]] = {
         "weak fragile feeble weaker frail": ("health", 0.25),
         "aggressive angry fierce furious": ("eagerness", 4.0),
         "flying flies fly floating hovering winged": ("flies", True),
-        "harmless peaceful passive tame docile": ("harmless", True),
+        "harmless peaceful passive tame docile pacifist": ("harmless", True),
         "ghostly ghost translucent transparent": ("style", "translucent"),
         "invisible stealthy": ("style", "fuzzy"),
         "glowing": ("style", "glowing"),
     }.items()
     for word in words.split()
 }
-_DEFINITE = re.compile(r"\b(?:the|all|every|that|those|these|this|nearest|closest) $")
+TRAIT_WORDS = frozenset(_TRAITS)
+_MEASURES = {"speed": "speed", "size": "scale", "health": "health"}
+_DEFINITE = re.compile(r"\b(?:the|all|every|each|that|those|these|this|nearest|closest|make|let|give|turn|have) $")
+_UNDOING = re.compile(r"(?:please )?(?:kill|shoot|remove|delete|destroy|slay|attack|take|get rid|despawn)\b")
+_COUNT = re.compile(  # a number that is no factor and no health
+    r"(?<![\w.#])(?<!bfg )(-?\d+(?:\.\d+)?)\b"
+    r"(?! (?:times|as|the|health|hit|percent|x (?:\w+er|as|the|size|speed|health))\b)"
+)
+_AND = re.compile(r" (?:,|and|plus)(?= )")
+REPLACING = re.compile(
+    r"\b(?:replace|swap|turn|change|convert|transform|make)\b(.+?) (?:with|into|to|for|by|becomes?|be) (.+)"
+)
 _TIGHTER = (1.0, 0.75, 0.625)  # of a giant's size, for a room that cannot hold all of it
 
 
 def spawn(request: Request) -> Edits | None:
-    """What stands before a name, back to the name before, describes it. So does all that follows the last."""
+    """Each kind has its own words, up to the "and" before the next. A place that only the last has is for all."""
     named, text = request.named(), request.text
-    if not named and not request.take(_ANY_MONSTER - {"everything", "everyone"}):
+    if not named and not request.take(_ANY_MONSTER - _EVERYONE):
         return None
-    # "Make the imps tiny" and "give the imp a gun" speak of those that are here.
-    is_known = (request.kinds[name].monster and _DEFINITE.search(text[: found.start()]) for name, found in named)
-    if any(is_known) and not request.take({"spawn", "summon", "add", "create", "conjure"}):
+    if _UNDOING.match(text):
+        return None
+    if _speaks_of_those_here(request) and not request.take({"spawn", "summon", "add", "create", "conjure"}):
         return None
     if [name for name, _ in named] == [LAMP] and request.colour():
         return None  # what is wanted of a coloured lamp is its light
-    ends = [found.end() for _, found in named[:-1]]
-    parts = [text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True)]
-    way, taken, edits = request.direction(), list[Spot](), list[dict[str, Any]]()
-    request.number()
-    stated = re.search(r"(\d+) (?:map )?units", text)
-    distance = next((_DISTANCES[word] for word in request.take(_DISTANCES)), 176)
-    for name, part in zip([name for name, _ in named] or [_USUAL_MONSTER], parts, strict=True):
-        own = Request(request.scene, part.replace(stated[0], "") if stated else part, request.used)
-        edits += _bring(own, name, _count(own), way, min(int(stated[1]), 2048) if stated else distance, taken)
+    gaps = [(one.end(), other.start()) for (_, one), (_, other) in itertools.pairwise(named)]
+    joints = [[*_AND.finditer(text, *gap)] for gap in gaps]
+    if not all(joints):
+        return None  # as in "an imp with a shotgun"
+    ends = [own[-1].start() for own in joints]
+    parts = [request.part(text[start:end]) for start, end in zip([0, *ends], [*ends, len(text)], strict=True)]
+    ways, taken, edits = [part.direction() for part in parts], list[Spot](), list[dict[str, Any]]()
+    shared = [way for way in ways if way is not None]
+    for name, part, way in zip([name for name, _ in named] or [_USUAL_MONSTER], parts, ways, strict=True):
+        distance = next((_DISTANCES[word] for word in part.take(_DISTANCES) or request.take(_DISTANCES)), 176)
+        if stated := re.search(r"(\d+) (?:map )?units", part.text):
+            distance, part.text = int(stated[1]), part.text.replace(stated[0], "")
+            request.spent.append(distance)
+        way = shared[0] if way is None and len(shared) == 1 else way
+        edits += _bring(part, name, way, min(distance, 2048), taken)
     return edits
 
 
 def vary(request: Request) -> Edits | None:
     """Each is replaced, where it stands, by a variant of its kind."""
-    if re.search(r"(?:^|\s)(?:an?|\d+|some) (?!bit|little bit|lot)", request.text):
+    if re.search(
+        r"(?:^|\s)(?:an?|\d+|some) (?!bit|little bit|lot|x\b|times|as\b|percent|the\b|their\b|health)", request.text
+    ):
         return None  # which asks for new ones
-    if "my" in request.words:
-        return None  # what the player holds is no actor
-    if not _traits(request) or (things := _chosen(request)) is None:
+    if "everything" in request.words and any(map(colour_named, request.words)):
+        return None  # the walls are meant too
+    if {"my", "myself"} & {*request.words} or re.search(r"\b(?:and|but|,) (?:me|i)\b", request.text):
+        return None  # neither the player nor what they hold is such an actor
+    if not (traits := _traits(request)) or (things := _chosen(request)) is None:
         return None
-    edits: Edits = []
+    return _swapped(request, things, lambda thing: _variant(request, thing.kind, traits))
+
+
+def replace(request: Request) -> Edits | None:
+    """As in "replace all zombies with cacodemons"."""
+    if not (found := REPLACING.search(request.text)):
+        return None
+    old, new = request.part(found[1]), request.part(found[2])
+    if len(named := new.named()) != 1 or (things := _chosen(old, is_every_kind=True)) is None:
+        return None
+    request.take({"replace", "swap", "turn", "change", "convert", "transform", "make", "become", "becomes", "out"})
+    variant = _variant(new, request.kinds[named[0][0]], _traits(new))
+    return _swapped(request, things, lambda _: variant)
+
+
+def _swapped(request: Request, things: list[Thing], variant_of: Callable[[Thing], tuple[str, Edits]]) -> Edits:
+    """One that is larger than what it replaces is moved to where it has room. With no room, nothing is done."""
+    world, taken, swaps = request.world, list[Spot](), list[dict[str, Any]]()
+    definitions: Edits = []
     for thing in things:
-        name, definition = _variant(request, thing.kind)
-        edits += [each for each in definition if each not in edits]
-        edits += [{"remove": thing.id}, {"spawn": name, "x": thing.x, "y": thing.y, "angle": thing.angle}]
-    return edits
+        name, definition = variant_of(thing)
+        like = request.kinds[definition[0]["like"] if definition else name]
+        scale = definition[0]["changes"].get("scale", like.scale) if definition else like.scale
+        spot: Spot | None = (thing.x, thing.y, like.radius * scale)
+        if like.solid and (like.radius * scale > thing.radius or like.height * scale > thing.height or not thing.solid):
+            spot = spot_instead_of(world, thing, (like.radius * scale, like.height * scale), things, taken)
+        if not spot:
+            where = f"where one {spoken(thing.kind.name)} stands, at ({thing.x:.0f}, {thing.y:.0f})"
+            raise UserError(
+                f"There is no room for a {spoken(name)} {where}. Try the nearest alone, or something smaller."
+            )
+        taken.append(spot)
+        definitions += [each for each in definition if each not in definitions]
+        awake = {"awake": True} if thing.target == PLAYER else {}
+        swaps.append({"spawn": name, "x": spot[0], "y": spot[1], "angle": thing.angle} | awake)
+    return [*definitions, *({"remove": thing.id} for thing in things), *swaps]
+
+
+def _speaks_of_those_here(request: Request) -> bool:
+    """As do "make the imps tiny", "make imps tiny" and "give every monster a gun"."""
+    names = [found for name, found in request.named()]
+    names += re.finditer(rf"\b(?:{'|'.join(_ANY_MONSTER)})\b", request.text)
+    is_monster = {found.start(): request.kinds[name].monster for name, found in request.named()}
+    before = (request.text[: found.start()] for found in names if is_monster.get(found.start(), True))
+    return any(_DEFINITE.search(text) for text in before)
 
 
 def remove(request: Request) -> Edits | None:
@@ -107,11 +171,13 @@ def kill(request: Request) -> Edits | None:
 
 
 def _count(request: Request) -> int:
-    numbers, is_plural = (
-        numbers_in(re.sub(r"bfg 9000", "", request.text)),
-        bool(re.search(r"\w{3}(?<!s)s\b", _name_in(request))),
-    )
-    count = numbers[0] if numbers else next((_CROWDS[word] for word in request.take(_CROWDS)), 3 if is_plural else 1)
+    is_plural = bool(re.search(r"\w{3}(?<!s)s\b", _name_in(request)))
+    stated = _COUNT.search(request.text)
+    number = float(stated[1]) if stated else None
+    request.spent += [] if number is None else [number]
+    request.used |= {"5", "x"}
+    crowds = request.take(_CROWDS)
+    count = number if number is not None else next((_CROWDS[word] for word in crowds), 3 if is_plural else 1)
     if count != int(count) or not 1 <= count <= MAX_SPAWNED:
         raise UserError(f"A prompt can bring in from 1 to {MAX_SPAWNED} of a kind, not {count:g}.")
     return int(count)
@@ -125,13 +191,14 @@ def _name_in(request: Request) -> str:
     return "" if found[0] in (spoken(name), "goggles", "night vision goggles") else found[0]
 
 
-def _bring(request: Request, name: str, count: int, way: float | None, distance: float, taken: list[Spot]) -> Edits:
+def _bring(request: Request, name: str, way: float | None, distance: float, taken: list[Spot]) -> Edits:
     kind, state = request.kinds[name], request.state
     if name == PLAYER_KIND:
         raise UserError("The player cannot be spawned.")
+    traits, count = _traits(request), _count(request)
     ways = [360 * number / count for number in range(count)] if way is not None and math.isnan(way) else [way] * count
-    for share in _TIGHTER if _traits(request).get("scale", 1) == 2 else _TIGHTER[:1]:
-        own, definition = _variant(request, kind, share)
+    for share in _TIGHTER if traits.get("scale", 1) == 2 else _TIGHTER[:1]:
+        own, definition = _variant(request, kind, traits, share)
         scale = definition[0]["changes"].get("scale", kind.scale) if definition else kind.scale
         size, spots = (kind.radius * scale, kind.height * scale), list[Spot]()
         for each in ways:
@@ -152,13 +219,26 @@ def _bring(request: Request, name: str, count: int, way: float | None, distance:
 
 
 def _traits(request: Request) -> dict[str, Any]:
+    """A factor is for the one thing that is measured: "twice as slow" is half the speed, and so is "half as fast"."""
     traits = dict(_TRAITS[word] for word in request.take(_TRAITS))
+    measured = {key for key, value in traits.items() if isinstance(value, float)}
+    measured |= {_MEASURES[word] for word in request.words if word in _MEASURES}
+    if len(measured) == 1 and (factor := request.factor()) is not None:
+        (key,) = measured
+        traits[key] = 1 / factor if traits.get(key, 1) < 1 < factor else factor
+        request.take(_MEASURES)
+    elif more := re.search(r"\b(more|less) (health|speed)\b", request.text):
+        traits[request.take({more[2]})[0]] = 2.0 if request.take({more[1]}) == ["more"] else 0.5
+    elif stated := re.search(r"(\d+) (?:health|hit points)\b", request.text):
+        request.spent.append(float(stated[1]))
+        traits["health"] = int(stated[1]) if request.take({"health", "hit", "points"}) else 1
+        request.used.add("5")
     return traits | ({"tint": colour} if (colour := request.colour()) else {})
 
 
-def _variant(request: Request, kind: Kind, share: float = 1.0) -> tuple[str, Edits]:
+def _variant(request: Request, kind: Kind, traits: dict[str, Any], share: float = 1.0) -> tuple[str, Edits]:
     """Its name, and the edit that defines it, if the words vary the kind at all."""
-    if not (changes := _traits(request)):
+    if not (changes := dict(traits)):
         return kind.name, []
     for key, least, most in (
         ("scale", 0.125, 8),
@@ -167,9 +247,12 @@ def _variant(request: Request, kind: Kind, share: float = 1.0) -> tuple[str, Edi
         ("eagerness", 0.01, 100),
     ):
         if key in changes:
-            value = min(max(getattr(kind, key) * changes[key] * (share if key == "scale" else 1), least), most)
+            usual = 1 if isinstance(changes[key], int) else getattr(kind, key)  # a whole number is no factor
+            value = min(max(usual * changes[key] * (share if key == "scale" else 1), least), most)
             changes[key] = round(value) if key == "health" else round(value, 3)
-    words = [word.strip("#") for word in request.words if word in _TRAITS or colour_named(word)]
+    words = [word.strip("#") for word in request.words if word in _TRAITS or colour_named(word)] or _named_for(
+        kind, changes
+    )
     name, edit = (
         "_".join([*words, spoken(kind.name).lower().replace(" ", "_")]),
         {"like": kind.name, "changes": changes},
@@ -181,7 +264,12 @@ def _variant(request: Request, kind: Kind, share: float = 1.0) -> tuple[str, Edi
     return name, [{"define": name, **edit}]
 
 
-def _chosen(request: Request) -> list[Thing] | None:
+def _named_for(kind: Kind, changes: dict[str, Any]) -> list[str]:
+    names = {"scale": ("smaller", "larger"), "speed": ("slower", "faster"), "health": ("weaker", "tougher")}
+    return [pair[changes[key] > getattr(kind, key)] for key, pair in names.items() if key in changes]
+
+
+def _chosen(request: Request, is_every_kind: bool = False) -> list[Thing] | None:
     """The living actors that the words pick out, nearest first. A kind takes in its variants."""
     named, is_any = request.named(), request.take(_ANY_MONSTER)
     if not (named or is_any):
@@ -195,6 +283,9 @@ def _chosen(request: Request) -> list[Thing] | None:
     if not things:
         raise UserError(f"There is no {spoken(named[0][0]) if named else 'monster'} on this level.")
     written = _name_in(request)
+    if not named and "everything" in written and is_every_kind:
+        return None  # it may mean the walls too
     is_one = not (written.endswith(("s", "i", "men")) or "every" in written or request.take({"all", "every", "each"}))
-    count = request.number() or (1 if is_one else len(things))
+    share = 0.5 if request.take({"half"}) else 1
+    count = (request.number() if request.unspent else None) or (1 if is_one else math.ceil(share * len(things)))
     return sorted(things, key=world.player.distance)[: max(int(count), 0)] or None

@@ -21,10 +21,12 @@ def give(request: Request) -> Edits | None:
     if lifeless := [name for name, gift in gifts.items() if not gift]:
         raise UserError(f"A {spoken(lifeless[0])} cannot be carried.")
     edits = [edit for gift in gifts.values() if gift for edit in _gift(request, gift)]
-    if request.take(_EVERY):
+    if request.take(_EVERY) or request.take({"keys", "keycards"}):
         for word, names in (("weapon", WEAPON_SLOTS), ("key", KEYS[:3])):
             if request.take({word, f"{word}s", *(("gun", "guns", "arsenal") if word == "weapon" else ("keycards",))}):
                 edits += [{"set": f"player.{word}s.{name}", "to": True} for name in names]
+    if request.take({"armor"}):
+        edits += armor(request) or []
     return edits + (_ammo(request) or []) or None
 
 
@@ -43,6 +45,8 @@ def take(request: Request) -> Edits | None:
 
 
 def heal(request: Request) -> Edits | None:
+    if re.search(r"\bmax(?:imum)? health\b.*\d|(?:increase|raise|double) (?:my |the )?max", request.text):
+        raise UserError("The most that a pickup heals is part of the rules. A prompt can set your health itself.")
     return _counter(request, "health", max(100, request.state.player.health))
 
 
@@ -56,6 +60,7 @@ def armor(request: Request) -> Edits | None:
 
 def _counter(request: Request, path: str, full: int) -> Edits:
     number = request.number()
+    request.take({"percent"} if path in ("health", "armor") else ())
     if number is not None and number != int(number):
         raise UserError(f"{path} must be a whole number, not {number:g}.")
     is_added = number is not None and (request.take({"by"}) or (request.take(_MORE) and "to" not in request.words))
@@ -65,10 +70,8 @@ def _counter(request: Request, path: str, full: int) -> Edits:
 def _ammo(request: Request) -> Edits | None:
     most, edits = request.state.player.max_ammo, []
     for word in request.take(_AMMO_WORDS) or AMMO * bool(request.take({"ammo", "reload", "resupply"})):
-        count = re.search(rf"(?<!\S)-?\d+ (?:more |extra )?{word}\b|{word} to -?\d+", request.text)
-        own = Request(
-            request.scene, f"{' '.join(set(request.words) & _MORE)} {count[0]}" if count else "", request.used
-        )
+        count = re.search(rf"(?<!\S)-?\d+ (?:more |extra )?(?:{word}|ammo)\b|(?:{word}|ammo) to -?\d+", request.text)
+        own = request.part(f"{' '.join(set(request.words) & _MORE)} {count[0]}" if count else "")
         edits += _counter(own, f"ammo.{_AMMO_WORDS[word]}", most[_AMMO_WORDS[word]])
     return edits
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from torch import Tensor
 
-from logic.language.looks import NO_LOOK, PHRASES
+from logic.world.look_phrases import NO_LOOK, PHRASES
 from logic.world.materials import SUBSTANCE_WORDS, colour_named
 from renderer.pretrained import embed_texts
 
@@ -47,8 +47,8 @@ class Intent:
     words: frozenset[str]
 
 
-def likely_intents(skeleton: str) -> list[Intent]:
-    """The likeliest first, as far as the first that is impossible."""
+def likely_intents(skeleton: str, evident: list[str]) -> list[Intent]:
+    """The `evident` first and then the likeliest, as far as the first that is impossible."""
     embedding, words = _embed(_plain(_POLITENESS.sub("", skeleton))), set(_plain(skeleton).split()) - EMPTY_WORDS
     likeness = {intent.name: float((intent.examples @ embedding).max()) for intent in _intents()}
 
@@ -59,7 +59,7 @@ def likely_intents(skeleton: str) -> list[Intent]:
 
     ranked = sorted(_intents(), key=score, reverse=True)
     ranked = ranked[: [each.name for each in ranked].index(IMPOSSIBLE)]
-    return [
+    return [each for each in _intents() if each.name in evident] + [
         each for each in ranked if likeness[each.name] >= _MIN_LIKENESS and score(each) >= score(ranked[0]) - _MARGIN
     ]
 
@@ -67,6 +67,8 @@ def likely_intents(skeleton: str) -> list[Intent]:
 def unexplained(intent: Intent, words: list[str]) -> list[str]:
     """The words that the intent's examples neither hold nor hold anything like."""
     strange = [word for word in words if word not in EMPTY_WORDS and word not in intent.words]
+    if intent.name == "look":  # much is like a word of some look, and is not drawn
+        return strange
     return [word for word in strange if (_vocabulary(intent.words) @ _embed(word)).max() < _SYNONYM]
 
 

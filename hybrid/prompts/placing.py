@@ -1,15 +1,18 @@
 """Finds room for a new actor, where the player asked for it and can see it."""
 
+import itertools
 import math
 
 from logic.engines.native.spawning import floor_with_room
 from logic.engines.native.terrain import heading, turn_between
+from logic.engines.native.things import Thing
 from logic.engines.native.world import World
 from logic.world.rays import in_sight
 from logic.world.state import WorldState
 
 Spot = tuple[float, float, float]  # x, y and radius
 _GAP, _FARTHEST, _STEP = 4.0, 720, 24
+_NUDGE = 256  # the furthest that one which has grown is moved
 _WIDEST = 75  # degrees off the way that was asked for
 _HIDDEN = 120  # what it costs to stand in line with another, in map units off the distance
 
@@ -45,3 +48,19 @@ def find_spot(
 
 def facing_player(state: WorldState, x: float, y: float) -> int:
     return round(math.degrees(math.atan2(state.player.y - y, state.player.x - x))) % 360
+
+
+def spot_instead_of(
+    world: World, thing: Thing, size: tuple[float, float], leaving: list[Thing], taken: list[Spot]
+) -> Spot | None:
+    """The nearest place to `thing` with room for one of this size, once all that are `leaving` have gone."""
+    (radius, height), lines = size, world.level.lines
+    offsets = sorted(itertools.product(range(-_NUDGE, _NUDGE + 1, 16), repeat=2), key=lambda each: math.hypot(*each))
+    for x, y in ((thing.x + east, thing.y + north) for east, north in offsets):
+        if any(max(abs(x - other[0]), abs(y - other[1])) < radius + other[2] for other in taken):
+            continue
+        floor = floor_with_room(world, x, y, radius, height, leaving)
+        ends = (thing.x, thing.y, thing.z + thing.height / 2), (x, y, (floor or 0) + height / 2)
+        if floor is not None and ((x, y) == (thing.x, thing.y) or in_sight(lines, world.terrain.columns, *ends)):
+            return x, y, radius
+    return None

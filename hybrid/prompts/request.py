@@ -1,6 +1,7 @@
 """One clause of a prompt, and what is taken from its words and from the state."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -10,11 +11,14 @@ from logic.engines.engine import Engine
 from logic.engines.native.world import World
 from logic.language.names import find_kinds, numbers_in
 from logic.rules.kinds import Kind
+from logic.world.action import TICS_PER_SECOND
 from logic.world.materials import colour_named
 from logic.world.state import WorldState
 from renderer.looks.stylist import Stylist
 
 _PLACES = {"behind": 180, "back": 180, "rear": 180, "left": 90, "right": -90, "front": 0, "ahead": 0, "before": 0}
+_MULTIPLES = {"double": 2.0, "triple": 3.0, "quadruple": 4.0, "quad": 4.0, "half": 0.5, "halve": 0.5, "quarter": 0.25}
+_FACTOR = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) (x|times|percent|as|the|my|their|its)\b|\bx (\d+(?:\.\d+)?)\b")
 _SURROUNDING = {"around", "surround", "surrounding", "circle", "ring", "encircle"}
 
 
@@ -33,6 +37,21 @@ class Request:
     scene: Scene
     text: str  # tidied
     used: set[str] = field(default_factory=set)
+    spent: list[float] = field(default_factory=list)  # the numbers that have been given a meaning
+
+    def part(self, text: str) -> "Request":
+        """Some of its words. What is used of them is used of the whole."""
+        return Request(self.scene, text, self.used, self.spent)
+
+    @property
+    def numbers(self) -> list[float]:
+        """Without the one in the BFG's name."""
+        return numbers_in(self.text.replace("bfg 9000", "bfg"))
+
+    @property
+    def unspent(self) -> list[float]:
+        """A 1 is seldom a number, as in "the nearest one" and "at once"."""
+        return [each for each in Counter(self.numbers) - Counter(self.spent) if each != 1]
 
     @property
     def state(self) -> WorldState:
@@ -70,14 +89,39 @@ class Request:
 
     def number(self) -> float | None:
         self.used.add("5")
-        return next(iter(numbers_in(self.text)), None)
+        number = next(iter(Counter(self.numbers) - Counter(self.spent)), next(iter(self.numbers), None))
+        self.spent += [] if number is None else [number]
+        return number
+
+    def factor(self) -> float | None:
+        """As in "twice as fast", "3 x the size", "50 percent more" and "half"."""
+        if found := _FACTOR.search(self.text):
+            self.used |= {"5", "x", "times", "percent"}
+            self.spent.append(number := float(found[1] or found[3]))
+            if found[2] == "percent":
+                way = 1 if re.match(r" (?:\w+er|more)\b", self.text[found.end() :]) else 0
+                return way + number / 100 if number > 0 else None
+            return number if number > 0 else None
+        return next((_MULTIPLES[word] for word in self.take(_MULTIPLES)), None)
+
+    def tics(self) -> int | None:
+        """As in "for 30 seconds"."""
+        if not (found := re.search(r"\b(\d+|an?) (s|secs?|seconds?|mins?|minutes?)\b", self.text)):
+            return None
+        self.used |= {"5", found[2]}
+        self.spent.append(count := float(found[1]) if found[1].isdecimal() else 1)
+        return round(count * TICS_PER_SECOND * (60 if found[2].startswith("m") else 1))
 
     def colour(self) -> str:
         return next(iter(self.take([word for word in self.words if colour_named(word)])), "")
 
     def direction(self) -> float | None:
         """In degrees from straight ahead. NaN is all round, and None wherever there is room."""
-        is_all_round = self.take(_SURROUNDING)
-        # In "right behind me", "right" is no direction.
-        places = sorted(self.take(_PLACES), key=lambda word: word == "right")
-        return _PLACES[places[0]] if places else np.nan if is_all_round else None
+        is_all_round, places = self.take(_SURROUNDING), [word for word in self.words if word in _PLACES]
+        if re.search(r"\bright (?:here|now|away|next|at|beside|by|there|on top|in|behind|before|ahead)\b", self.text):
+            places.remove("right")  # which is then no direction
+        ways = {_PLACES[word] for word in places}
+        if len(ways) > 1 or not places:  # the words of two directions stay unexplained
+            return np.nan if is_all_round else None
+        self.take(places)
+        return ways.pop()

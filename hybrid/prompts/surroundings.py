@@ -2,18 +2,22 @@
 
 import math
 
-from hybrid.prompts.actors import LAMP, Edits
+from hybrid.prompts.actors import LAMP, Edits, vary
 from hybrid.prompts.request import Request
 from logic.engines.native.doors import Door, find_doors
+from logic.engines.native.engine import NativeEngine
 from logic.engines.native.terrain import heading
 from logic.io.errors import UserError
 from logic.language.names import KEY_COLOURS
 from logic.world.decor import LEVEL_WIDE
+from logic.world.look_phrases import looks_named, phrases_in
 from logic.world.looks import read_mixture, write_mixture
 from logic.world.materials import SHADE_WORDS, SUBSTANCE_WORDS, colour_named
 from logic.world.rays import crossings, walk
 
 _DOOR_TICS, _FLOOR_TICS, _USUAL_RISE = 35, 35, 24
+_LAVA_DAMAGE = 10
+_SURE = 0.9  # the strength that a look needs if none of its phrases is among the words
 _NEARBY = {"room", "here", "this", "sector"}
 _SURFACES = {"wall": "walls", "floor": "floors", "ground": "floors", "ceiling": "ceilings", "roof": "ceilings"}
 _SURFACES |= {name: name for name in LEVEL_WIDE}
@@ -58,7 +62,9 @@ def restore_light(request: Request) -> Edits | None:
 
 
 def gravity(request: Request, usual: float) -> Edits | None:
-    return [{"set": "world.gravity", "to": usual if (given := request.number()) is None else given}]
+    given = request.factor() or request.number()
+    is_less = usual < 1 and request.take({"less", "lower", "weaker"}) and (given or 0) > 1
+    return [{"set": "world.gravity", "to": usual if given is None else 1 / given if is_less else given}]
 
 
 def move_plane(request: Request, sign: int) -> Edits | None:
@@ -73,6 +79,11 @@ def look(request: Request) -> Edits | None:
         wanted = request.scene.stylist.strengths(request.text)
     except UserError:
         return None
+    if not looks_named(request.text) <= wanted.keys() or (
+        max(wanted.values()) < _SURE and not looks_named(request.text)
+    ):
+        return None
+    request.take({word for _, phrase in phrases_in(request.text) for word in phrase.split()})
     kept = _present_look(request) if request.take({"add", "also", "too", "well"}) else {}
     return [{"set": "look", "to": write_mixture(kept | wanted)}]
 
@@ -94,11 +105,41 @@ def material(request: Request) -> Edits | None:
     """Each surface takes the words before it, or those after if it has none: "walls of wood and a stone floor"."""
     edits: Edits = []
     for part in request.text.replace(",", " and ").split(" and ") if _has_several(request) else [request.text]:
-        own = Request(request.scene, part, request.used)
+        own = request.part(part)
         if not (words := _material_words(own)) or not (paths := surfaces_in(own)):
             return None
         edits += [{"set": path, "to": " ".join(words)} for path in paths]
+        is_lava = any(SUBSTANCE_WORDS.get(word) == "lava" for word in words) and not own.take(
+            {"look", "texture", "textures"}
+        )
+        edits += [edit for path in paths for edit in _harm(request, path, is_lava)]
+    if (
+        "everything" in request.words
+        and (colour := request.colour())
+        and any(actor.monster for actor in request.state.actors if actor.alive)
+    ):
+        edits += vary(request.part(f"all monsters {colour}")) or []
     return edits
+
+
+def _harm(request: Request, path: str, is_lava: bool) -> Edits:
+    """A floor of lava hurts. Once it is covered by something else, it hurts only as the map says."""
+    if not path.endswith(("floors", "floor")):
+        return []
+    where = "all" if path.endswith("floors") else path.split(".")[2]
+    if is_lava:
+        return [{"set": f"sectors.{where}.damage", "to": _LAVA_DAMAGE}]
+    covered = dict(request.state.decor.materials).get(path.removeprefix("materials."), "")
+    if not any(SUBSTANCE_WORDS.get(word) == "lava" for word in covered.split()):
+        return []
+    world, engine = request.world, request.scene.engine
+    usual = NativeEngine(world.art, world.level, engine.skill, rules=engine.rules_file).world.terrain.sectors
+    changed = (each for each, now in zip(usual, world.terrain.sectors, strict=True) if each.damage != now.damage)
+    return [
+        {"set": f"sectors.{each.index}.damage", "to": each.damage}
+        for each in changed
+        if where in ("all", str(each.index))
+    ]
 
 
 def surfaces_in(request: Request) -> list[str]:
@@ -117,7 +158,8 @@ def surfaces_in(request: Request) -> list[str]:
 def clear_materials(request: Request) -> Edits | None:
     request.take(_SURFACES)
     paths = [path for path, _ in request.state.decor.materials] or LEVEL_WIDE
-    return [{"set": f"materials.{path}", "to": ""} for path in paths]
+    harms = [edit for path in paths for edit in _harm(request, f"materials.{path}", is_lava=False)]
+    return [{"set": f"materials.{path}", "to": ""} for path in paths] + harms
 
 
 def light(request: Request) -> Edits | None:

@@ -9,18 +9,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from hybrid.home import new_in_data_folder
-from hybrid.prompts.understanding import describe
+from hybrid.prompts.answers import describe
 from hybrid.session.demos import DemoRecorder
+from hybrid.session.keeping import keep_prompts
 from hybrid.session.session import Session
-from logic.engines.engine import NotEditable
 from logic.io.errors import UserError
 from logic.world.decor import CAMERAS
 
 CONSOLE_HELP = (
     'Ask for a change: "put three imps behind me", "fog", "green marble walls". /undo takes it back.',
     '/do sends the agent: "/do pick up the shotgun, then find the exit". Move to take over.',
+    'An edit works too: { set = "player.armor", to = 50 }. /keep writes your changes into the rules file.',
 )
-_CONSOLE_COMMANDS = ("undo", "do")  # those that can be typed after a slash
+_CONSOLE_COMMANDS = ("undo", "do", "keep")  # those that can be typed after a slash
 _ZOOM_STEP = 1.4
 
 Handler = Callable[[Session, str], list[str] | None]  # takes the command's text, and returns lines for the player
@@ -67,9 +68,11 @@ def _console_line(session: Session, line: str) -> list[str]:
         elif word.startswith("/") or line.strip().lower() in ("", "help", "?"):
             return list(CONSOLE_HELP)
         else:
+            running = session.game.engine
             answer = describe(session.game.prompt(line))
-    except NotEditable:
-        return ["Under ViZDoom, prompts change only the picture. Start a new game with the engine set to native."]
+            answer += ["The native engine has taken this world over from ViZDoom."] * (
+                session.game.engine is not running
+            )
     except UserError as error:
         return [str(error)]
     session.game.redraw()
@@ -83,6 +86,14 @@ def _undo(session: Session, text: str) -> list[str]:
     session.game.undo()
     session.stop_agent()
     return ["Undone"]
+
+
+@command("keep")
+def _keep(session: Session, _: str) -> list[str]:
+    if not session.is_the_owners:
+        raise UserError("Only the window can write into the rules.")
+    had_file, path = session.game.rules and session.game.rules.path, keep_prompts(session.game)
+    return [f"Kept in {path}" + ("" if had_file else ". Play with it by giving --rules that file.")]
 
 
 @command("do")

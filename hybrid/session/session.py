@@ -48,6 +48,11 @@ class Session:
         opening = [screens.title_screen(game)] * bool(has_title) + screens.before_level(game)
         self._screens = [] if game.state.tic else opening
 
+    @property
+    def is_the_owners(self) -> bool:
+        """Whether whoever plays owns the files, as in the window. A browser's player may be a guest."""
+        return self._autosaves
+
     def start_agent(self, instruction: str) -> None:
         def announcing_the_end(actions: Iterator[Action]) -> Iterator[Action]:
             yield from actions

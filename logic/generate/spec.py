@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from logic.io.errors import UserError
-from logic.language.looks import NO_LOOK, PHRASES
 from logic.language.names import KEY_COLOURS, find_kinds, spoken, tidy
 from logic.rules.loader import RulesFile, load_rules
+from logic.world.look_phrases import NO_LOOK, PHRASES
 
 MAX_ROOMS, MAX_MONSTERS = 64, 200
 

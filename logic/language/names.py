@@ -93,9 +93,13 @@ def tidy(text: object, what: str) -> str:
     if len(text) > MAX_TEXT_LENGTH:
         raise UserError(f"{what} has at most {MAX_TEXT_LENGTH} characters, and this has {len(text):,}.")
     text = re.sub(
-        r"(?<=\d),(?=\d{3})|['’]", "", text.lower().replace("&", " and ").replace(" + ", " and ").replace(" - ", ", ")
+        r"(?<=\d),(?=\d{3})|['’]",
+        "",
+        text.lower().replace("%", " percent").replace("&", " and ").replace(" + ", " and ").replace(" - ", ", "),
     )
-    words = re.findall(r"(?<!\w)-?\d+(?:\.\d+)?(?!\w)|#?\w+|[,;:.!?\n—]", re.sub(r"(?<=\d)(?=(?:hp|x|s)\b)", " ", text))
+    words = re.findall(
+        r"(?<!\w)-?\d+(?:\.\d+)?(?!\w)|#?\w+|[,;:.!?\n—]", re.sub(r"(?<=\d)(?=(?:hp|x|s)\b)|(?<=\bx)(?=\d)", " ", text)
+    )
     tidied: list[str] = []
     for word in ("," if word in ",;:.!?\n—" else _SPELLINGS.get(word, word) for word in words):
         before = int(tidied[-1]) if tidied and tidied[-1].isdecimal() else None

@@ -1,6 +1,6 @@
 """Gives the denoiser's frames the state's look, lights and tints."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ from PIL import Image
 
 from logic.io.errors import UserError
 from logic.world.camera import VIEW_HEIGHT, WIDTH
+from logic.world.look_phrases import PHRASES, looks_named
 from logic.world.looks import LOOKS, read_mixture
 from logic.world.state import WorldState
 from logic.world.view import View
@@ -65,13 +66,25 @@ class Stylist:
             embedding = embed_texts([look]).to(self._device)
         except UserError as error:
             raise UserError(f"{look!r:.60} is a caption, and not one of: {', '.join(LOOKS)}. {error}") from error
-        strengths = _clear_answers(self.branch.read_text(embedding)[0])
+        strengths = _borne_out(_clear_answers(self.branch.read_text(embedding)[0]), look, embedding.cpu())
         # Nonsense gets a faint answer too, and unlike "a little fog" it is like no look's name.
         if max(strengths.values(), default=0) < _SURE and (embed_texts(LOOKS) @ embedding.cpu().T).max() < _ALIKE:
             strengths = {}
         if not strengths:
             raise UserError(f"{look!r:.60} is like none of the looks, which are: {', '.join(LOOKS)}.")
         return strengths
+
+
+def _borne_out(strengths: dict[str, float], caption: str, embedding: torch.Tensor) -> dict[str, float]:
+    """The head hears the sun in "after sundown". So a look stays only if it is named, or has the nearest phrase."""
+    nearness = {name: float((phrases @ embedding.T).max()) for name, phrases in _phrase_embeddings().items()}
+    kept = looks_named(caption) or {max(nearness, key=lambda name: nearness[name] * (name in strengths))}
+    return {name: each for name, each in strengths.items() if name in kept}
+
+
+@cache
+def _phrase_embeddings() -> dict[str, torch.Tensor]:
+    return {name: embed_texts(phrases) for name, phrases in PHRASES.items()}
 
 
 def _clear_answers(code: torch.Tensor) -> dict[str, float]:

@@ -18,7 +18,7 @@ from hybrid.session.slots import AUTOSAVES, BROWSER, NUMBERED, QUICK, all_saves
 from logic.engines.engine import NATIVE, VIZDOOM
 
 _SKILLS = ("very easy", "easy", "normal", "hard", "nightmare")
-_ENGINES = {VIZDOOM: "ViZDoom", NATIVE: "native: takes every prompt"}
+_ENGINES = {VIZDOOM: "ViZDoom", NATIVE: "native"}
 _SLOT_DIVIDER = 0.26  # a slot's name is short, and what it holds is long
 _DIALS = {
     "mouse_sensitivity": (0.1, 10),

@@ -25,7 +25,7 @@ from hybrid.frontends.window.screen import CHOSEN, DIM, Screen
 from hybrid.frontends.window.settings import Settings, change_settings, read_settings
 from hybrid.frontends.window.sound import Sound
 from hybrid.game.game import Game
-from hybrid.prompts.understanding import describe
+from hybrid.prompts.answers import describe
 from hybrid.session import screens
 from hybrid.session.commands import COMMANDS, run_command
 from hybrid.session.reloading import Reloader

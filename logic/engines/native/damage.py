@@ -19,7 +19,7 @@ def hurt(world: World, victim: Thing, amount: int, cause: Thing | None = None, s
         amount = int(amount * world.skill.damage)
     if source is world.player and not is_player:
         amount = int(amount * world.player_damage)
-    if is_player and "invulnerability" in world.status.powers:
+    if is_player and (world.is_god or "invulnerability" in world.status.powers):
         return
     if cause:
         physics = world.rules.world

@@ -113,6 +113,10 @@ class NativeEngine:
             if before:
                 self._restore(self.world.art, self.level, before)
             raise
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Makes `state` show what has been changed in `world`."""
         self.state = self._builder.state(self.state.events)
 
     def redecorate(self, decor: Decor) -> None:
@@ -162,7 +166,7 @@ class NativeEngine:
         engine = NativeEngine(art, level, self.skill, self.seed, rules_file, None, self.inherited)
         if not self.state.outcome:
             carry_over(self.world, engine.world)
-            engine.state = engine._builder.state(engine.state.events)
+            engine.refresh()
         return engine
 
     def export(self) -> dict[str, Any]:

@@ -228,6 +228,7 @@ def _player(world: World) -> Branch:
         **_actor(world, world.player, MAX_COUNTED),
         "speed": Slot(float, lambda: world.rules.player.speed, partial(set_player_speed, world), 0, 100),
         "damage": _field(float, world, "player_damage", 0, MAX_HEALTH),
+        "god": _field(bool, world, "is_god"),
         "endless_ammo": _field(bool, world, "endless_ammo"),
         "armor": Slot(int, lambda: status.armor, set_armor, 0, MAX_COUNTED),
         "weapon": Slot(int, lambda: world.rules.weapons[status.weapon].slot, raise_slot, 1, 7),

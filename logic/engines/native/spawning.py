@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from logic.engines.native.things import PLAYER, Thing
 from logic.engines.native.world import World
@@ -14,12 +14,14 @@ Place = tuple[float, float]
 _RINGS, _TRIES = 8, 200
 
 
-def floor_with_room(world: World, x: float, y: float, radius: float, height: float) -> float | None:
+def floor_with_room(
+    world: World, x: float, y: float, radius: float, height: float, leaving: Collection[Thing] = ()
+) -> float | None:
     """None where a box of this size would be in a wall, in something solid, or over an edge."""
     lines = world.terrain.lines_in_box(x, y, radius + 1)
     if any(not line.back or line.blocking for line in lines) or not (sector := world.terrain.sector_at(x, y)):
         return None
-    if any(thing.solid for thing in world.thing_index.in_box(x, y, radius + 1)):
+    if any(thing.solid and thing not in leaving for thing in world.thing_index.in_box(x, y, radius + 1)):
         return None
     under = [sector, *(side for line in lines for side in (line.front, line.back) if side)]
     floor, ceiling = max(each.floor for each in under), min(each.ceiling for each in under)

@@ -135,6 +135,7 @@ class World:
     inherited: dict[str, float] = field(default_factory=dict)  # the variables that the level before handed on
     next_map: str = ""  # if an edit has chosen one
     endless_ammo: bool = False
+    is_god: bool = False  # nothing hurts the player
     player_damage: float = 1.0  # times what the player would deal
     spent_lines: set[int] = field(default_factory=set, metadata=saved_as(sorted, set))
 

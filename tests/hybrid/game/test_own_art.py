@@ -93,10 +93,12 @@ def test_what_a_mod_has_that_is_ignored_is_named_once_and_the_game_ends(tmp_path
         for _ in range(2):
             game.edit({"set": "player.armor", "by": 10})
             session.play(Action(use=True))
-            headings.append((session.heading(), game.state.player.armor))
+            headings.append((session.screen().heading, game.state.player.armor))
             session.go_on()
+        assert session.screen().heading == "You win" and game.state.map == "MAP02"
+        session.go_on()
         assert (game.state.map, game.state.player.armor) == ("MAP01", 0)
-    assert headings == [("First finished", 10), ("Last finished. The end", 20)]
+    assert headings == [("First finished", 10), ("Last finished", 20)]
     assert [str(each.message) for each in said if each.category is UserWarning] == [
         "MAP01 has what the native engine ignores: ZScript.",
         "MAP02 has what the native engine ignores: MAPINFO property doublesky.",

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from logic.io.errors import UserError
-from logic.language.looks import PHRASES
+from logic.world.look_phrases import PHRASES
 from renderer.looks.branch import LookBranch
 from renderer.models.folder import Model
 from training.record.episode import open_episodes

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from logic.language.looks import NO_LOOK, PHRASES
 from logic.language.names import spoken
 from logic.wad.surfaces import SKY_FLAT
+from logic.world.look_phrases import NO_LOOK, PHRASES
 from logic.world.state import WorldState
 
 FAINT = 0.5  # the strength that the words below ask for
