@@ -43,7 +43,8 @@ _BUILDERS: dict[str, Callable[[Request], Edits | None]] = {
     "raise_plane": partial(surroundings.move_plane, sign=1),
     "lower_plane": partial(surroundings.move_plane, sign=-1),
 }
-_VERBS = "put spawn summon add place give make turn open close shut set kill remove heal let switch take raise lower drop replace"
+_VERBS = """put spawn summon add place give make turn open close shut set kill remove heal let switch take raise lower
+drop replace"""
 _NEW_CLAUSE = re.compile(rf"(?: ,| and)* then | (?:, and|,|and|but) (?=(?:also )?(?:{'|'.join(_VERBS.split())})\b)")
 _JOINT = re.compile(r" (?:, and|,|and|with|plus) ")
 _NEED_A_VERB = ("remove", "kill", "take", "open_door", "close_door")  # for these, naming a thing is not enough
@@ -52,20 +53,8 @@ _QUESTION = re.compile(
 )
 _WEIGHTY = {
     *("behind", "left", "above", "below", "double", "triple", "half", "infinite", "forever", "random", "only"),
-    *(
-        "instead",
-        "each",
-        "off",
-        "no",
-        "stop",
-        "less",
-        "fewer",
-        "friendly",
-        "explosive",
-        "respawn",
-        "seconds",
-        "minutes",
-    ),
+    *("instead", "each", "off", "no", "stop", "less", "fewer", "friendly", "explosive", "respawn"),
+    *("seconds", "minutes", "indoors", "inside", "lightning", "thunder", "shoot", "shoots"),
 }
 _DENIALS = {"dont", "not", "never", "except", "unless", "if", "when", "whenever", "until", "without"}
 _WRITTEN_EDIT = re.compile(r"[{\[]|\w+\s*=\s*[\"'\d]")

@@ -63,9 +63,9 @@ class Dreams:
                 raise UserError("This model has no dreamer, so it cannot dream. Train one with --dream-steps.")
             return base
         art, surfaces = self._art, self._surfaces(level, added)
-        wanted = {material for material in surfaces if not known[material]} | surfaces & art.pins.keys() & {
-            *(rerolls or ())
-        }
+        # A pinned dream is dreamed again, since its picture in the WAD has only Doom's colours.
+        wanted = {each for each in surfaces if not (self._known if each in art.pins else known)[each]}
+        wanted |= surfaces & art.pins.keys() & {*(rerolls or ())}
         if dream is not None:
             wanted |= {material for material in surfaces - telling_materials(art, level) if is_scenery(art, material)}
         folder = user_cache_path("hybrid-doom") / "dreams" / f"{self._model.identity}-{_RECIPE}"

@@ -9,7 +9,7 @@ from PIL import Image
 
 from logic.io.errors import UserError
 from logic.world.camera import VIEW_HEIGHT, WIDTH
-from logic.world.look_phrases import PHRASES, looks_named
+from logic.world.look_phrases import NO_LOOK, PHRASES, looks_named
 from logic.world.looks import LOOKS, read_mixture
 from logic.world.state import WorldState
 from logic.world.view import View
@@ -78,13 +78,15 @@ class Stylist:
 def _borne_out(strengths: dict[str, float], caption: str, embedding: torch.Tensor) -> dict[str, float]:
     """The head hears the sun in "after sundown". So a look stays only if it is named, or has the nearest phrase."""
     nearness = {name: float((phrases @ embedding.T).max()) for name, phrases in _phrase_embeddings().items()}
-    kept = looks_named(caption) or {max(nearness, key=lambda name: nearness[name] * (name in strengths))}
-    return {name: each for name, each in strengths.items() if name in kept}
+    if named := looks_named(caption):
+        return {name: each for name, each in strengths.items() if name in named}
+    nearest = max(nearness, key=nearness.__getitem__)
+    return {nearest: max(strengths.values())} if nearest in strengths else {}
 
 
 @cache
 def _phrase_embeddings() -> dict[str, torch.Tensor]:
-    return {name: embed_texts(phrases) for name, phrases in PHRASES.items()}
+    return {name: embed_texts(phrases) for name, phrases in PHRASES.items() if name != NO_LOOK}
 
 
 def _clear_answers(code: torch.Tensor) -> dict[str, float]:

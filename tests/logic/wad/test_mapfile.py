@@ -64,7 +64,7 @@ def test_changes_are_read_back_and_no_other_lump_differs(path, tmp_path):
     assert (after.sectors["light"][0], after.flats[0][0], after.walls[0][2]) == (77, "FLAT14", "BRICK1")
     assert after.things[0].item()[:3] == (-40, before.things[0]["y"], 90)
     assert after.things[-1].item() == (8, 16, 45, IMP, 0b111110, False, 0, 0)
-    assert after.things[1:-1].tolist() == before.things[1:].tolist() and after.lines.tolist() == before.lines.tolist()
+    assert after.things[1:-1].tolist() == before.things[1:].tolist() and (after.lines == before.lines).all()
     assert after.sectors[1:].tolist() == before.sectors[1:].tolist() and after.walls[1:] == before.walls[1:]
     assert differing(wads.wads[-1], saved.wads[-1]) in (["TEXTMAP"], ["THINGS", "SIDEDEFS", "SECTORS"])
 

@@ -11,6 +11,7 @@ from logic.engines.native.doors import find_doors
 from logic.engines.native.editing import Editor
 from logic.engines.native.terrain import turn_between
 from logic.io.errors import UserError
+from logic.rules.kinds import Kind
 from logic.world.action import Action
 from logic.world.looks import read_mixture
 from logic.world.materials import colour_named, read_material
@@ -35,6 +36,7 @@ def run(config: EvalConfig, episode: str, cases: Path = CASES) -> Scores:
             is_right, is_unchanged = judge(game, case)
             for row in (ALL, POSSIBLE if case["expect"] else IMPOSSIBLE):
                 scores.add(PROMPTS, row, "% right", 100 * is_right)
+            scores.add(PROMPTS, ALL, "% silently wrong or half done", 100 * (not is_right and not is_unchanged))
             if not case["expect"]:
                 scores.add(PROMPTS, IMPOSSIBLE, "% that change the state", 100 * (not is_unchanged))
     return scores
@@ -91,11 +93,41 @@ def _holds(game: Game, before: WorldState, values: dict[str, float], check: dict
             return bool(
                 given and given.substance == check.get("substance", given.substance) and colour in (None, given.colour)
             )
+        case {"varied": name}:
+            return _all_are_varied(game, name, check)
         case {"opened": lock}:
             for _ in range(_DOOR_TICS):
                 game.skip(Action())
             return any(door.is_open for door in find_doors(game.engine.editable_world(), lock))
     return _has_spawned(game, before, check)
+
+
+def _all_are_varied(game: Game, name: str, check: dict[str, Any]) -> bool:
+    """Every living one of this kind, or of "monsters", has each key at that value or at that many times its usual."""
+    world = game.engine.editable_world()
+    pairs = [
+        (each.kind, world.kind(each.kind.resembles)) for each in world.things.values() if each.id and not each.dead
+    ]
+    chosen = [(kind, usual) for kind, usual in pairs if usual.name == name or (name == "monsters" and usual.monster)]
+
+    def holds(kind: Kind, usual: Kind, key: str, wanted: Any) -> bool:
+        if key == "tint":
+            return colour_named(kind.tint) == colour_named(wanted)
+        if key == "harmless":
+            return kind.frame_actions.isdisjoint({"shoot", "bite", "strike", "launch", "charge"})
+        if key not in ("scale", "speed", "health", "eagerness"):
+            return getattr(kind, key) == wanted
+        ratio = getattr(kind, key) / getattr(usual, key)
+        return (
+            ratio > 1
+            if wanted == "more"
+            else ratio < 1
+            if wanted == "less"
+            else math.isclose(ratio, wanted, abs_tol=0.02)
+        )
+
+    wanted = {key: value for key, value in check.items() if key != "varied"}
+    return bool(chosen) and all(holds(*pair, *each) for pair in chosen for each in wanted.items())
 
 
 def _has_spawned(game: Game, before: WorldState, check: dict[str, Any]) -> bool:
