@@ -3,6 +3,7 @@
 import zipfile
 from pathlib import Path
 
+from logic.engines.native.engine import NativeEngine
 from logic.engines.registry import check_rules, choose_rules, rules_of
 from logic.generate.levels import generate_wad
 from logic.io.errors import UserError
@@ -10,6 +11,7 @@ from logic.io.files import make_folder, replacing
 from logic.io.outputs import check_output_file, check_output_folder
 from logic.wad.art import Art
 from logic.wad.game_folder import RULES, files_in, zipped
+from logic.wad.level import read_level
 from logic.wad.stack import WadStack
 
 _TEMPLATE = Path(__file__).with_name("new_game.toml")
@@ -39,7 +41,10 @@ def pack_game(folder: Path, out: Path, iwad: Path | None = None, overwrite: bool
         raise UserError(f"{out}: a packed game's name must end in .pk3.")
     wads, files = WadStack(folder, iwad), files_in(folder)
     check_output_file(out, overwrite, files)
-    check_rules(choose_rules(None, rules_of(wads)), wads, Art(wads))
+    rules, art = choose_rules(None, rules_of(wads)), Art(wads)
+    check_rules(rules, wads, art)
+    for name in (name for wad in wads.wads[1:] for name in wad.maps if rules):
+        NativeEngine(art, read_level(wads, name), rules=rules)
     with replacing(out) as temporary:
         temporary.write_bytes(zipped(folder, files, zipfile.ZIP_DEFLATED))
     return files

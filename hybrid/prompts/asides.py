@@ -8,6 +8,7 @@ from logic.language.names import find_kinds
 _REASON = re.compile(r" (?:so that|so (?=i |we |they |it |the |nothing |nobody |no 1 )|because|cause|cuz|since)\b[^,]*")
 _REMARK = re.compile(
     r"(?:im|i am|i feel|i hate|i love|i miss|ive|i have|i keep|i (?:dont|cant|cannot|do not)|cant|cannot|its|it is|"
+    r"i just want to (?:explore|walk|look|relax|see)|theyre|"
     r"this|thats|these|those|my \w+ (?:is|are|hurts?)|there(?:s| is| are) (?:too|no)|too|way too|so|the \w+ the|"
     r"(?:the )?\w+ (?:is|are)|who)\b"
 )

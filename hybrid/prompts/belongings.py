@@ -17,6 +17,8 @@ _SHOTGUN_SHELLS = re.compile(r"\b(?:shotgun|pistol|chaingun|plasma|energy) (shel
 
 def give(request: Request) -> Edits | None:
     request.text = _SHOTGUN_SHELLS.sub(r"\1", request.text)
+    if request.take({"only"}):
+        return _only_weapon(request)
     gifts = {name: request.kinds[name].gives for name, _ in request.named()}
     if lifeless := [name for name, gift in gifts.items() if not gift]:
         raise UserError(f"A {spoken(lifeless[0])} cannot be carried.")
@@ -28,6 +30,15 @@ def give(request: Request) -> Edits | None:
     if request.take({"armor"}):
         edits += armor(request) or []
     return edits + (_ammo(request) or []) or None
+
+
+def _only_weapon(request: Request) -> Edits | None:
+    """As in "chainsaw only". The fists stay."""
+    gifts = [request.kinds[name].gives for name, _ in request.named()]
+    if len(gifts) != 1 or not (gifts[0] and gifts[0].weapon):
+        return None
+    others = [name for name in request.state.player.weapons if name not in ("fist", gifts[0].weapon)]
+    return _gift(request, gifts[0]) + [{"set": f"player.weapons.{name}", "to": False} for name in others]
 
 
 def take(request: Request) -> Edits | None:
@@ -79,7 +90,7 @@ def _ammo(request: Request) -> Edits | None:
 def _gift(request: Request, gift: Gift) -> Edits:
     player, edits = request.state.player, list[dict]()
     if gift.weapon:
-        slot = WEAPON_SLOTS[gift.weapon]
+        slot = request.scene.engine.rules.weapons[gift.weapon].slot
         edits += [{"set": f"player.weapons.{gift.weapon}", "to": True}]
         edits += [{"set": "player.weapon", "to": slot}] * (slot != player.weapon or gift.weapon != player.weapon_kind)
     # A weapon comes with enough to try it out.

@@ -27,7 +27,7 @@ honestly basically absolutely definitely simply only even still already instead 
 real super nice cool awesome good great fun proper decent lovely fine sweet lol lmao haha yeah yes yep um uh hmm ugh
 ouch ow wow whoa man dude bro buddy mate sir computer cheers ty thx sorry favor bother enough chance way able see
 seeing look looks find finding turn turned made making gets getting put while moment second sec things stuff lot
-lots plenty bunch whatever anyway though ahead help"""
+lots plenty bunch whatever anyway though ahead help theyre"""
 _POLITENESS = re.compile(
     r"^(?:(?:hey|ok|okay|please|now|(?:can|could|would|will) you|lets|i think) )+| (?:please|for me|now|thanks)$"
 )
@@ -45,6 +45,7 @@ class Intent:
     edits: list[dict[str, Any]]  # if they are always the same
     examples: Tensor
     words: frozenset[str]
+    own_words: frozenset[str]  # those of its examples
 
 
 def likely_intents(skeleton: str, evident: list[str]) -> list[Intent]:
@@ -72,6 +73,17 @@ def unexplained(intent: Intent, words: list[str]) -> list[str]:
     return [word for word in strange if (_vocabulary(intent.words) @ _embed(word)).max() < _SYNONYM]
 
 
+def with_slips_mended(text: str) -> str:
+    """Mends only two neighbouring letters that are swapped, since a looser guess would turn dragons into demons."""
+    known = EMPTY_WORDS.union(*(intent.words for intent in _intents()))
+
+    def mended(word: str) -> str:
+        swaps = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(1, len(word) - 1))
+        return word if word in known else next((each for each in swaps if each in known), word)
+
+    return " ".join(map(mended, text.split()))
+
+
 @cache
 def _intents() -> list[Intent]:
     table = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
@@ -82,6 +94,7 @@ def _intents() -> list[Intent]:
             own.get("edits", []),
             embed_texts([*map(_plain, own["examples"])]),
             frozenset(_words([*own["examples"], own.get("words", "")])),
+            frozenset(_words(own["examples"])),
         )
         for name, own in table.items()
     ]

@@ -13,7 +13,7 @@ from hybrid.prompts.art_direction import direct_art, look_like
 from hybrid.prompts.asides import without_asides
 from hybrid.prompts.footage import Source, read_pictures
 from hybrid.prompts.idioms import in_plain_words
-from hybrid.prompts.matcher import EMPTY_WORDS, likely_intents, unexplained
+from hybrid.prompts.matcher import EMPTY_WORDS, likely_intents, unexplained, with_slips_mended
 from hybrid.prompts.request import Request, Scene
 from logic.engines.engine import NotEditable
 from logic.io.errors import UserError
@@ -48,6 +48,7 @@ drop replace"""
 _NEW_CLAUSE = re.compile(rf"(?: ,| and)* then | (?:, and|,|and|but) (?=(?:also )?(?:{'|'.join(_VERBS.split())})\b)")
 _JOINT = re.compile(r" (?:, and|,|and|with|plus) ")
 _NEED_A_VERB = ("remove", "kill", "take", "open_door", "close_door")  # for these, naming a thing is not enough
+_NEED_THEIR_WORD = ("dark", "dim", "bright", "restore_light")
 _QUESTION = re.compile(
     r"(?:how|what|whats|where|wheres|who|why|which|is|are|am|does|did|do i|have i)\b(?! about| it possible)"
 )
@@ -82,6 +83,8 @@ def understand(scene: Scene, text: str | None, picture: Source | None = None) ->
     except _NotUnderstood:
         if (plain := without_asides(tidied, Request(scene, tidied).kinds)) and plain != tidied:
             return _all_clauses(scene, plain)
+        if (mended := with_slips_mended(tidied)) != tidied:
+            return _all_clauses(scene, in_plain_words(mended))
         raise
 
 
@@ -104,6 +107,8 @@ def _all_clauses(scene: Scene, text: str) -> Edits:
     try:
         edits = [edit for clause in _NEW_CLAUSE.split(text) for edit in _longest_first(scene, clause)]
     except _NotUnderstood as error:
+        if " " in _NEW_CLAUSE.split(text)[0]:
+            raise
         try:
             edits = _clause(scene, text)  # as in "unlock and open the door"
         except _NotUnderstood:
@@ -150,6 +155,8 @@ def _clause(scene: Scene, text: str) -> Edits:
         unknown += [] if refusal else [f"{number:g}" for number in request.unspent]
         if (intent.edits or intent.name in _NEED_A_VERB) and set(left) <= EMPTY_WORDS:
             continue
+        if intent.name in _NEED_THEIR_WORD and not (intent.own_words - EMPTY_WORDS) & {*skeleton.split()}:
+            continue  # "scary" may stand beside "dark", and does not mean it
         if refusal and not unknown:
             raise refusal
         if edits and not unknown:

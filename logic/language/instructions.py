@@ -130,5 +130,6 @@ def _kinds_for(verb: str, what: str, kinds: Mapping[str, Kind]) -> tuple[str, ..
         return ("fist",)
     named = next((own for form, own in groups.items() if re.fullmatch(form, what)), None)
     named = named or [name for name, found in find_kinds(what, kinds) if found[0] == what]
-    fits = {"take": gifts.__contains__, "kill": lambda name: kinds[name].shootable, "wield": WEAPON_SLOTS.__contains__}
+    weapons = {*WEAPON_SLOTS, *(name for name, kind in kinds.items() if kind.gives and kind.gives.weapon == name)}
+    fits = {"take": gifts.__contains__, "kill": lambda name: kinds[name].shootable, "wield": weapons.__contains__}
     return tuple(filter(fits.get(verb, bool), named))

@@ -2,9 +2,11 @@
 
 import io
 import os
+import struct
 import zipfile
+import zlib
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from logic.io.errors import UserError
 from logic.io.limits import MAX_BYTES, MAX_LUMPS, check_size
@@ -12,6 +14,8 @@ from logic.io.limits import MAX_BYTES, MAX_LUMPS, check_size
 RULES = "rules.toml"
 # Earlier packs, and what play and other programs leave behind.
 _LEFT_OUT = (".pk3", ".zip", ".save", ".demo", ".learned", ".bak", ".backup1", ".dbs", ".mp4", ".gif", ".h5", "~")
+_PNG, _HEADER_END = b"\x89PNG", 33
+_HAND = 160, 200  # where the middle of a weapon's lower edge belongs, in the coordinates of its sprite's origin
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -53,3 +57,18 @@ def read_folder(folder: Path) -> bytes:
         raise UserError(f"{folder}: is a folder, and not a game's: it has no {RULES}, maps or WAD.")
     rules = rules_in(folder)
     return zipped(folder, (path for path in files_in(folder) if path != rules))
+
+
+def with_origin(name: PurePosixPath, data: bytes) -> bytes:
+    """A paint program writes no origin, and ZDoom then hangs the sprite below the floor. In a game, it stands on it."""
+    if (
+        name.parts[0] != "sprites"
+        or not data.startswith(_PNG)
+        or len(data) < _HEADER_END
+        or b"grAb" in data.split(b"IDAT")[0]
+    ):
+        return data
+    width, height = (min(each, 1 << 15) for each in struct.unpack_from(">2I", data, 16))
+    across, down = _HAND if "weapons" in name.parts else (0, 0)
+    chunk = b"grAb" + struct.pack(">2i", width // 2 - across, height - down)
+    return data[:_HEADER_END] + struct.pack(">I", 8) + chunk + struct.pack(">I", zlib.crc32(chunk)) + data[_HEADER_END:]

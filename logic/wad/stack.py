@@ -10,12 +10,12 @@ import struct
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from logic.io.errors import UserError
 from logic.io.limits import MAX_BYTES, MAX_LUMPS, check_size
-from logic.wad.game_folder import read_folder
+from logic.wad.game_folder import RULES, read_folder, rules_in, with_origin
 from logic.wad.pk3 import folder_of, inner_path, lump_for, read_pk3
 
 _HEADER = struct.Struct("<4sii")
@@ -98,6 +98,8 @@ class Wad:
         files = read_pk3(path, data) if self.is_pk3 else {}
         inner = {name: held for name, held in files.items() if name.suffix == ".wad"}
         self.files = {name: held for name, held in files.items() if name not in inner}
+        if self.is_pk3 and (PurePosixPath(RULES) in files or (path.is_dir() and rules_in(path))):
+            self.files = {name: with_origin(name, held) for name, held in self.files.items()}
         self.lumps = [] if self.is_pk3 else _read_lumps(path, data)
         self.inner = [Wad(path / name, held) for name, held in inner.items()]
         for name, wad in zip(inner, self.inner, strict=True):

@@ -186,7 +186,7 @@ class VizdoomEngine(Tracker):
         with closed_on_error(engine):
             engine._restore_trackers(log, saved)
             engine.replay(saved["estimates"]["engine_id"], progress)
-            engine.state = engine._completed(engine.state)
+            engine.state = engine.completed(engine.state)
         return engine
 
     def _restore_trackers(self, log: InputLog, saved: dict[str, Any]) -> None:

@@ -71,7 +71,7 @@ class Tracker:
             # ViZDoom has no picture or objects for the last tic, only its variables.
             player = replace(before.player, health=self._health(), armor=int(self.process.number("ARMOR")))
             moment = {"tic": before.tic + 1, "clock": before.clock + 1, "outcome": outcome}
-            self.state = self._completed(replace(before, **moment, player=player, events=()))  # type: ignore[arg-type]
+            self.state = self.completed(replace(before, **moment, player=player, events=()))  # type: ignore[arg-type]
         else:
             self.state = self._track(before, before.clock + 1, action, action.use and not last_action.use, commands)
 
@@ -123,11 +123,11 @@ class Tracker:
         tables, decor = (Table(self.actors.actors, Actor), Table(sectors, Sector)), (before or self.level).decor
         scrolled = after_tic(self.level, before.sectors.columns, before.scrolled) if before else {}
         happened = tuple(self.switches), (*events, *printed)
-        return self._completed(
+        return self.completed(
             WorldState(self.level, tic, clock, None, player, *tables, *happened, decor=decor, scrolled=scrolled)
         )
 
-    def _completed(self, state: WorldState) -> WorldState:
+    def completed(self, state: WorldState) -> WorldState:
         """With all that follows from the trackers and from ViZDoom's counts, and so need not be saved."""
         scales, guises = self.actors.looks()
         kills, items, secrets = self._counts().values()

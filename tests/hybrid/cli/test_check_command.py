@@ -55,7 +55,7 @@ def test_new_art_under_an_old_name_is_unlearned(tmp_path):
     path, text = tmp_path / "art.wad", Arena(ROOMS).text().encode()
     flat = [("F_START", b""), ("FLOOR4_8", bytes(range(256)) * 16), ("F_END", b"")]
     path.write_bytes(pack_wad([("MAP01", b""), ("TEXTMAP", text), ("ENDMAP", b""), *flat]))
-    assert "unlearned art: FLOOR4_8\n" in check(path).output
+    assert "has not learned: FLOOR4_8\n" in check(path).output
 
 
 @pytest.mark.parametrize(

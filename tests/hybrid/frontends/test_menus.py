@@ -153,7 +153,8 @@ def test_dooms_own_music_format_keeps_its_notes_and_time(tmp_path):
 def test_a_pk3_brings_its_own_music(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.pk3", "w") as archive:
         archive.writestr("Music/d_runnin.ogg", b"OggS")
-    assert read_tune(wads := WadStack(tmp_path / "a.pk3"), tunes_for(read_level(wads, "MAP01"))) == b"OggS"
+    wads = WadStack(tmp_path / "a.pk3")
+    assert read_tune(wads, tunes_for(read_level(wads, "MAP01"))) == b"OggS"
 
 
 def test_a_maps_tune_plays(wads):

@@ -32,7 +32,7 @@ def test_a_hidden_field_changes_no_pixel_at_any_level_and_a_shown_one_does(arena
         game.edit({"set": "player.position", "to": [player.x, player.y]}, {"set": "player.angle", "to": 0})
         shown.edit({"set": "player.angle", "to": 0})
         own = {
-            "actors": {"spawn": "imp", "x": player.x + 100, "y": player.y},
+            "actors": {"spawn": "doomimp", "x": player.x + 100, "y": player.y},
             "light": {"set": f"sectors.{player.sector}.light", "to": 90},
         }
         for level in game.stream.levels:

@@ -8,9 +8,12 @@ from PIL import Image
 
 from hybrid import Action, Game, UserError
 from hybrid.prompts.footage import last_frames, read_picture
+from hybrid.session.commands import run_command
 from hybrid.session.recorders import video_file
+from hybrid.session.session import Session
 from logic.engines.native.doors import find_doors
 from logic.io.extras import require
+from tests.rooms import write_rooms
 from tests.worlds import of_kind
 from training.evaluation.suites.prompts import judge
 
@@ -94,15 +97,92 @@ def test_undo_goes_back_a_prompt_at_a_time(game):
         game.undo()
 
 
-def test_vizdoom_takes_a_look_and_names_the_other_engine_for_the_rest():
+def test_vizdoom_takes_a_look_and_hands_its_world_over_for_the_rest():
     with Game() as game:
         game.prompt("make it foggy")
-        with pytest.raises(UserError, match="native"):
+        for action in game.instruct("open a door"):
+            game.skip(action)
+        before = game.state
+        with pytest.raises(UserError, match="dragon"):
+            game.prompt("put three dragons behind me")
+        assert game.engine.name == "vizdoom" and game.state is before
+        game.prompt("put three imps behind me")
+        after = game.state
+        assert (after.player.x, after.player.health, after.tic) == (before.player.x, before.player.health, before.tic)
+        assert np.array_equal(*(each.sectors.columns["ceiling"] for each in (before, after))) and after.look == "fog"
+        was, now = ([a for a in each.actors if a.monster and a.alive] for each in (before, after))
+        assert all(any(a.kind == b.kind and math.hypot(a.x - b.x, a.y - b.y) < 12 for b in now) for a in was)
+        assert len(now) == len(was) + 3
+        assert game.engine.editable_world().movers  # the door shuts again
+        game.step(Action()), game.undo(), game.next_map()
+        assert (game.engine.name, game.state.look) == ("vizdoom", "fog")
+
+
+def test_a_world_with_a_mods_own_actors_is_not_handed_over(tmp_path):
+    with Game(wad=write_rooms(tmp_path / "a.wad", lumps=[("DECORATE", b"actor Mine : DoomImp 7000 {}")])) as game:
+        with pytest.raises(UserError, match="would ignore this in MAP01: DECORATE"):
             game.prompt("give me a shotgun")
-        game.step(Action())
-        game.restore(game.snapshot())
-        game.next_map()
-        assert game.state.look == "fog"
+        assert game.step(Action()).any() and game.engine.name == "vizdoom"
+
+
+IMPS = {"varied": "doomimp"}
+
+
+@pytest.mark.parametrize(
+    ("text", "expect"),
+    [
+        ("replace all imps with cacodemons", [{"true": "alive.doomimp == 0 and alive.cacodemon == 2"}]),
+        (
+            "a zombie on my left and a demon on my right",
+            [{"spawned": "zombieman", "count": 1, "where": "left"}, {"spawned": "demon", "count": 1, "where": "right"}],
+        ),
+        ("turn the floor into lava", [{"material": "floors", "substance": "lava"}, {"true": "sectors.all.damage > 0"}]),
+        ("make the imps twice as fast", [IMPS | {"speed": 2}, {"true": "alive.monsters == 2"}]),
+        ("make imps 3x slower", [IMPS | {"speed": 1 / 3}]),
+        ("make the walls blood red", [{"material": "walls", "colour": "darkred"}]),
+        ("I want infinite ammo", [{"true": "player.endless_ammo"}]),
+        ("IDDQD", [{"true": "player.god"}]),
+        ("invincible for 10 seconds", [{"true": "player.powers.invulnerability == 350"}]),
+        ("kill 2 imps", [{"true": "alive.monsters == 0"}]),
+        ('{ set = "player.armor", to = 50 }', [{"true": "player.armor == 50"}]),
+        *((text, []) for text in ("a demon with a shotgun", "make the imps shoot", "imps explode on death")),
+        *(
+            (text, [])
+            for text in ("make it dark and give me a flashlight", "give me 7 shotguns", "make my health regenerate")
+        ),
+    ],
+)
+def test_a_prompt_is_done_whole_or_not_at_all(game, text, expect):
+    game.prompt("two imps in front of me")
+    assert judge(game, {"text": text, "expect": expect})[0]
+
+
+def test_endless_ammo_and_god_mode_hold_in_play_and_covered_lava_is_safe(game):
+    game.prompt("infinite ammo and god mode"), game.prompt("the floor is lava")
+    for _ in range(70):
+        game.skip(Action(attack=True))
+    assert (game.state.player.health, game.state.player.ammo["bullets"]) == (100, 50)
+    game.prompt("wooden floors")
+    assert not any(each.damage for each in game.engine.editable_world().terrain.sectors)
+
+
+@pytest.mark.parametrize(("caption", "look"), [("a wet and dreary afternoon", "rain"), ("just after sunset", "night")])
+def test_a_caption_brings_no_look_that_it_does_not_mean(game, caption, look):
+    assert list(game.stream.stylist.strengths(caption)) == [look]
+
+
+def test_the_console_answers_in_a_sentence_and_keeps_prompts_in_the_rules(arena, tmp_path):
+    (rules := tmp_path / "mine.toml").write_text("# Mine.\n[player]\narmor = 5\n")
+    with Game(wad=arena.wads.files[1], rules=rules) as game:
+        session = Session(game, autosaves=True)
+        answer = run_command(session, "prompt", "two giant imps then half gravity")
+        assert answer == ["Brought in 2 giant imps, and set gravity to 0.5."]
+        assert run_command(session, "prompt", "/keep") == [f"Kept in {rules}"]
+        game.prompt("a demon"), game.prompt("kill the demon")
+        assert "cannot be kept" in run_command(session, "prompt", "/keep")[0]
+    with Game(wad=arena.wads.files[1], rules=rules) as game:
+        assert len(of_kind(game.engine, "giant_imp")) == 2 and game.engine.editable_world().gravity == 0.5
+    assert rules.read_text().startswith("# Mine.\n[player]\narmor = 5\n")
 
 
 @pytest.mark.parametrize("name", ["art.PNG", "clip.mp4"])

@@ -20,25 +20,31 @@ from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
 
 PROMPTS, ALL, POSSIBLE, IMPOSSIBLE = "prompts", "all", "possible", "impossible"
-CASES = Path(__file__).parents[1] / "cases" / "prompts.jsonl"
+_CASES = Path(__file__).parents[1] / "cases"
+# The writer of the first was told only "type to change a Doom game", and that of the second what a prompt can do.
+EPISODES = {"untold": _CASES / "prompts.jsonl", "told": _CASES / "prompts-familiar.jsonl"}
 _SCENE = "an indoor flat base arena with three keys, 3 imps, 2 demons and 3 zombies"
 _ROOM_MIDDLE, _ROOM_SIZE = 480, 960  # map units, in an arena
 _BEARINGS = {"front": 0, "left": 90, "behind": 180, "right": -90}
 _DOOR_TICS = 40
 
 
-def run(config: EvalConfig, episode: str, cases: Path = CASES) -> Scores:
-    scores, lines = Scores(episode), cases.read_text(encoding="utf-8").splitlines()
+def run(config: EvalConfig, episode: str) -> Scores:
+    scores, table, lines = (
+        Scores(episode),
+        f"{PROMPTS}: {episode}",
+        EPISODES[episode].read_text(encoding="utf-8").splitlines(),
+    )
     with open_scene(config) as game:
         start = game.snapshot()
         for case in map(json.loads, lines[:: round(1 / config.share)]):
             game.restore(start)
             is_right, is_unchanged = judge(game, case)
             for row in (ALL, POSSIBLE if case["expect"] else IMPOSSIBLE):
-                scores.add(PROMPTS, row, "% right", 100 * is_right)
-            scores.add(PROMPTS, ALL, "% silently wrong or half done", 100 * (not is_right and not is_unchanged))
+                scores.add(table, row, "% right", 100 * is_right)
+            scores.add(table, ALL, "% silently wrong or half done", 100 * (not is_right and not is_unchanged))
             if not case["expect"]:
-                scores.add(PROMPTS, IMPOSSIBLE, "% that change the state", 100 * (not is_unchanged))
+                scores.add(table, IMPOSSIBLE, "% that change the state", 100 * (not is_unchanged))
     return scores
 
 
