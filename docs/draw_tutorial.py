@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 
 from hybrid import Action, Game
 from hybrid.session.screens import title_screen
+from hybrid.session.session import Session
 from hybrid.worlds import generate
 from logic.wad.mapfile.changes import Changes, MapThing
 from logic.wad.mapfile.document import Document
@@ -74,7 +75,7 @@ def make_sounds() -> None:
 def draw_pictures() -> None:
     with Game(wad=GAME, skill=1) as game:
         title = title_screen(game)
-        frames = {"The title": game.stream.hud.screen(game.redraw(), f"{title.heading}\n\n{title.text}")}
+        frames = {"The title": game.stream.hud.screen(Session(game).frame(), f"{title.heading}\n\n{title.text}")}
         for action in game.instruct("pick up the nailgun, then kill 2 zombies"):
             game.skip(action)
         frames["The Gatehouse"] = [game.step(Action()) for _ in range(12)][-1]

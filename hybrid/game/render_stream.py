@@ -74,6 +74,7 @@ class RenderStream:
         self.pipeline, self.hud = _open_art(load_model(folder, device), wads, rasterizer)
         self.dream_progress: Progress = show_progress  # wraps the tiles that have to be dreamed
         self.drawing: Drawing | None = None  # the latest frame, with the G-buffer and conditions that it came from
+        self.bare_frame: Frame | None = None  # the same frame, with no message or readout over it
         self.rerolls: dict[int, int] = {}  # by material, the seed that it is dreamed from in place of `dream`
         self._stream = self.pipeline.open_stream(level_of_grounding, 0, repair, memory, sampling, self._own_model, hide)
         # What the appearance has tiles for: materials that edits brought in, and those made from words or pictures.
@@ -147,6 +148,7 @@ class RenderStream:
         drawings = pipeline.draw([each._stream for each in streams], states, actions)
         frames = []
         for each, drawing, state in zip(streams, drawings, states, strict=True):
+            each.bare_frame = drawing.frame
             each.drawing = replace(drawing, frame=each.hud.over(drawing.frame, state))
             frames.append(each.drawing.frame.copy())  # the original may be the model's history
         return frames

@@ -111,6 +111,8 @@ class Session:
         drawing = self.game.drawing
         assert drawing
         self.automap.look(drawing.gbuffer)
+        if self.is_waiting and self.game.stream.bare_frame is not None and not self.game.state.outcome:
+            return self.game.stream.bare_frame  # a message would show through the screen's text
         return self.automap.over(drawing.frame, self.game.state) if self.shows_map else drawing.frame
 
     @property

@@ -5,7 +5,7 @@ work once more.
 """
 
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 from logic.engines.engine import Engine, NotEditable
 from logic.engines.native.collision import put_down
@@ -76,7 +76,7 @@ def _settle(engine: VizdoomEngine, twin: NativeEngine) -> None:
         for tic in range(_SETTLING_TICS):
             if not process.outcome():
                 process.advance(Action(), () if tic else ("buddha", "notarget"), tic + 1 == _SETTLING_TICS)
-        resting = [] if process.outcome() else process.observe().heights
+        resting: Any = [] if process.outcome() else process.observe().heights
     finally:
         engine.close()
     for sector, heights in zip(world.terrain.sectors, resting, strict=False):

@@ -15,7 +15,7 @@ RULES = "rules.toml"
 # Earlier packs, and what play and other programs leave behind.
 _LEFT_OUT = (".pk3", ".zip", ".save", ".demo", ".learned", ".bak", ".backup1", ".dbs", ".mp4", ".gif", ".h5", "~")
 _PNG, _HEADER_END = b"\x89PNG", 33
-_HAND = 160, 200  # where the middle of a weapon's lower edge belongs, in the coordinates of its sprite's origin
+_HAND = 160, 168  # where the middle of a weapon's lower edge belongs, in the coordinates of its sprite's origin
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -50,6 +50,7 @@ class ActionColumns:
         self._mapping, self._tics, self._buttons = mapping, tics_per_row, Buttons()
         moves = {*names} & ({*FIELD_COLUMNS} - {*BUTTON_COLUMNS, "weapon"})
         buttons = {*names} & ({*BUTTON_COLUMNS} - {*FIELD_COLUMNS})
+        buttons -= {"speed"} if moves - {"strafe"} else set()  # beside an action's fields, it is the player's speed
         self._are_buttons = bool(buttons)
         if mapping is not None and NUMBER_COLUMN not in names:
             raise UserError(f"has no column {NUMBER_COLUMN} for the mapping to explain.")

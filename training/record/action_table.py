@@ -27,7 +27,7 @@ def read_action_table(path: Path, mapping: ActionMapping | None = None) -> list[
             check_size("this row", "columns", line.count(delimiter) + 1, MAX_COLUMNS)
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
             if not header:
-                names = [cell.lower() for cell in cells]
+                names = [cell.lower().replace(" ", "_") for cell in cells]
                 header = names if set(names) & {*_ACTION_COLUMNS} else []  # else it is a title
                 _check_names(path, header)
                 columns = ActionColumns(header, mapping) if header else ActionColumns(())

@@ -70,7 +70,7 @@ def decode_frame(cell: Any) -> Frame:
 
 
 def _usual_names(names: list[str]) -> list[str]:
-    names = [name.strip().lower() for name in names]
+    names = [name.strip().lower().replace(" ", "_") for name in names]
     for usual, others in _OTHER_NAMES.items():
         if usual not in names and (found := [name for name in others if name in names]):
             names[names.index(found[0])] = usual
