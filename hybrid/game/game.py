@@ -48,6 +48,7 @@ class _BeforePrompt:
     lasting_decor: Mapping[str, str]
     snapshot: Snapshot | None  # None if the prompt changed only decor, so that undoing it loses no play
     prompted: tuple[dict[str, Any], ...]
+    sets_camera: bool
 
 
 class Game:
@@ -213,9 +214,11 @@ class Game:
             edits = understand(Scene(handover.twin, self.stream.stylist), text, picture)
         is_picture = all(is_decor(read_edit(edit)) for edit in edits)
         engine = running if is_picture or running.name == NATIVE else handover.successor()
-        before = _BeforePrompt(
-            self.state.decor, self._lasting_decor, None if is_picture else self.snapshot(), self.prompted
+        snapshot, sets_camera = (
+            None if is_picture else self.snapshot(),
+            any(each.get("set") == "camera" for each in edits),
         )
+        before = _BeforePrompt(self.state.decor, self._lasting_decor, snapshot, self.prompted, sets_camera)
         kinds = {actor.id: actor.kind for actor in engine.state.actors}
         self._edit(engine, edits)
         if engine is not running:
@@ -230,6 +233,7 @@ class Game:
         if not self._undo_stack:
             raise UserError("There is no prompt to undo on this level.")
         *earlier, before = self._undo_stack
+        camera = None if before.sets_camera else self.camera
         if before.snapshot:
             self.restore(before.snapshot)
         else:
@@ -237,6 +241,8 @@ class Game:
             self.stream.clear_history()
         self._lasting_decor, self._undo_stack = before.lasting_decor, tuple(earlier)
         self.prompted = before.prompted
+        if camera not in (None, self.camera):  # it was chosen since, and not by the prompt
+            self.edit({"set": "camera", "to": camera})
 
     def instruct(self, text: str) -> Iterator[Action]:
         """The actions of an agent that follows the instruction. Play each before asking for the next."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from hybrid.home import new_in_data_folder
 from hybrid.prompts.answers import describe
 from hybrid.session.demos import DemoRecorder
+from hybrid.session.explanations import EXPLANATIONS
 from hybrid.session.keeping import keep_prompts
 from hybrid.session.session import Session
 from logic.io.errors import UserError
@@ -136,8 +137,9 @@ def _save(session: Session, slot: str) -> list[str]:
 
 
 @command("load", outdates_frame=True)
-def _load(session: Session, slot: str) -> None:
+def _load(session: Session, slot: str) -> list[str]:
     session.load(session.slots.path(slot))
+    return ["Loaded"]
 
 
 @command("camera", outdates_frame=True)
@@ -145,7 +147,7 @@ def _set_camera(session: Session, name: str) -> list[str]:
     """With no name, it moves on to the next camera and says which that is."""
     game = session.game
     game.camera = name or CAMERAS[(CAMERAS.index(game.camera) + 1) % len(CAMERAS)]
-    return [] if name else [f"Camera: {game.camera}"]
+    return [] if name else [f"Camera: {game.camera}, {EXPLANATIONS[game.camera]}"]
 
 
 @command("grounding", outdates_frame=True)
@@ -153,7 +155,7 @@ def _set_grounding(session: Session, name: str) -> list[str]:
     """With no name, it moves to the level below and says which that is."""
     game, levels = session.game, session.game.stream.levels
     game.grounding = name or levels[levels.index(game.grounding) - 1]
-    return [] if name else [f"Grounding: {game.grounding}"]
+    return [] if name else [f"Grounding: {game.grounding}. Here {EXPLANATIONS[game.grounding]}."]
 
 
 @command("dream", outdates_frame=True)

@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from hybrid.game.game import Game
-from hybrid.game.saves import blaming, read_save, write_save
+from hybrid.game.saves import Snapshot, blaming, read_save, write_save
 from hybrid.session import screens
 from hybrid.session.automap import Automap
 from hybrid.session.demos import DemoRecorder
 from hybrid.session.messages import messages
 from hybrid.session.slots import AUTOSAVES, Slots
 from hybrid.session.timeline import Timeline
+from logic.engines.registry import saved_rules
 from logic.io.errors import UserError
 from logic.io.files import make_folder
 from logic.world.action import TICS_PER_SECOND, Action
@@ -43,6 +44,7 @@ class Session:
         self._recent_states: deque[WorldState] = deque(maxlen=REWIND_SECONDS * TICS_PER_SECOND)
         self._draw_past: Callable[[WorldState], Frame] | None = None  # set while rewinding
         self.on_screen: Callable[[screens.Screen], None] | None = None  # is told of each as it is passed
+        self._last_save: Snapshot | None = None  # on this level, or else its start with what was carried there
         self._won: WorldState | None = None  # the game's last state, once its tally has been passed
         has_title = game.engine.rules.game.title and game.state.map == game.wads.find_map(None)[0]
         opening = [screens.title_screen(game)] * bool(has_title) + screens.before_level(game)
@@ -154,21 +156,32 @@ class Session:
         return screens.after_level(self.game) if self.game.state.outcome else next(iter(self._screens), None)
 
     def go_on(self) -> None:
-        """Passes one screen. After a death the map starts again, and after an exit the next one does."""
+        """Passes one screen. A death leads to the last save or the map's start, and an exit to the next map."""
         game = self.game
         if self.on_screen and (screen := self.screen()):
             self.on_screen(screen)
         if not game.state.outcome:
             del self._screens[:1]
         elif game.state.outcome == "died":
-            self.restart()
+            self._return_to_last_save()
         elif (is_last := game.map_ahead is None) and self._won is not game.state:
             self._won = game.state
         else:
             game.next_map()
             self._begin_level()
             self._screens = [screens.title_screen(game)] * is_last + screens.before_level(game)
+            self._last_save = game.snapshot()
             self.autosave()
+
+    def _return_to_last_save(self) -> None:
+        """The picture's settings stay. A save from before the game's files were changed would bring them back."""
+        game, saved = self.game, self._last_save
+        if saved and saved.settings["sha256"] == game.wads.checksums and saved_rules(saved.world) == game.rules:
+            game.restore(replace(game.snapshot(), world=saved.world))
+            game.redraw()
+            self.stop_agent()
+        else:
+            self.restart()
 
     @property
     def slots(self) -> Slots:
@@ -178,6 +191,8 @@ class Session:
         saved, path = self.game.snapshot(), self.slots.path(slot)
         make_folder(path.parent)
         write_save(path, replace(saved, picture=saved.picture | {"seen": self.automap.seen}), not saved.is_dead)
+        if not (saved.is_dead or slot.startswith(AUTOSAVES[0])):  # the clock may autosave a moment before a death
+            self._last_save = saved
         return path
 
     def load(self, path: Path) -> None:
@@ -189,6 +204,7 @@ class Session:
             self.game.restore(saved)
             self._begin_level()
             self._automap.seen |= np.asarray(saved.picture.get("seen", False), bool)
+        self._last_save = None if saved.is_dead else saved
         if path.stem in AUTOSAVES:
             self._own_autosave = path
 
@@ -210,6 +226,7 @@ class Session:
 
     def _begin_level(self) -> None:
         self._automap = Automap(level := self.game.state.level)
+        self._last_save = None
         self._screens, title = [], screens.level_title(self.game)
         self._notices += [f"{level.name}: {title}"] * (title != level.name)
         self.stop_agent()

@@ -50,7 +50,7 @@ def chromium_page() -> Iterator[Any]:
 
 def begin_playing(page: Any, link: str) -> None:
     page.goto(link)
-    page.get_by_text("Click to play").click()
+    page.get_by_text("Click or press Enter to play").click()
     page.locator("#veil").wait_for(state="hidden")
 
 

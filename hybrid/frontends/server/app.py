@@ -21,14 +21,15 @@ from logic.audio.sounds import is_sound, read_samples
 from logic.io.errors import UserError
 
 _PAGE = Path(__file__).with_name("page")
-_FILES = {"page.js": "text/javascript", "sound.js": "text/javascript", "page.css": "text/css"}
+_FILES = dict.fromkeys(("page.js", "sound.js", "touch.js"), "text/javascript") | {"page.css": "text/css"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'; base-uri 'none'",
     "Referrer-Policy": "no-referrer",  # the address holds the token
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-_HEARTBEAT = 20.0  # seconds; a tab that stops answering loses its game
+_RELOAD_SECONDS = 10.0  # for which a game waits for its tab to come back
+_HEARTBEAT = 20.0  # seconds; a tab that stops answering loses its seat
 
 
 class Server:
@@ -42,6 +43,7 @@ class Server:
         )
         self._thread, self._start = ThreadPoolExecutor(1, "games"), start
         self.sockets: set[web.WebSocketResponse] = set()
+        self._left: dict[str, tuple[Client, asyncio.TimerHandle]] = {}  # by tab: the games whose pages have just gone
 
     async def serve(self, host: str, port: int, announce: Callable[[str], object], stop: asyncio.Event) -> None:
         app = web.Application(client_max_size=MAX_MESSAGE_BYTES)
@@ -62,6 +64,8 @@ class Server:
         finally:
             await asyncio.gather(*(socket.close(code=WSCloseCode.GOING_AWAY) for socket in list(self.sockets)))
             await runner.cleanup()
+            for tab in list(self._left):
+                self._free(tab)
             await self._work(self._game.close)
             self._thread.shutdown()
 
@@ -106,15 +110,32 @@ class Server:
             return socket
         self.sockets.add(socket)
         try:
-            client = await self._work(lambda: Client(self._game.fork()))
+            tab = request.query.get("tab", "")
+            client = self._take_back(tab) if tab in self._left else await self._new_client()
             try:
                 with suppress(ConnectionError):
                     await Connection(socket, client, self._work).run()
             finally:
-                await self._work(client.close)
+                if tab and tab not in self._left:  # a duplicated tab has the same name
+                    self._left[tab] = client, asyncio.get_running_loop().call_later(_RELOAD_SECONDS, self._free, tab)
+                else:
+                    await self._work(client.close)
         finally:
             self.sockets.discard(socket)
         return socket
+
+    def _take_back(self, tab: str) -> Client:
+        client, timer = self._left.pop(tab)
+        timer.cancel()
+        return client
+
+    def _free(self, tab: str) -> None:
+        self._thread.submit(self._take_back(tab).close)
+
+    async def _new_client(self) -> Client:
+        while self._left and len(self._left) + len(self.sockets) > self._max_players:
+            self._free(next(iter(self._left)))
+        return await self._work(lambda: Client(self._game.fork()))
 
 
 def serve(server: Server, host: str, port: int, announce: Callable[[str], object]) -> None:

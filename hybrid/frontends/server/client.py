@@ -9,6 +9,7 @@ from PIL import Image
 from hybrid.frontends.server.protocol import Command, Input
 from hybrid.game.game import Game
 from hybrid.session.commands import COMMANDS, CONSOLE_HELP, run_command
+from hybrid.session.explanations import EXPLANATIONS
 from hybrid.session.session import Session
 from hybrid.session.slots import new_browser_slot
 from logic.audio.sounds import Listener
@@ -36,7 +37,10 @@ class Client:
         self._slot = new_browser_slot()  # this tab's own
 
     def greeting(self) -> dict[str, Any]:
-        return {"maps": self._game.wads.map_names, "answer": CONSOLE_HELP, "saves": self._saves()}
+        """For a page that has just connected, which finds the game paused."""
+        self._is_paused, self._is_stale, self._ticks = True, True, 0
+        choices = {"maps": self._game.wads.map_names, "saves": self._saves(), "explanations": EXPLANATIONS}
+        return choices | {"answer": CONSOLE_HELP}
 
     def tick(self, given: Input, commands: list[Command], draws: bool) -> Tick:
         """Without `draws` the game goes on, and its frame is dropped."""
@@ -84,6 +88,8 @@ class Client:
             return [str(error)]
         if COMMANDS[name].outdates_frame:
             self._game.redraw()
+        if name == "grounding":
+            self._session.draw(Action())  # a first frame is given more than its level, and would show no change
         return answer
 
     def _saves(self) -> list[tuple[str, str]]:
@@ -101,12 +107,13 @@ class Client:
             "grounding": game.grounding,
             "camera": game.camera,
         }
+        slots = {*map(player.slot_of, player.weapons)} & {*range(1, 8)} or {0}
         rows = {
             "tic": state.tic,
             "place": f"{player.x:.0f}, {player.y:.0f}, facing {player.angle:.0f}°",
             "health, armour": f"{player.health}, {player.armor}",
             "weapon": player.weapon_kind,
-            "ammo": " / ".join(map(str, player.ammo.values())),
+            "ammo": ", ".join(f"{count} {name}" for name, count in player.ammo.items()),
             "keys": ", ".join(player.keys) or "none",
             "monsters alive": int((actors["monster"] & actors["alive"]).sum()),
             "look": state.look or "none",
@@ -116,4 +123,9 @@ class Client:
         }
         if away := game.stream.home_notice(state.level):
             rows[game.grounding] = away
-        return {"choices": choices, "rows": rows, "ending": ending}
+        return {
+            "choices": choices,
+            "rows": rows,
+            "ending": ending,
+            "nextWeapon": min(slots, key=lambda slot: (slot - player.weapon - 1) % 8),
+        }

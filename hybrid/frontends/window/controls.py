@@ -75,7 +75,8 @@ class Controls:
             return max(min(pressed(more) - pressed(less) + stick, 1), -1)
 
         sticks = (pygame.CONTROLLER_AXIS_LEFTX, pygame.CONTROLLER_AXIS_LEFTY, pygame.CONTROLLER_AXIS_RIGHTX)
-        run, (across, down, round_) = pressed("run"), (self._sticks.get(axis, 0.0) for axis in sticks)
+        across, down, round_ = (self._sticks.get(axis, 0.0) for axis in sticks)
+        run = pressed("run") != self.settings.always_run
         turn = (
             pushed("turn_left", "turn_right", 0) * _KEY_TURN[run]
             - mouse * _DEGREES_A_COUNT * self.settings.mouse_sensitivity

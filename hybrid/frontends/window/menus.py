@@ -18,13 +18,15 @@ from hybrid.session.slots import AUTOSAVES, BROWSER, NUMBERED, QUICK, all_saves
 from logic.engines.engine import NATIVE, VIZDOOM
 
 _SKILLS = ("very easy", "easy", "normal", "hard", "nightmare")
-_ENGINES = {VIZDOOM: "ViZDoom", NATIVE: "native"}
+_ENGINES = {VIZDOOM: "ViZDoom: runs mods' scripts", NATIVE: "native: can be edited"}
 _SLOT_DIVIDER = 0.26  # a slot's name is short, and what it holds is long
+_SWITCHES = ("always_run", "crosshair")
 _DIALS = {
     "mouse_sensitivity": (0.1, 10),
     "stick_sensitivity": (0.1, 10),
     "sound_volume": (0, 1),
     "music_volume": (0, 1),
+    "brightness": (0.5, 2),
 }
 
 
@@ -153,11 +155,19 @@ class Menus:
             wanted = round(min(max(value + 0.1 * way, least), most), 2)
             self._actions.change_settings(lambda settings: settings.changing(**{name: wanted}))
 
+        def switch(name: str, _: int) -> None:
+            wanted = not getattr(self._controls.settings, name)
+            self._actions.change_settings(lambda settings: settings.changing(**{name: wanted}))
+
         def items() -> list[Item]:
             settings = self._controls.settings
             return [
                 Item("Fullscreen", None, "on" if settings.fullscreen else "off", lambda _: self.toggle_fullscreen()),
                 *(Item(_spelled(name), None, f"{getattr(settings, name):.1f}", partial(turn, name)) for name in _DIALS),
+                *(
+                    Item(_spelled(name), None, ("off", "on")[getattr(settings, name)], partial(switch, name))
+                    for name in _SWITCHES
+                ),
             ]
 
         return Menu("Options", items, f"Kept in {settings_path()}")

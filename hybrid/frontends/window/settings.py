@@ -58,13 +58,13 @@ _BINDINGS = {
     "previous_weapon": "wheel up, pad leftshoulder",
     **{f"weapon_{slot}": str(slot) for slot in range(1, 8)},
     "rewind": "r, pad b",
-    "automap": "m, pad back",
+    "automap": "tab, m, pad back",
     "zoom_in": "equals, pad dpad_up",
     "zoom_out": "minus, pad dpad_down",
     "camera": "c, pad y",
     "console": "t, grave",
     "grounding": "g",
-    "side_by_side": "tab",
+    "side_by_side": "v",
     "new_dream": "n",
     "learned_art": "b",
     "quick_save": "f5",
@@ -93,6 +93,9 @@ class Settings(StrictModel):
 
     format_version: int = FORMAT_VERSION
     fullscreen: bool = False
+    always_run: bool = False
+    crosshair: bool = False
+    brightness: Annotated[float, Field(ge=0.5, le=2)] = 1.0
     mouse_sensitivity: Annotated[float, Field(ge=0.1, le=10)] = 1.0
     stick_sensitivity: Annotated[float, Field(ge=0.1, le=10)] = 1.0
     sound_volume: Annotated[float, Field(ge=0, le=1)] = 1.0

@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any, TypeVar
 
+import numpy as np
 import pygame
 from pygame._sdl2 import controller
 
@@ -33,6 +34,9 @@ from hybrid.session.session import Session
 from hybrid.session.slots import QUICK
 from logic.io.errors import UserError
 from logic.world.action import TICS_PER_SECOND, Action
+from logic.world.camera import VIEW_HEIGHT, WIDTH
+from logic.world.decor import FIRST_PERSON
+from renderer.conditions.history import Frame
 
 Piece = TypeVar("Piece")
 _NOTICE_SECONDS, _SECONDS_PER_CHARACTER, _OUTCOME_SECONDS, _MAX_NOTICES = 2.5, 0.02, 1.0, 4
@@ -116,7 +120,7 @@ class Window:
         """Shows the game's latest frame, and plays its sounds."""
         frame = self.session.frame()
         self.captures.frames.extend([frame] * (self._skipped + 1))
-        self._picture, self._skipped = side_by_side(self._game) if self.shows_stages else surface_of(frame), 0
+        self._picture, self._skipped = side_by_side(self._game) if self.shows_stages else self._surface(frame), 0
         self._announce()
         self._present()
         if self._game.state.outcome and not self._is_steered:
@@ -124,7 +128,7 @@ class Window:
 
     def wait_at_screen(self) -> None:
         """At a title, a text, a death or an exit, waits until the player goes on, rewinds or loads."""
-        since, self._picture = time.monotonic(), surface_of(self.session.frame())
+        since, self._picture = time.monotonic(), self._surface(self.session.frame())
         while self._is_steered and self.session.is_waiting and self._wait():
             if not self._show_if_paused():
                 if self._may_go_on and time.monotonic() > since + _OUTCOME_SECONDS / 2:  # not by a last shot
@@ -171,6 +175,17 @@ class Window:
         font.cache_clear()
         pygame.quit()
 
+    def _surface(self, frame: Frame) -> pygame.Surface:
+        """Brightness and the crosshair are for the player's eyes, so no screenshot, video or model gets them."""
+        if (brightness := self.settings.brightness) != 1:
+            frame = (255 * (np.arange(256) / 255) ** (1 / brightness) + 0.5).astype(np.uint8).take(frame)
+        surface = surface_of(frame)
+        if self.settings.crosshair and self._game.camera == FIRST_PERSON and not self.session.shows_map:
+            surface = surface.copy()
+            for arm in ((-2, 0, 5, 1), (0, -2, 1, 5)):
+                surface.fill(CHOSEN, pygame.Rect(arm).move(WIDTH // 2, VIEW_HEIGHT // 2))
+        return surface
+
     def _wait(self) -> bool:
         """Waits for the next tic, and handles all events. Returns whether the window is still open."""
         # Only a few tics are made up for, so that a stall is not followed by a sprint.
@@ -194,10 +209,10 @@ class Window:
         was_rewinding, is_paused = self._is_rewinding, (self._menus.is_open or self.console.is_open)
         self._is_rewinding = self._is_steered and not is_paused and self._controls.holds("rewind")
         if self._is_rewinding:
-            self._picture = surface_of(self.session.step_back())
+            self._picture = self._surface(self.session.step_back())
         elif was_rewinding or is_paused:
             self.session.end_rewind()
-            self._picture = surface_of(self.session.frame())
+            self._picture = self._surface(self.session.frame())
         else:
             return False
         self._announce()

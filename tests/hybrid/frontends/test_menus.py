@@ -16,6 +16,7 @@ from hybrid import Action, UserError
 from hybrid.frontends.playing import _steered
 from hybrid.frontends.window.controls import Controls
 from hybrid.frontends.window.music import MusicPlayer
+from hybrid.frontends.window.screen import CHOSEN
 from hybrid.frontends.window.settings import change_settings, read_settings, settings_path
 from hybrid.frontends.window.window import Window
 from logic.audio.music import read_tune, tunes_for
@@ -164,3 +165,13 @@ def test_a_maps_tune_plays(wads):
         assert pygame.mixer.music.get_busy()
     finally:
         pygame.mixer.quit()
+
+
+def test_always_run_the_crosshair_and_brightness_are_obeyed(window):
+    window.resume()
+    assert not press(window, "w").run
+    plain = pygame.surfarray.array3d(pygame.display.get_surface())
+    window.change_settings(lambda settings: settings.changing(always_run=True, crosshair=True, brightness=1.5))
+    assert press(window, "w").run and not press(window, "lshift").run
+    shown = pygame.surfarray.array3d(pygame.display.get_surface())
+    assert shown.mean() > 1.3 * plain.mean() and tuple(shown[481, 313]) == CHOSEN != tuple(plain[481, 313])

@@ -138,3 +138,32 @@ def test_chromium_plays_it_and_users_text_stays_text(link):
         expect(page.locator("#answers")).to_contain_text(MARKUP)
         expect(page.locator("#map")).to_contain_text(MARKUP)
         assert not page.locator("b").count() and not errors
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_keyboard_alone_plays_a_small_page_and_the_game_outlives_a_reload_and_the_map_list(link):
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=60_000)
+    with chromium_page() as page:
+        page.set_viewport_size({"width": 800, "height": 600})
+        page.goto(link)
+        expect(page.locator("#state")).to_contain_text("50 bullets")
+        for part in ("#view", "#prompt"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        page.keyboard.press("Enter"), page.keyboard.press("Control", delay=100)
+        expect(page.locator("#state")).to_contain_text("49 bullets")
+        page.keyboard.press("Escape")
+        for key in ["ArrowDown", "ArrowUp"] * 30 + ["ArrowDown"]:
+            page.locator("#map").press(key)
+        page.click("#new")  # playwright answers no
+        page.reload()
+        expect(page.locator("#state")).to_contain_text("49 bullets")
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.click("#new")
+        expect(page.locator("#state")).to_contain_text("50 bullets")
+        phone = page.context.browser.new_context(viewport={"width": 390, "height": 760}, has_touch=True, is_mobile=True)
+        (other := phone.new_page()).goto(link)
+        expect(other.locator("#state")).to_contain_text("50 bullets")
+        other.get_by_text("Fire", exact=True).tap()
+        expect(other.locator("#state")).to_contain_text("49 bullets")

@@ -69,7 +69,7 @@ def test_the_real_window_answers_real_keys(display, tmp_path, home):
         hold("Control_L", lambda state: state["ammo"]["bullets"] < 50)
         wait_until(lambda: xdotool("mousemove_relative", 40, 0) or any(180 < each["angle"] < 359 for each in players()))
         assert not has_gbuffer_panel()
-        xdotool("key", "Tab", "windowsize", window, 1100, 600)
+        xdotool("key", "v", "windowsize", window, 1100, 600)
         wait_until(has_gbuffer_panel)
         xdotool("key", "F5")
         wait_until(lambda: any(home.glob("data/hybrid-doom/saves/room-*/quick.save")))

@@ -14,7 +14,7 @@ def test_every_command_that_a_page_may_send_is_in_the_table():
 
 def test_a_key_moves_to_the_next_choice_and_a_page_names_one(game):
     session = Session(game)
-    assert run_command(session, "grounding") == ["Grounding: geometry"]
+    assert run_command(session, "grounding")[0].startswith("Grounding: geometry. Here it is given the shape")
     assert run_command(session, "grounding", "history") == [] and game.grounding == "history"
 
 

@@ -125,3 +125,16 @@ def test_the_player_takes_over_from_the_agent(game):
     session = Session(game)
     assert run_command(session, "prompt", "/do turn around") == ["The agent sets off"]
     assert session.steer(Action()).turn and session.steer(WALK) == WALK and session.steer(Action()) == Action()
+
+
+def test_a_death_returns_to_the_last_save_and_undo_keeps_a_later_camera(game, own_home):
+    session = Session(game)
+    game.edit({"set": "player.armor", "to": 7})
+    session.save("quick")
+    game.edit({"set": "player.armor", "to": 9}, {"end": "lose"})
+    session.go_on()
+    assert (game.state.outcome, game.state.player.armor) == (None, 7)
+    game.prompt('{ set = "look", to = "fog" }')
+    game.camera = "third"
+    game.undo()
+    assert (game.state.look, game.camera) == ("", "third")
