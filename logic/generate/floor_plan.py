@@ -13,7 +13,8 @@ from scipy.spatial.distance import cdist
 
 from logic.generate.blueprint import VOID, Area, Blueprint
 from logic.generate.layout import Layout
-from logic.generate.spec import MAX_ROOMS, LevelSpec, Theme
+from logic.generate.spec import MAX_ROOMS, LevelSpec
+from logic.generate.themes import Theme
 from logic.io.errors import UserError
 from logic.wad.surfaces import SKY_FLAT
 
@@ -49,16 +50,19 @@ def find_rooms(ink: Mask) -> Labels:
 
 def lay_out_plan(cells: Labels, spec: LevelSpec, theme: Theme, random: Random) -> Layout:
     """The start is in the first room, and the exit in the one farthest from it."""
-    if spec.keys or spec.rooms:
-        warnings.warn("A floor plan's rooms are as they are drawn, and have no doors or keys.", stacklevel=1)
+    if spec.keys or spec.rooms or spec.size or spec.lifts or spec.secrets or spec.loops or spec.pools:
+        warnings.warn(
+            "A floor plan's rooms are as they are drawn, and have no doors, keys, lifts, secrets or pools.",
+            stacklevel=1,
+        )
     blueprint, labels = Blueprint(cells.copy(), slack=1.0), list(range(1, cells.max() + 1))
     for label in labels:
-        is_outdoors = random.random() < spec.sky
+        is_outdoors = random.random() < (theme.style.sky if spec.sky is None else spec.sky)
         flats = random.choice(theme.floors), SKY_FLAT if is_outdoors else random.choice(theme.ceilings)
-        area = Area(8 * random.randint(0, 2) * bool(spec.climb), 0, spec.light, random.choice(theme.walls), *flats)
+        area = Area(8 * random.randint(0, 2) * bool(spec.relief), 0, spec.light, random.choice(theme.walls), *flats)
         blueprint.add(replace(area, ceiling=128 + 32 * random.randint(0, 2)), cells == label)
     middles = np.array(ndimage.center_of_mass(cells > 0, cells, labels))
-    return Layout(blueprint, [labels[each] for each in np.argsort(np.hypot(*(middles - middles[0]).T))], {})
+    return Layout(blueprint, [labels[each] for each in np.argsort(np.hypot(*(middles - middles[0]).T))])
 
 
 def _walls(ink: Mask) -> Mask:

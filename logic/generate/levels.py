@@ -7,7 +7,9 @@ from typing import Any
 from logic.generate.blueprint import Blueprint, pack_levels
 from logic.generate.furnishing import furnish
 from logic.generate.layout import Layout, lay_out
-from logic.generate.spec import THEMES, LevelSpec, Theme, read_spec
+from logic.generate.sentence import read_spec
+from logic.generate.spec import LevelSpec
+from logic.generate.themes import THEMES, Theme
 from logic.io.limits import check_seed, whole_number
 
 MAX_LEVELS = 999

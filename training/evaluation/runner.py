@@ -84,7 +84,7 @@ _OWN_EPISODES: dict[str, Sequence[str]] = {
     "rules": rules.EPISODES,
     "agreement": agreement.MAPS,
 }
-_OWN_EPISODES |= {"levels": levels.SENTENCES, "prompts": ("prompts",), "files": files.KINDS}
+_OWN_EPISODES |= {"levels": levels.EPISODES, "prompts": ("prompts",), "files": files.KINDS}
 # What a suite plays, where its episodes are not named for that.
 _PLAYED = {
     "drift": drift.HOME_MAP,

@@ -1,4 +1,4 @@
-"""`levels`: generated levels are checked, loaded in ViZDoom, and played to their exits there by the agent."""
+"""`levels`: generated levels are played to their exits, held to their sentences, and set beside Freedoom's."""
 
 import tempfile
 from contextlib import closing, suppress
@@ -15,6 +15,7 @@ from logic.wad.level import read_level
 from logic.wad.stack import WadStack
 from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
+from training.evaluation.suites import level_ranges, level_sentences
 
 LEVELS, ALL = "generated levels", "all"
 CHECKED, LOADED, FINISHED = "% that pass check --strict", "% that load in ViZDoom", "% finished, monsters off"
@@ -30,10 +31,14 @@ SENTENCES = (
     "a big foggy mansion with three keys",
     "a huge labyrinth with one key",
 )
+_STUDIES = {"beside Freedoom": level_ranges.run, "obeying sentences": level_sentences.run}
+EPISODES = (*_STUDIES, *SENTENCES)
 _EACH, _SEED = 20, 1000
 
 
 def run(config: EvalConfig, sentence: str) -> Scores:
+    if sentence in _STUDIES:
+        return _STUDIES[sentence](config, sentence)
     scores, art = Scores(sentence), Art(WadStack())
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "levels.wad").write_bytes(
