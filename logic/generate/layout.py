@@ -54,7 +54,7 @@ def _attempt(brief: Brief, spec: LevelSpec, theme: Theme, random: Random) -> tup
     """Returns the number of loops that are missing, and the layout."""
     ground = sum((max(room.mask.shape) + 30) ** 2 for room in brief.rooms)
     side = _BLOCK * (2 * math.ceil(1.6 * math.sqrt(ground) / _BLOCK) + 3)
-    blueprint = Blueprint(np.zeros((side, side), np.int32))
+    blueprint = Blueprint(np.zeros((side, side), np.int32), theme.style.slack)
     if not grow(blueprint, brief, spec, theme, random):
         return None
     keys = {colour: _key_room(brief.rooms, zone) for zone, colour in enumerate(brief.colours)}

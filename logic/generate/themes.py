@@ -20,6 +20,7 @@ class Style:
     lifts: float  # of the passages
     sky: float  # of the rooms
     interiors: tuple[str, ...]
+    slack: float = 0.75  # how far a wall may stray from the grid. More smooths a curve, and skews a square corner.
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ THEMES = {
         "blood",
     ),
     "hell": Theme(
-        Style("sprawl", (shard,), (13, 23), (2, 10), (6, 8), "slanting", 0.1, 0.2, 0.45, ("pool", "dais", "pit")),
+        Style("sprawl", (shard,), (13, 23), (2, 10), (6, 8), "slanting", 0.1, 0.2, 0.45, ("pool", "dais", "pit"), 0.9),
         ("SP_HOT1", "SKIN2", "SKULWALL", "ROCK4"),
         ("RROCK04", "FLAT5_3", "FLAT5_6"),
         ("FLOOR6_1", "FLOOR6_2"),
@@ -106,7 +107,7 @@ THEMES = {
         "lava",
     ),
     "cave": Theme(
-        Style("sprawl", (blob,), (11, 22), (10, 20), (6,), "winding", 0, 0.1, 0.1, ("pit", "dais", "boulders")),
+        Style("sprawl", (blob,), (11, 22), (10, 20), (6,), "winding", 0, 0.1, 0.1, ("pit", "dais", "boulders"), 0.9),
         ("ROCK4", "ROCK2", "TANROCK7", "ASHWALL2"),
         ("RROCK16", "FLAT10", "RROCK19"),
         ("RROCK11", "GRNROCK"),
