@@ -107,7 +107,7 @@ class _Reader:
             yield found, self._amount(found)
 
     def _place(self, found: re.Match[str]) -> str:
-        between = r"(?:(?!(?:and|with|but) )[^ ,]+ ){{0,2}}?"
+        between = r"(?:(?!(?:and|with|but) )[^ ,]+ ){0,2}?"
         for place, (before, after) in PLACES.items():
             if said := re.search(rf"\b({before}) {between}$", self.text[: found.start()]) or re.compile(
                 rf" {between}({after})\b"
