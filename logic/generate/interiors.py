@@ -25,7 +25,7 @@ def add_interiors(
 ) -> dict[int, list[int]]:
     """Returns, by each room's label, those of its other floors that things can stand on. The first room stays bare."""
     unwanted = {"pool"} if spec.pools is not None or theme.liquid in spec.banned_liquids else set()
-    unwanted |= {"dais", "pit"} if not spec.relief or spec.has_stairs is False else set()
+    unwanted |= {"dais", "pit"} if not spec.relief or spec.has_stairs is False or spec.has_pillars else set()
     unwanted |= {"pillars", "boulders"} if spec.has_pillars is False else set()
     usual = [each for each in theme.style.interiors if each not in unwanted] or ["vault"]
     allowed = [each for each in (theme.liquid, *LIQUIDS) if each not in spec.banned_liquids]

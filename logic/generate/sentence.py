@@ -19,18 +19,16 @@ _ONLY = re.compile(rf"\b(only|just|nothing but|except(?: for)?) (?:the |an? |\d+
 _SIZE = "|".join(sorted(SIZES, key=len, reverse=True))
 _MONSTERS = r"monsters?|enemies|enemy|combat|bad guys"
 _SUPPLIES = r"(?:ammo|health|armor)"
-_BOSS_ROOM = 30  # cells from its middle to its walls
+_BOSS_ROOM, _WIDE_BOSS_ROOM = 30, 44  # cells from its middle to its walls
 
 
 def read_spec(sentence: str) -> LevelSpec:
-    """Words that have no effect on the level are named in a warning, unless they are all that there is."""
+    """Words that have no effect on the level are named in a warning."""
     if isinstance(sentence, str) and not sentence.strip():
         return LevelSpec()
     reader = _Reader(_normalise(sentence))
     spec = reader.read()
     if unknown := [word for word in re.findall(r"-?\w+", reader.text) if word not in FILLERS]:
-        if not reader.wanted:
-            raise UserError(f'Nothing in "{sentence}" describes a level. Try "a dark maze with two keys".')
         words = ", ".join(dict.fromkeys("no" if word == "0" else word for word in unknown))
         warnings.warn(f"These words mean nothing to the level generator: {words}.", stacklevel=2)
     return spec
@@ -61,7 +59,6 @@ class _Reader:
         # The head names the level itself, and what follows names its parts.
         turn = re.search(r"\w (with|that|where|which|ending|leading|and an?|then|featuring|containing)\b", text)
         self._head = turn.start(1) if turn else len(text)
-        self._keys: list[str] = []
 
     def read(self) -> LevelSpec:
         self._read_keys()
@@ -117,12 +114,13 @@ class _Reader:
         return ""
 
     def _read_keys(self) -> None:
-        hue = "|".join(KEY_COLOURS)
+        hue, named = "|".join(KEY_COLOURS), []
         for found in self._find(rf"(?:{hue})(?=(?: (?:,|and|an?|the|skull|locked|{hue}))* (?:key|door))"):
             if not self.text[: found.start()].endswith("0 "):
-                self._keys.append(found[0])
+                named.append(found[0])
+                # The colour gives way to a mark, so that a number before it still counts the keys after it.
                 self.text = self.text[: found.start()] + "k" * len(found[0]) + self.text[found.end() :]
-        colours, counts = tuple(dict.fromkeys(self._keys)), []
+        colours, counts = tuple(dict.fromkeys(named)), []
         for found, amount in self._counted(
             r"(skull )?(?:key ?cards?|keys?)(?: hunt| hunting)?|locked doors?|k{3,} doors?"
         ):
@@ -130,7 +128,8 @@ class _Reader:
             counts.append(amount if isinstance(amount, int) else {"many": 3, "few": 2}.get(amount or "", usual))
             self._grant(found, **({"has_skull_keys": True} if found[1] else {}))
         for found in self._find("k{3,}"):
-            self._grant(found, key_colours=colours)
+            self._strike(*found.span())
+        self.wanted["key_colours"] = colours
         if counts:
             self.wanted["keys"] = max(_within(max(counts), 0, len(KEY_COLOURS), "keys"), len(colours))
 
@@ -193,11 +192,13 @@ class _Reader:
             self._hints |= {"great_room": _BOSS_ROOM, "ends_in_great_room": True}
         elif any(order.count != 0 and order.kind in kinds and kinds[order.kind].radius > 32 for order in monsters):
             self._hints["great_room"] = _BOSS_ROOM
+        if any(order.count != 0 and order.kind in kinds and kinds[order.kind].radius > 64 for order in monsters):
+            self._hints["great_room"] = _WIDE_BOSS_ROOM
         self.wanted |= {"monsters": tuple(monsters), "has_other_monsters": has_others} if monsters else {}
 
     def _read_fittings(self) -> None:
         for pattern, name, usual, most in (
-            (r"secrets?(?: rooms?| areas?)?|hidden (?:rooms?|areas?)", "secrets", (2, 3, 6), MAX_SECRETS),
+            (r"secrets?(?: rooms?| areas?)?|hidden (?:rooms?|areas?|passages?)", "secrets", (2, 3, 6), MAX_SECRETS),
             (r"lifts?|elevators?", "lifts", (2, 3, 5), MAX_ROOMS - 1),
             (r"loops?(?: back)?(?: on itself)?|shortcuts?|multiple (?:routes|paths)", "loops", (2, 3, 5), MAX_SECRETS),
         ):
@@ -245,7 +246,9 @@ class _Reader:
             is_level = found.start() < self._head if found[1] == "1" else found[2] != "arena" and found[1] != "0"
             if is_level:
                 self._grant(found, rooms=int(found[1]))
-        for found in self._find(rf"(long|wide)(?= (?:, )?(?:{_WORD}){{0,2}}(?:corridors|hallways|tunnels|passages))"):
+        for found in self._find(
+            rf"(long|wide)(?= (?:, )?(?:{_WORD}){{0,2}}(?:corridors?|hallways?|tunnels?|passages?))"
+        ):
             self._grant(found, **({"has_long_passages": True} if found[1] == "long" else {"passage_width": 8}))
         for found in self._find(rf"({_SIZE}) (?:{_WORD})?(rooms|halls|chambers|spaces|areas|arenas)|halls|arenas"):
             if self._grant(
@@ -281,6 +284,8 @@ class _Reader:
             if found[1]:
                 if meaning := OPPOSITES.get(next(iter(meaning.items()), ("", None)), {}):
                     self._grant(found, **meaning)
+            elif "theme" in meaning and "theme" in self.wanted and found.start() > self._head:
+                continue  # it names a part, such as a mansion's library, and no such room is built
             elif meaning:
                 self._grant(found, **meaning)
             elif found[2] in LOOKS:
@@ -288,7 +293,6 @@ class _Reader:
                 self._grant(found)
             elif self._grant(found):
                 self._hints = HINTS[found[2]] | self._hints
-                self.wanted |= {} if self.wanted else self._hints
         self.wanted |= {"look": ", ".join(dict.fromkeys(looks))} if looks else {}
         self._hints |= {"sky": 0.6} if {"rain", "snow", "sunlight"} & set(looks) else {}
 

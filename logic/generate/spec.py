@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-MAX_ROOMS, MAX_MONSTERS, MAX_SECRETS = 64, 200, 12
+MAX_ROOMS, MAX_MONSTERS, MAX_SECRETS = 64, 500, 12
 ANY, BOSS = "", "boss"  # in place of a kind
 
 

@@ -18,7 +18,7 @@ SIZES: dict[str, tuple[int, int]] = _by_word(
         "small short little compact quick": (6, 20),
         "medium medium_sized mid_sized medium_size medium_length": (13, 28),
         "large big long sprawling grand": (20, 36),
-        "huge vast enormous giant massive gigantic": (30, 50),
+        "huge vast enormous giant massive gigantic": (30, 56),
     }
 )
 QUALITIES: dict[str, Meaning] = _by_word(
@@ -46,7 +46,7 @@ QUALITIES: dict[str, Meaning] = _by_word(
         "empty peaceful": {"crowd": 0},
         "crowded slaughter slaughtermap": {"crowd": 2.5},
         "easy beginner beginners beginner_friendly gentle": {"difficulty": -1},
-        "hard difficult tough brutal challenging dangerous brutally_hard": {"difficulty": 1},
+        "hard hardest difficult tough brutal challenging dangerous brutally_hard": {"difficulty": 1},
         "base tech techbase station lab laboratory factory facility military bunker metal industrial outpost uac": {
             "theme": "base"
         },
@@ -98,7 +98,7 @@ PLACES = {
 # Words that ask for nothing, or for what every level has.
 _FILLERS = """a an the with and of in to some it its is are be that which has have having make me i id like want
 give create generate build design please can could would should you we level map place very really
-room rooms area areas corridor corridors hallway hallways passage passages tunnels exit but plus
+room rooms area areas corridors hallways passages tunnels exit but plus
 also there where for this themed theme style set featuring containing including player doom lighting
 lights at pistol"""
 FILLERS = frozenset(_FILLERS.split())

@@ -45,13 +45,21 @@ def test_the_seed_fixes_a_level():
     [
         ("seven keys", "from 0 to 3 keys"),
         ("9000 rooms", "to 64 rooms"),
-        ("soup", "Nothing in"),
         ("no doors and a red key", "no keys"),
     ],
 )
 def test_what_no_level_can_be_is_refused(sentence, cause):
     with pytest.raises(UserError, match=cause):
         read_spec(sentence)
+
+
+def test_a_sentence_of_unknown_words_gives_a_level_and_names_them():
+    with pytest.warns(UserWarning, match="pirate, ship"):
+        assert generate_wad("a pirate ship") == generate_wad("")
+
+
+def test_a_door_of_a_colour_brings_its_key():
+    assert read_spec("a base with a yellow door").key_colours == ("yellow",)
 
 
 def test_words_that_mean_nothing_are_named():
