@@ -16,8 +16,8 @@ from logic.wad.art import Art
 from logic.wad.level import read_level
 from logic.wad.stack import WadStack
 
-SENTENCES = (*(f"a {theme}" for theme in THEMES), "a dark maze with two keys", "a huge hell arena with a boss")
-_SIDE, _COLUMNS, _UNITS_A_PIXEL = 320, 4, 16
+SENTENCES = (*THEMES, "a dark maze with two keys", "a huge hell arena with a boss")
+_SIDE, _COLUMNS, _UNITS_A_PIXEL = 320, 4, 18
 _KEYS = {"blue": "#1e50f0", "yell": "#d7b400", "red": "#dc1e1e"}
 
 
@@ -56,7 +56,7 @@ def plan_of(world: World, title: str) -> Image.Image:
 def draw_plans(folder: Path) -> Image.Image:
     art = Art(freedoom := WadStack())
     levels = {f'"{each}"': read_level(WadStack(generate(folder / f"{each}.wad", each)), None) for each in SENTENCES}
-    levels |= {f"Freedoom 2, {name}": read_level(freedoom, name) for name in ("MAP01", "MAP03", "MAP04", "MAP06")}
+    levels |= {f"Freedoom 2, {name}": read_level(freedoom, name) for name in ("MAP01", "MAP04", "MAP06", "MAP08")}
     sheet = Image.new("RGB", (_COLUMNS * _SIDE, -(-len(levels) // _COLUMNS) * _SIDE), "white")
     for index, (title, level) in enumerate(levels.items()):
         sheet.paste(plan_of(starting_world(art, level), title), (index % _COLUMNS * _SIDE, index // _COLUMNS * _SIDE))

@@ -12,7 +12,7 @@ from logic.generate.themes import Theme
 from logic.language.names import KEY_COLOURS
 from logic.wad.surfaces import SKY_FLAT
 
-_ARENA_REACH, _MAZE_REACH, _LEAST_REACH = (20, 26), (6, 9), 7  # cells
+_ARENA_REACH, _MAZE_REACH, _LEAST_REACH = (22, 27), (6, 9), 7  # cells
 _STAIR_RISES, _LIFT_RISES = (32, 48, 56, 72, 88), (96, 112, 128, 160)  # map units
 _MONSTERS_A_ROOM = 12  # the most that a room is expected to hold
 _GRAND = 1.2  # a large level has larger rooms, as well as more

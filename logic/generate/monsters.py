@@ -14,8 +14,8 @@ from logic.language.names import spoken
 
 MEDIUM_AND_UP, HARD_ONLY = range(3, 6), range(4, 6)
 # From weak to strong. A room draws on more of them the later it comes.
-_RANKS = ("zombieman", "doomimp", "doomimp", "shotgunguy", "doomimp", "demon", "zombieman", "chaingunguy", "doomimp")
-_RANKS += ("cacodemon", "spectre", "lostsoul", "revenant", "hellknight", "fatso", "baronofhell")
+_WEAK = ("zombieman", "doomimp", "doomimp", "shotgunguy", "doomimp", "demon", "zombieman", "chaingunguy", "doomimp")
+_RANKS = (*_WEAK, "cacodemon", "spectre", "lostsoul", "revenant", "hellknight", "fatso", "baronofhell")
 _CELLS_A_MONSTER, _MOST_A_ROOM = 150, 16
 _SKILLS = (ALL_SKILLS, ALL_SKILLS, MEDIUM_AND_UP)  # in turn, so that the easy skills have two in three
 _EXTRA_ON_HARD = 0.3

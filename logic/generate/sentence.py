@@ -158,7 +158,8 @@ class _Reader:
             _within(count or 0, 0, MAX_MONSTERS, f"of {spoken(name)}")
             (monsters if is_monster else items).append(Order(name, count, place))
             only |= is_only and is_monster
-            self.wanted |= {"has_other_weapons": False} if is_only and getattr(kinds[name].gives, "weapon", "") else {}
+            if is_only and (gift := kinds[name].gives) and gift.weapon:
+                self.wanted["has_other_weapons"] = False
         for found in self._find(r"(?:only|just) (?:the |an? )?pistol|pistol only|0 weapons"):
             self._grant(found, has_other_weapons=False)
         for found, amount in self._counted(r"boss(?: fight| battle)?"):
