@@ -3,7 +3,6 @@
 from collections import Counter
 from random import Random
 
-from logic.engines.native.weapons import ammo_of
 from logic.generate.blueprint import ALL_SKILLS
 from logic.generate.layout import Layout
 from logic.generate.monsters import HARD_ONLY, Foe
@@ -94,7 +93,10 @@ class Supplier:
         for stage in sorted({foe.stage for foe in foes}) if lacking > 0 else ():
             owed += lacking * self._health_of([foe for foe in foes if foe.stage == stage]) / total
             while owed > 0:
-                ammo = ammo_of(self._random.choice(self._weapons[1:] or self._weapons)) or "bullets"
+                ammo = (
+                    self._placer.rules.weapons[self._random.choice(self._weapons[1:] or self._weapons)].ammo
+                    or "bullets"
+                )
                 packs = self._allowed(*_PACKS[ammo]) or list(_PACKS[ammo])
                 worths = {pack: self._worth(pack, ammo) for pack in packs}
                 pack = next((pack for pack in packs if worths[pack] <= 2 * owed), packs[-1])
@@ -127,7 +129,9 @@ class Supplier:
     def _per_round(self, ammo: str) -> float:
         """The mean damage of a round in the best weapon that the level offers for it."""
         best = 0.0
-        for weapon in (self._placer.rules.weapons[name] for name in self._weapons if ammo_of(name) == ammo):
+        for weapon in (
+            self._placer.rules.weapons[name] for name in self._weapons if self._placer.rules.weapons[name].ammo == ammo
+        ):
             missile = self._kinds[weapon.missile] if weapon.missile else None
             hit = (
                 mean_roll(weapon.damage or missile.damage) + missile.blast_damage
