@@ -106,9 +106,7 @@ def bring_in(
     if source.exists():
         refuse_flags(context, ["map", "action_first", "tics_per_row"], "is for Parquet")
     if source.suffix.lower() != ".lmp":
-        refuse_flags(
-            context, ["wad", "iwad"] * source.exists(), "is for a demo: frames have no states, and need no WAD"
-        )
+        refuse_flags(context, ["wad", "iwad"], "is for a demo: frames have no states, and need no WAD")
         path, tics = import_frames(source, actions, out, cuts or (), force, numbers)
     else:
         reason = "is for frames: a demo holds its own actions, and shows its cuts"

@@ -12,6 +12,7 @@ from training.record.episode import Episode
 
 # Seeds that once gave a traceback or a crash.
 FOUND = {"PK3": [21, 194], "native save": [14, 170], "ViZDoom save": [4], "recording": [5, 27, 110, 184]}
+FOUND["DEHACKED"] = [0, 4, 28]  # a patch skips lines that it cannot read, so most damage loads. The last two do not.
 
 
 @pytest.mark.filterwarnings("ignore")

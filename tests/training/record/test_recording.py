@@ -32,7 +32,7 @@ def test_a_turn_at_step_10_shows_in_the_frame_and_state_of_step_10(tmp_path):
     assert [round(episode.state(step).player.angle) for step in (9, 10)] == [0, 40]
     assert episode.action(10) == Action(turn=40)
     with h5py.File(episode.path) as file:
-        assert file.attrs["format_version"] == 2
+        assert file.attrs["format_version"] == 3
 
 
 def test_held_out_maps_are_never_recorded(tmp_path, wads):

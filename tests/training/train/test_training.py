@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from hybrid import Action, Game
+from hybrid.game.render_stream import RenderStream
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.models.blend.denoiser import Denoiser
 from renderer.models.folder import Model
@@ -18,8 +19,9 @@ def quality(wad, model):
         return np.mean([psnr(game.step(Action(turn=-5)), game.reference_frame()) for _ in range(70)])
 
 
-def test_a_tiny_record_train_and_play_run_lowers_the_error(tmp_path):
+def test_a_tiny_record_train_and_play_run_lowers_the_error(tmp_path, monkeypatch):
     """The floor hurts, so there are flashes for the denoiser to learn beside the texels."""
+    monkeypatch.setattr(RenderStream, "_takes_prompts", False)  # they would stand in for what was not learned
     wad = write_rooms(tmp_path / "room.wad", room_text(special=DEADLY_FLOOR, size=128))
     record(tmp_path / "recordings", wad, episodes=1, gallery=False, actions=[Action(turn=7)] * 120)
     texels_alone = train(tmp_path / "recordings", tmp_path / "texels", steps=0, dream_steps=0)
