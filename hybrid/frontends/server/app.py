@@ -119,6 +119,7 @@ class Server:
                 if tab and tab not in self._left:  # a duplicated tab has the same name
                     self._left[tab] = client, asyncio.get_running_loop().call_later(_RELOAD_SECONDS, self._free, tab)
                 else:
+                    self.sockets.discard(socket)  # a newcomer's game waits its turn behind this, and is not refused
                     await self._work(client.close)
         finally:
             self.sockets.discard(socket)

@@ -55,7 +55,8 @@ def test_rules_of_format_1_play_as_they_did(native):
 
 def test_settings_of_format_1_open_whole():
     settings = read_settings(STORED / "format-1.settings.toml")
-    assert list(settings.model_dump().values())[1:7] == [True, 1.5, 0.5, 0.8, 0, "mine.sf2"]
+    assert (settings.fullscreen, settings.mouse_sensitivity, settings.stick_sensitivity) == (True, 1.5, 0.5)
+    assert (settings.sound_volume, settings.music_volume, settings.sound_font) == (0.8, 0, "mine.sf2")
     assert settings.keys["fire"] == ["f", "pad righttrigger"]
 
 
