@@ -47,4 +47,6 @@ def test_a_walk_scores_state_above_a_frozen_frame_and_above_itself_without_the_m
     means = {key: np.mean(values) for key, values in samples.items()}
     assert means[f"{drift.MINUTE}|state|psnr"] > means[f"{drift.MINUTE}|{FROZEN}|psnr"] + 2
     assert means[f"{drift.HIDING}|state|psnr"] > means[f"{drift.HIDING}|state without the map|psnr"] + 1
+    assert means[f"{drift.HIDING}|state|% all right"] > means[f"{drift.HIDING}|state without the counters|% all right"]
+    assert not [name for name in means if name.startswith(f"{drift.COUNTERS}|state without")]
     assert means[f"{drift.FORCED}|{drift.AUTOENCODER}|psnr"] > 24

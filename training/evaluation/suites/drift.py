@@ -54,6 +54,7 @@ class _Walk:
         self._config, self._rollout, self._scores, self._returns = config, rollout, scores, Returns()
         self._minute = config.scaled(_MINUTE, least=_FORCED_EVERY)
         self._counters, self._hiding = CounterScorer(config, rollout, scores, COUNTERS), list[str]()
+        self._hidden_counters = CounterScorer(config, rollout, scores, HIDING)
         plain = [each for each in config.settings if not each.repair and each.grounding == Grounding.HISTORY]
         self._forced = {each.name: rollout.open_stream(each) for each in plain}
         models = [stream.model for stream in rollout.streams.values()]
@@ -82,7 +83,9 @@ class _Walk:
                 each.add_tic(tic, truth, pictures)
             self._returns.add_tic(rollout.state, truth, pictures)
             if tic <= self._minute:
-                self._counters.score_tic(action, drawings)
+                self._counters.score_tic(action, {row: drawings[row] for row in drawn})
+                if hiding:  # apart from the others, since counters change less in these first seconds
+                    self._hidden_counters.score_tic(action, {row: drawings[row] for row in ("state", *hiding)})
                 self._score_forced(tic, Tic(rollout.state, action, next(iter(drawings.values())).gbuffer))
             if tic % _SCORE_EVERY == 0:
                 if self._config.scaled(_SETTLING) <= tic <= self._minute:
