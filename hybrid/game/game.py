@@ -214,10 +214,8 @@ class Game:
             edits = understand(Scene(handover.twin, self.stream.stylist), text, picture)
         is_picture = all(is_decor(read_edit(edit)) for edit in edits)
         engine = running if is_picture or running.name == NATIVE else handover.successor()
-        snapshot, sets_camera = (
-            None if is_picture else self.snapshot(),
-            any(each.get("set") == "camera" for each in edits),
-        )
+        snapshot = None if is_picture else self.snapshot()
+        sets_camera = any(each.get("set") == "camera" for each in edits)
         before = _BeforePrompt(self.state.decor, self._lasting_decor, snapshot, self.prompted, sets_camera)
         kinds = {actor.id: actor.kind for actor in engine.state.actors}
         self._edit(engine, edits)
@@ -270,10 +268,13 @@ class Game:
     def next_map(self) -> None:
         """Goes on to the following map with health, armour, weapons and ammo. After the end, a new game begins."""
         old, player, ahead = self.engine, self.state.player, self.map_ahead
-        first = self.wads.find_map(None)[0] if old.rules.game.title else start_after_the_end(self.wads, self.state.map)
-        level = read_level(self.wads, first if ahead is None else ahead)
-        carried = player if player.health and ahead is not None else None
-        inherited = None if ahead is None else self.state.variables
+        if ahead is None:
+            carried, inherited = None, None
+            has_title = old.rules.game.title
+            ahead = self.wads.find_map(None)[0] if has_title else start_after_the_end(self.wads, self.state.map)
+        else:
+            carried, inherited = player if player.health else None, self.state.variables
+        level = read_level(self.wads, ahead)
         engine = start_engine(self.wads, self.stream.art, level, old.skill, old.seed, self.rules, carried, inherited)
         self._enter(self.wads, engine, self.stream)
 
