@@ -18,7 +18,7 @@ gymnasium.register(
 
 
 def __getattr__(name: str) -> Any:
-    # torch and diffusers take seconds to import, which `--help` should not wait for.
+    # torch takes seconds to import, which `--help` should not wait for.
     if name == "Game":
         from hybrid.game.game import Game
 

@@ -106,6 +106,14 @@ class Pipeline:
             self._tilting()
         self.dreams.decorate(self.appearance, decor)
 
+    def warm_up(self, model: FrameModel, appearance: Appearance, state: WorldState) -> None:
+        """Does ahead what would slow the first frame of this state. Another thread may be drawing meanwhile."""
+        self.prepare_for(state.decor)
+        model.prepare(appearance)
+        self._counters_for(model)
+        if state.decor.camera == ISOMETRIC:
+            self.gbuffer(state)  # the driver compiles its shaders at the first use
+
     def gbuffer(self, state: WorldState) -> GBuffer:
         """From the state's own camera. Only numba's rasteriser cuts a near wall away, and only moderngl's tilts."""
         return self._gbuffer_of_seen(with_body(state))

@@ -10,7 +10,7 @@ from logic.io.errors import UserError
 
 MODEL = "timm/vgg16.tv_in1k"  # torchvision's ImageNet weights
 # Each block's last ReLU, by its index in the network.
-RELU1_2, RELU2_2, RELU3_3, RELU4_3, RELU5_3 = 3, 8, 15, 22, 29
+BLOCK_ENDS = RELU1_2, RELU2_2, RELU3_3, RELU4_3, RELU5_3 = 3, 8, 15, 22, 29
 _BLOCKS = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))  # channels, and convolutions
 _IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 

@@ -19,7 +19,13 @@ from hybrid.cli.options import (
 from logic.io.errors import UserError
 
 _GAME = {"maps", "model", "grounding", "steps", "dream", "device", "rasterizer"}
-_MODE_FLAGS: dict[str, set[str]] = {"soak": set(), "browser": {"engine"}, "loading": set(), "edits": _GAME}
+_MODE_FLAGS: dict[str, set[str]] = {
+    "soak": set(),
+    "browser": {"engine"},
+    "loading": set(),
+    "waits": set(),
+    "edits": _GAME,
+}
 
 
 def bench(
@@ -34,7 +40,7 @@ def bench(
     as_json: AsJson = False,
     engine: Engine = None,
     edits: Annotated[bool, Option("--edits", help="Time the editor's edits and hot reloads instead.")] = False,
-    quick: Annotated[bool, Option("--quick", help="Time only one engine's fights, and the launch.")] = False,
+    quick: Annotated[bool, Option("--quick", help="Time only one engine's fights.")] = False,
     rasterizer: Rasterizer = "auto",
     look: Annotated[str, Option(help="Time it with this look.")] = "",
     camera: Annotated[str, Option(help="And this camera: third or isometric.")] = "",
@@ -42,6 +48,7 @@ def bench(
         bool, Option("--browser", help="Time `serve` in Chromium instead. It needs playwright.")
     ] = False,
     loading: Annotated[bool, Option("--loading", help="Time loading a save of 30 minutes instead.")] = False,
+    waits: Annotated[bool, Option("--waits", help="Time only launches, and the first use of each feature.")] = False,
     soak: Annotated[float | None, Option(metavar="MINUTES", help="Play unattended, and watch memory.")] = None,
 ) -> None:
     """Time the whole loop in a fight, how its cost grows, and baselines. Run it on a quiet machine."""
@@ -75,6 +82,10 @@ def bench(
         return
     from training.benchmarks import survey
 
+    if waits:
+        figures = survey.time_waits()
+        print(json.dumps(figures, indent=1) if as_json else survey.waits_as_text(figures))
+        return
     names, settings = split_names(maps), settings | {"engine": engine}
     decor = [{"set": path, "to": text} for path, text in (("look", look), ("camera", camera)) if text]
     quick |= bool(decor)

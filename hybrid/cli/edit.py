@@ -31,7 +31,7 @@ def edit(
     """Edit a map from above, beside the live view."""
     from hybrid.frontends.editor.app import Editor
     from hybrid.frontends.editor.saving import check_name
-    from hybrid.frontends.window.window import has_display
+    from hybrid.frontends.window.screen import has_display
     from hybrid.game.game import Game
 
     if out:

@@ -1,7 +1,10 @@
 """The `play` subcommand."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
 
@@ -30,8 +33,11 @@ from hybrid.cli.options import (
 )
 from logic.io.errors import UserError
 from logic.io.outputs import check_output_files
-from logic.world.action import read_actions
+from logic.world.action import Action, read_actions
 from renderer.models.layout import SHIPPED
+
+if TYPE_CHECKING:
+    from hybrid.game.game import Game
 
 _HELD_BY_A_SAVE = ("map", "engine", "rules", "skill", "seed", "steps", "guidance", "repair", "memory")
 
@@ -89,27 +95,48 @@ def play(
     check_output_files(outputs, force, [*(wad or ()), iwad, rules, source, actions, art, start_from, model or SHIPPED])
     script = read_actions(actions) if actions else []
 
-    from hybrid.frontends import playing
-    from hybrid.game.game import Game
-    from hybrid.game.saves import blaming, read_save
-    from hybrid.prompts.answers import describe
-    from hybrid.session.demos import read_demo, replay
-    from hybrid.session.recorders import check_video_name
+    from hybrid.frontends.window.opening import while_opening
+    from hybrid.frontends.window.screen import has_display
+    from hybrid.session.jobs import making_lasting_objects, report, track
+    from hybrid.session.kernels import rehearsing_the_rest
 
-    if video:
-        check_video_name(video)
-    runs, drawn_by = read_demo(demo) if demo else [], chosen_model(model, world_model)
-    if source:
-        starts = [run.start for run in runs] or [read_save(source)]
-        with blaming(source):
-            named = [path for each in starts for path in (*each.game.wads, each.game.rules, each.settings["model"])]
-            check_output_files(outputs, force, named)
-        game = Game.from_snapshot(starts[0], source, wad, iwad, drawn_by, device, rasterizer)
-    else:
-        picture = drawn_by, grounding, steps, repair, memory, dream, device, guidance, rasterizer
-        game = Game(map, wad, iwad, engine, rules, skill, seed, *picture)
+    def open_game() -> tuple["Game", Iterator[Action] | None]:
+        report("Loading PyTorch")
+        with making_lasting_objects():
+            from hybrid.game.game import Game
+            from hybrid.game.saves import blaming, read_save
+            from hybrid.session.demos import read_demo, replay
+            from hybrid.session.recorders import check_video_name
 
-    def adjust() -> None:
+        report("Loading the map and the model")
+        if video:
+            check_video_name(video)
+        runs, drawn_by = read_demo(demo) if demo else [], chosen_model(model, world_model)
+        if source:
+            starts = [run.start for run in runs] or [read_save(source)]
+            with blaming(source):
+                named = [path for each in starts for path in (*each.game.wads, each.game.rules, each.settings["model"])]
+                check_output_files(outputs, force, named)
+            game = Game.from_snapshot(starts[0], source, wad, iwad, drawn_by, device, rasterizer)
+        else:
+            # It is `adjust` that dreams, so that the progress can be seen.
+            picture = drawn_by, grounding, steps, repair, memory, None, device, guidance, rasterizer
+            game = Game(map, wad, iwad, engine, rules, skill, seed, *picture)
+        stack.enter_context(game)
+        check_output_files(outputs, force, game.wads.files)  # the bundled IWADs are given by name, or not at all
+        if on_screen:
+            game.stream.dream_progress = partial(track, "Dreaming")
+        adjust(game)
+        if on_screen:
+            report("Drawing the first frame")
+            game.stream.draw_trial(game.state)
+        if demo:
+            return game, replay(game, runs, demo, partial(adjust, game))
+        return game, None if instruct is None else game.instruct(instruct)
+
+    def adjust(game: "Game") -> None:
+        from hybrid.prompts.answers import describe
+
         if "grounding" in given_flags(context):
             game.grounding = grounding
         if dream not in (None, game.dream):
@@ -123,10 +150,15 @@ def play(
         if start_from:
             game.start_from(start_from)
 
-    with game:
-        check_output_files(outputs, force, game.wads.files)  # the bundled IWADs are given by name, or not at all
-        adjust()
-        driver = replay(game, runs, demo, adjust) if demo else None if instruct is None else game.instruct(instruct)
+    with ExitStack() as stack:
+        if on_screen := has_display():
+            is_first = stack.enter_context(rehearsing_the_rest())
+            game, driver = while_opening(open_game, "The first launch takes longer, since it compiles" * is_first)
+        else:
+            game, driver = open_game()
+
+        from hybrid.frontends import playing
+
         # Whoever names a map or a file wants to be in it at once, as a map editor's Test button does.
         has_title = not any((map, wad, rules, load, actions, tics, video, trace, driver, record_demo, start_from))
         wanted = {"sound_volume": (no_sound, 0.0), "music_volume": (no_sound or no_music, 0.0)}

@@ -53,7 +53,7 @@ def play(
     if video is None:
         refuse_flags(context, ["force"], "is for --video")
 
-    from hybrid.frontends.window.window import has_display
+    from hybrid.frontends.window.screen import has_display
     from training.record import playback
     from training.record.episode import Episode
 

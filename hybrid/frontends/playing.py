@@ -12,7 +12,8 @@ from typing import Any
 from tqdm import tqdm
 
 from hybrid.frontends.signals import deferred_signals
-from hybrid.frontends.window.window import Window, has_display
+from hybrid.frontends.window.screen import has_display
+from hybrid.frontends.window.window import Window
 from hybrid.game.game import Game
 from hybrid.home import new_in_data_folder
 from hybrid.session.demos import DemoRecorder

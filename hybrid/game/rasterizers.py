@@ -17,6 +17,7 @@ from logic.io.files import make_folder, replacing
 from logic.wad.art import Art
 from logic.wad.level import read_level
 from logic.wad.stack import WadStack
+from renderer.gbuffer.gl.context import is_software
 from renderer.gbuffer.gl.rasterizer import GlRasterizer
 from renderer.gbuffer.pixels import PixelClass
 from renderer.gbuffer.rasterizer import Rasterizer
@@ -70,6 +71,8 @@ def _quicker() -> str:
 
 
 def _time_both() -> str:
+    if is_software():  # it is several times slower, and a first launch need not wait to see that
+        return Rasterizer.name
     art = Art(wads := WadStack())
     both, state = (GlRasterizer(art), Rasterizer(art)), NativeEngine(art, read_level(wads, None)).state
     return min(both, key=lambda each: min(timeit.repeat(lambda: each.draw(state), number=2, repeat=10))).name

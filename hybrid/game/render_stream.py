@@ -191,6 +191,17 @@ class RenderStream:
         if wanted := [edit for edit in edits if is_decor(edit) and edit.set]:
             self.pipeline.prepare_for(Decor().after(wanted, level.sizes))
 
+    def warm_up(self, state: WorldState, grounding: str, dream: int | None) -> None:
+        """Does the slow part of drawing the state with these settings. It changes nothing, so play may go on."""
+        if model := self._stream.models.get(level := Grounding.named(grounding)):
+            self.pipeline.warm_up(model, self._appearance_for(state, level, dream, self.rerolls), state)
+
+    def draw_trial(self, state: WorldState) -> None:
+        """Draws on a copy, so that this stream's first frames are quick and yet the same."""
+        trial = self.started(state, 0)
+        for _ in range(1 + self.model.needs_first_frame):
+            self.draw([trial], [state], [Action()])
+
     def warn_of_unlearned_art(self, wads: WadStack, level: Level) -> None:
         if self._stream.grounding == Grounding.GEOMETRY and (
             unlearned := unlearned_in(self.art, level, self.pipeline.known)
@@ -244,15 +255,21 @@ class RenderStream:
         self._update_appearance(state, self.dream, self.rerolls)
 
     def _update_appearance(self, state: WorldState, dream: int | None, rerolls: Mapping[int, int]) -> None:
-        """Dreams a tile for each material in the level that needs one."""
         changed = self.pipeline.rasterizer.changed_materials(state)
-        prompted = self.pipeline.prompted if self._takes_prompts else None
-        dreamed = self.pipeline.dreams.cover(state.level, dream, self.dream_progress, changed, rerolls, prompted)
-        self._stream.appearance = self.pipeline.dreams.decorate(dreamed, state.decor)
+        self._stream.appearance = self._appearance_for(state, self._stream.grounding, dream, rerolls)
         if self._stream.memory and state.decor.materials != self._decor_materials:
             self._stream.memory.clear()  # a spare material may now stand for another
         self._changed_materials, self._decor_materials = changed, state.decor.materials
         self._has_prompts = self._takes_prompts
+
+    def _appearance_for(
+        self, state: WorldState, level: Grounding, dream: int | None, rerolls: Mapping[int, int]
+    ) -> Appearance:
+        """Dreams a tile for each material in the level that needs one."""
+        pipeline, changed = self.pipeline, self.pipeline.rasterizer.changed_materials(state)
+        prompted = pipeline.prompted if level == Grounding.MATERIALS else None
+        dreamed = pipeline.dreams.cover(state.level, dream, self.dream_progress, changed, rerolls, prompted)
+        return pipeline.dreams.decorate(dreamed, state.decor)
 
     @property
     def _takes_prompts(self) -> bool:

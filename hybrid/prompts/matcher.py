@@ -48,6 +48,11 @@ class Intent:
     own_words: frozenset[str]  # those of its examples
 
 
+def load_language_model() -> None:
+    """The first prompt would, and it takes seconds."""
+    _intents()
+
+
 def likely_intents(skeleton: str, evident: list[str]) -> list[Intent]:
     """The `evident` first and then the likeliest, as far as the first that is impossible."""
     embedding, words = _embed(_plain(_POLITENESS.sub("", skeleton))), set(_plain(skeleton).split()) - EMPTY_WORDS

@@ -6,16 +6,26 @@ window/settings.py, and a browser may run those that `Command` in server/protoco
 
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
 
 from hybrid.home import new_in_data_folder
 from hybrid.prompts.answers import describe
+from hybrid.prompts.matcher import load_language_model
 from hybrid.session.demos import DemoRecorder
 from hybrid.session.explanations import EXPLANATIONS
+from hybrid.session.jobs import making_lasting_objects, report
 from hybrid.session.keeping import keep_prompts
+from hybrid.session.kernels import load_kernels
 from hybrid.session.session import Session
+from hybrid.session.side_by_side import SideBySide, level_beside
 from logic.io.errors import UserError
+from logic.io.limits import check_seed
+from logic.world.action import Action
 from logic.world.decor import CAMERAS
+from renderer.conditions.grounding import Grounding
 
 CONSOLE_HELP = (
     'Ask for a change: "put three imps behind me", "fog", "green marble walls". /undo takes it back.',
@@ -25,7 +35,19 @@ CONSOLE_HELP = (
 _CONSOLE_COMMANDS = ("undo", "do", "keep")  # those that can be typed after a slash
 _ZOOM_STEP = 1.4
 
-Handler = Callable[[Session, str], list[str] | None]  # takes the command's text, and returns lines for the player
+_LATENT_LEVELS = ("history", "state")
+
+
+@dataclass(frozen=True)
+class Errand:
+    """A command that is slow the first time. `finish` does all of it, and is quick once `prepare` has run."""
+
+    title: str
+    prepare: Callable[[], object]  # another thread runs it while play goes on, so it changes nothing in the game
+    finish: Callable[[], list[str] | None]
+
+
+Handler = Callable[[Session, str], Errand | list[str] | None]  # takes the command's text; lines are for the player
 
 
 @dataclass(frozen=True)
@@ -33,7 +55,7 @@ class Command:
     """An entry of the table."""
 
     handler: Handler
-    outdates_frame: bool  # so a front end that may be paused has to draw again
+    outdates_frame: bool  # so it is drawn again, since play may be paused
 
 
 COMMANDS: dict[str, Command] = {}
@@ -47,37 +69,74 @@ def command(name: str, outdates_frame: bool = False) -> Callable[[Handler], Hand
     return register
 
 
-def run_command(session: Session, name: str, text: str = "") -> list[str]:
-    """Returns the lines to show to the player. A command that cannot be run raises `UserError`."""
+def begin_command(session: Session, name: str, text: str = "") -> Errand | list[str] | None:
+    """A command that cannot be run raises `UserError`."""
     session.end_rewind()
-    return COMMANDS[name].handler(session, text) or []
+    return COMMANDS[name].handler(session, text)
 
 
-def random_dream_seed() -> int:
+def run_command(session: Session, name: str, text: str = "") -> list[str]:
+    """Runs it to its end, however long that takes, and returns the lines to show to the player."""
+    outcome = begin_command(session, name, text)
+    return (outcome.finish() if isinstance(outcome, Errand) else outcome) or []
+
+
+def _warming_up(session: Session, *features: str, **changes: Any) -> Callable[[], None]:
+    """What prepares the game's picture for a change of `grounding`, `dream` or `camera`."""
+    game, stream = session.game, session.game.stream
+    wanted: dict[str, Any] = {"grounding": game.grounding, "dream": game.dream, "camera": game.camera} | changes
+    state = replace(game.state, decor=replace(game.state.decor, camera=wanted["camera"]))
+
+    def warm_up() -> None:
+        level = Grounding.named(wanted["grounding"]).label
+        for feature in (*features, *["state"] * (level in _LATENT_LEVELS), *["geometry"] * (level == "geometry")):
+            load_kernels(feature)
+        stream.warm_up(state, level, wanted["dream"])
+
+    return warm_up
+
+
+def _random_dream_seed() -> int:
     """The seed is short enough to pass on to a friend."""
     return secrets.randbelow(100_000)
 
 
 @command("prompt")
-def _console_line(session: Session, line: str) -> list[str]:
+def _console_line(session: Session, line: str) -> Errand | list[str]:
     """A mistake in the line is part of the answer, and raises nothing."""
     word, _, rest = line.strip().partition(" ")
     word = "/undo" if line.strip().lower() == "undo" else word.lower()
-    try:
-        if word.startswith("/") and word[1:] in _CONSOLE_COMMANDS:
-            answer = run_command(session, word[1:], rest)
-        elif word.startswith("/") or line.strip().lower() in ("", "help", "?"):
-            return list(CONSOLE_HELP)
-        else:
-            running = session.game.engine
-            answer = describe(session.game.prompt(line))
-            answer += ["The native engine has taken this world over from ViZDoom."] * (
-                session.game.engine is not running
-            )
-    except UserError as error:
-        return [str(error)]
-    session.game.redraw()
-    return answer
+    is_command = word.startswith("/") and word[1:] in _CONSOLE_COMMANDS
+    if not is_command and (word.startswith("/") or line.strip().lower() in ("", "help", "?")):
+        return list(CONSOLE_HELP)
+
+    def finish() -> list[str]:
+        running = session.game.engine
+        try:
+            answer = run_command(session, word[1:], rest) if is_command else describe(session.game.prompt(line))
+        except UserError as error:
+            return [str(error)]
+        session.game.redraw()
+        is_handed_over = not is_command and session.game.engine is not running
+        return answer + ["The native engine has taken this world over from ViZDoom."] * is_handed_over
+
+    if word == "/do":
+        return Errand("Planning", partial(load_kernels, "agent"), finish)
+    return session.hold("Undoing", finish) if is_command else Errand("Reading", _prepare_for_prompts, finish)
+
+
+def _prepare_for_prompts() -> None:
+    for feature in ("look", "dream"):
+        load_kernels(feature)
+    report("Loading the language model")
+    with suppress(UserError):  # an edit that is spelled out needs none, and any other prompt will say so itself
+        _load_language_model_once()
+
+
+@cache
+def _load_language_model_once() -> None:
+    with making_lasting_objects():
+        load_language_model()
 
 
 @command("undo", outdates_frame=True)
@@ -143,37 +202,71 @@ def _load(session: Session, slot: str) -> list[str]:
 
 
 @command("camera", outdates_frame=True)
-def _set_camera(session: Session, name: str) -> list[str]:
+def _set_camera(session: Session, name: str) -> Errand:
     """With no name, it moves on to the next camera and says which that is."""
     game = session.game
-    game.camera = name or CAMERAS[(CAMERAS.index(game.camera) + 1) % len(CAMERAS)]
-    return [] if name else [f"Camera: {game.camera}, {EXPLANATIONS[game.camera]}"]
+    wanted = name or CAMERAS[(CAMERAS.index(game.camera) + 1) % len(CAMERAS)]
+
+    def finish() -> list[str]:
+        game.camera = wanted
+        return [] if name else [f"Camera: {game.camera}, {EXPLANATIONS[game.camera]}"]
+
+    return Errand("Moving the camera", _warming_up(session, "camera", camera=wanted), finish)
 
 
-@command("grounding", outdates_frame=True)
-def _set_grounding(session: Session, name: str) -> list[str]:
+@command("grounding")
+def _set_grounding(session: Session, name: str) -> Errand:
     """With no name, it moves to the level below and says which that is."""
     game, levels = session.game, session.game.stream.levels
-    game.grounding = name or levels[levels.index(game.grounding) - 1]
-    return [] if name else [f"Grounding: {game.grounding}. Here {EXPLANATIONS[game.grounding]}."]
+    wanted = name or levels[levels.index(game.grounding) - 1]
+
+    def finish() -> list[str]:
+        game.grounding = wanted
+        game.redraw()
+        session.draw(Action())  # a first frame is given more than its level, and would show no change
+        return [] if name else [f"Grounding: {game.grounding}. Here {EXPLANATIONS[game.grounding]}."]
+
+    return Errand("Changing the model", _warming_up(session, grounding=wanted), finish)
+
+
+@command("compare")
+def _toggle_side_by_side(session: Session, level: str) -> Errand | None:
+    """With a level, it is turned on, and the game goes to that level."""
+    game = session.game
+    if session.side_by_side and not level:
+        session.side_by_side = None
+        return None
+    steps = [_warming_up(session, grounding=each) for each in (level or game.grounding, level_beside(game))]
+
+    def finish() -> None:
+        game.grounding = level or game.grounding
+        game.redraw()
+        session.side_by_side = SideBySide(game)
+
+    return Errand("Starting a second model", lambda: [step() for step in steps], finish)
 
 
 @command("dream", outdates_frame=True)
-def _set_dream(session: Session, text: str) -> None:
-    """Any text asks for a new dream, and none for the learned art."""
-    session.game.dream = random_dream_seed() if text else None
+def _set_dream(session: Session, text: str) -> Errand:
+    """A number asks for that dream, any other text for a new one, and none for the learned art."""
+    is_seed = text.isdecimal() and len(text) <= len(str(2**32))
+    seed = check_seed(int(text), "dream") if is_seed else _random_dream_seed() if text else None
+
+    def finish() -> list[str]:
+        session.game.dream = seed
+        return ["The learned art" if seed is None else f"Dream {seed}"]
+
+    return Errand("Dreaming", _warming_up(session, *["dream"] * bool(text), dream=seed), finish)
 
 
 @command("new_dream", outdates_frame=True)
-def _new_dream(session: Session, _: str) -> list[str]:
-    session.game.dream = random_dream_seed()
-    return [f"Dream {session.game.dream}"]
+def _new_dream(session: Session, _: str) -> Errand | list[str] | None:
+    return _set_dream(session, "new")
 
 
 @command("learned_art", outdates_frame=True)
-def _learned_art(session: Session, _: str) -> list[str]:
-    session.game.dream = None
-    return ["The learned art"]
+def _learned_art(session: Session, _: str) -> Errand | list[str] | None:
+    return _set_dream(session, "")
 
 
 @command("automap")

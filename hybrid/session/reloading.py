@@ -39,8 +39,9 @@ class Reloader:
 
     def poll(self) -> str | None:
         """Reloads if there is cause to, and returns what to tell the user."""
-        if not self.changed():
-            return None
+        return self.reload() if self.changed() else None
+
+    def reload(self) -> str:
         names = ", ".join(path.name for path, stamp in self._seen.items() if stamp != self._accepted.get(path))
         self._accepted = self._seen
         try:

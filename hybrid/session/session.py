@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ from hybrid.game.saves import Snapshot, blaming, read_save, write_save
 from hybrid.session import screens
 from hybrid.session.automap import Automap
 from hybrid.session.demos import DemoRecorder
+from hybrid.session.jobs import Job, Result, track, wait_for
 from hybrid.session.messages import messages
+from hybrid.session.side_by_side import SideBySide
 from hybrid.session.slots import AUTOSAVES, Slots
 from hybrid.session.timeline import Timeline
 from logic.engines.registry import saved_rules
@@ -37,7 +40,10 @@ class Session:
         self.timeline = timeline or Timeline(game, REWIND_SECONDS, _CHECKPOINT_TICS)
         self.demo: DemoRecorder | None = None
         self.shows_map = False
-        self._automap, self._agent = Automap(game.state.level), iter(list[Action]())
+        self.side_by_side: SideBySide | None = None
+        self._while_held: Callable[[Job], object] | None = None
+        self._automap = Automap(game.state.level)
+        self._agent: Iterator[Action] | None = None
         self._notices: deque[str] = deque(maxlen=_MAX_NOTICES)
         self._announced: WorldState | None = None  # the latest state whose messages are among the notices
         self._own_autosave: Path | None = None  # the one that this run wrote, or went on from
@@ -55,6 +61,16 @@ class Session:
         """Whether whoever plays owns the files, as in the window. A browser's player may be a guest."""
         return self._autosaves
 
+    def show_jobs(self, while_held: Callable[[Job], object]) -> None:
+        """From now on, slow work is a job, and `while_held` is called every tic for which play has to wait for one."""
+        self._while_held = while_held
+        self.game.stream.dream_progress = partial(track, "Dreaming")
+        self.game.replay_progress = partial(track, "Replaying")
+
+    def hold(self, title: str, work: Callable[[], Result]) -> Result:
+        """Does work that needs the game to itself."""
+        return wait_for(title, work, self._while_held) if self._while_held else work()
+
     def start_agent(self, instruction: str) -> None:
         def announcing_the_end(actions: Iterator[Action]) -> Iterator[Action]:
             yield from actions
@@ -63,17 +79,20 @@ class Session:
         self._agent = announcing_the_end(self.game.instruct(instruction))
 
     def stop_agent(self) -> None:
-        self._agent = iter(())
+        self._agent = None
 
     def steer(self, action: Action) -> Action:
         """Returns the agent's action in place of the player's, unless there is no agent or the player takes over."""
         if action.forward or action.strafe or action.attack or action.use:
             self.stop_agent()
         try:
-            return next(self._agent, action)
+            # The world waits for a plan, since the agent must see every tic.
+            if self._agent and (chosen := self.hold("Planning", partial(next, self._agent, None))):
+                return chosen
         except UserError as error:
             self._notices.append(str(error))
-            return action
+        self.stop_agent()
+        return action
 
     def play(self, action: Action) -> None:
         """Plays one tic without drawing it. A level that has ended stands still."""
@@ -93,7 +112,15 @@ class Session:
 
     def draw(self, action: Action) -> None:
         """Draws the tic that `play` has just played with this action."""
-        Game.draw_together([self.game], [action])
+        if self.side_by_side:
+            self.side_by_side.draw(action)
+        else:
+            Game.draw_together([self.game], [action])
+
+    @property
+    def may_skip_frames(self) -> bool:
+        """A model that is given only frames and actions would never learn of a turn in a tic that it did not draw."""
+        return not (self.side_by_side or self.game.stream.model.needs_first_frame)
 
     def take_notices(self) -> list[str]:
         """Returns the messages that the player has not been shown yet."""
@@ -136,11 +163,11 @@ class Session:
         """Takes the game back to the state that `step_back` showed last, if it has been rewinding."""
         shown, self._draw_past = self.shown_state, None
         if shown is not self.game.state:
-            self.timeline.seek(shown.tic)
+            self.hold("Rewinding", partial(self.timeline.seek, shown.tic))
             self.game.redraw()
 
     def restart(self, map: str | None = None, skill: int | None = None, engine: str | None = None) -> None:
-        self.game.restart(map, skill=skill, engine=engine)
+        self.hold("Loading", partial(self.game.restart, map, skill=skill, engine=engine))
         self._begin_level()
         if map or skill or engine:  # a new game
             self._own_autosave, self._screens = None, screens.before_level(self.game)
@@ -163,11 +190,11 @@ class Session:
         if not game.state.outcome:
             del self._screens[:1]
         elif game.state.outcome == "died":
-            self._return_to_last_save()
+            self.hold("Loading", self._return_to_last_save)
         elif (is_last := game.map_ahead is None) and self._won is not game.state:
             self._won = game.state
         else:
-            game.next_map()
+            self.hold("Loading", game.next_map)
             self._begin_level()
             self._screens = [screens.title_screen(game)] * is_last + screens.before_level(game)
             self._last_save = game.snapshot()
@@ -190,7 +217,8 @@ class Session:
     def save(self, slot: str) -> Path:
         saved, path = self.game.snapshot(), self.slots.path(slot)
         make_folder(path.parent)
-        write_save(path, replace(saved, picture=saved.picture | {"seen": self.automap.seen}), not saved.is_dead)
+        with_map = replace(saved, picture=saved.picture | {"seen": self.automap.seen})
+        self.hold("Saving", partial(write_save, path, with_map, not saved.is_dead))
         if not (saved.is_dead or slot.startswith(AUTOSAVES[0])):  # the clock may autosave a moment before a death
             self._last_save = saved
         return path
@@ -201,7 +229,7 @@ class Session:
             raise UserError(f"Nothing has been saved as {path.stem} yet.")
         saved = read_save(path)
         with blaming(path):
-            self.game.restore(saved)
+            self.hold("Loading", partial(self.game.restore, saved))
             self._begin_level()
             self._automap.seen |= np.asarray(saved.picture.get("seen", False), bool)
         self._last_save = None if saved.is_dead else saved

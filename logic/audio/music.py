@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from logic.wad.level import Level
 from logic.wad.stack import WadStack
+from logic.world.state import WorldState
 
 TITLE, TALLY = ("D_READ_M", "D_INTRO"), ("D_DM2INT", "D_INTER")
 # MIDI's controller for each of MUS's. The first stands for a change of instrument.
@@ -16,6 +17,10 @@ _BEAT = 70  # MUS counts 140 ticks a second, and MIDI's default beat is half a s
 def tunes_for(level: Level) -> tuple[str, ...]:
     """Returns the names of the lumps that could hold the map's music, the best first."""
     return level.info.music, f"D_{level.name}", "D_RUNNIN", "D_E1M1"
+
+
+def tunes_at(state: WorldState) -> tuple[str, ...]:
+    return TALLY if state.outcome == "exited" else tunes_for(state.level)
 
 
 def read_tune(wads: WadStack, names: tuple[str, ...]) -> bytes:

@@ -1,8 +1,10 @@
 """What can be heard, worked out from how one state differs from the last. ViZDoom's own audio is never used."""
 
+import io
 import math
 import re
 import struct
+import wave
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -202,3 +204,11 @@ def _read_sound_names(wads: WadStack) -> dict[str, list[str]]:
     for name, variants in re.findall(r"^\$(?:random|alias)\s+(\S+)\s+(\{[^}]*|\S+)", text, re.MULTILINE):
         lumps[name] = [lump for variant in variants.strip("{").split() for lump in lumps.get(variant, [])] or [""]
     return lumps
+
+
+def as_wav(samples: bytes, rate: int, width: int) -> bytes:
+    """A file of one channel, whose samples are `width` bytes each."""
+    with wave.open(file := io.BytesIO(), "wb") as writer:
+        writer.setparams((1, width, rate, 0, "NONE", ""))
+        writer.writeframes(samples)
+    return file.getvalue()

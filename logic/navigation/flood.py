@@ -47,7 +47,7 @@ class CellCosts(NamedTuple):
     offered: NDArray[np.float32]  # in this flood; infinite between floods
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def measure_clearances(patches: Sets, planes: NDArray[np.float64]) -> Clearances:
     count = len(patches.rest)
     low, high, ceiling = np.full(count, -np.inf), np.full(count, -np.inf), np.full(count, np.inf)
@@ -63,7 +63,7 @@ def measure_clearances(patches: Sets, planes: NDArray[np.float64]) -> Clearances
     return Clearances(low, high, ceiling, deepest, is_timed)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def flood(
     lattice: Lattice,
     patches: Sets,
@@ -148,7 +148,7 @@ def flood(
     return _node_table(nodes), _crossing_table(crossed)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _add_leaps(
     lattice: Lattice,
     patches: Sets,
@@ -198,7 +198,7 @@ def _add_leaps(
     return count
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _room_at(patches: Sets, planes: NDArray[np.float64], patch: int, tic: float) -> tuple[float, float, float]:
     """The lowest and highest floor and the highest ceiling that a patch has from that tic on."""
     low, high, ceiling = -np.inf, -np.inf, np.inf
@@ -229,7 +229,7 @@ def _is_in_window(lattice: Lattice, windows: NDArray[np.float64], cell: int, tic
     return found
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _node_table(nodes: list[tuple[float, int, int, float]]) -> NDArray[np.float64]:
     table = np.empty((len(nodes), 4))
     for row, (cost, cell, parent, tic) in enumerate(nodes):
@@ -237,7 +237,7 @@ def _node_table(nodes: list[tuple[float, int, int, float]]) -> NDArray[np.float6
     return table
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _crossing_table(crossed: NDArray[np.float64]) -> NDArray[np.float64]:
     lines, fronts = np.nonzero(crossed[:, :, 0] < np.inf)
     table = np.empty((len(lines), 6))

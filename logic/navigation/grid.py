@@ -125,7 +125,7 @@ def _gather(lattice: Lattice, first: NDArray[np.int32], singles: int, shapes: li
     return Sets(first, *_add_members(lattice, first, singles, table, np.array(members, np.int64)[order]))
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _add_members(
     lattice: Lattice, of_cell: NDArray[np.int32], singles: int, shapes: NDArray[np.float64], members: NDArray[np.int64]
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -147,7 +147,7 @@ def _add_members(
     return np.array(rest, np.int32), np.array(member, np.int32)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _wall_off(lattice: Lattice, patches: NDArray[np.int32], walls: NDArray[np.float64], radius: float) -> None:
     for x, y, dx, dy in walls:
         if dx or dy:
@@ -156,7 +156,7 @@ def _wall_off(lattice: Lattice, patches: NDArray[np.int32], walls: NDArray[np.fl
     rows[0], rows[-1], rows[:, 0], rows[:, -1] = WALLED, WALLED, WALLED, WALLED
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _touching(lattice: Lattice, x: float, y: float, dx: float, dy: float, reach: float) -> NDArray[np.int64]:
     left, bottom, pitch, columns, rows = lattice
     first_row = max(math.floor((min(y, y + dy) - reach - bottom) / pitch) + 1, 0)
@@ -171,7 +171,7 @@ def _touching(lattice: Lattice, x: float, y: float, dx: float, dy: float, reach:
     return np.array(found, np.int64)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _sectors_under(lattice: Lattice, segments: NDArray[np.float64], sides: NDArray[np.int32]) -> NDArray[np.int32]:
     """Each cell takes the sector on the west side of the next line to its east, or -1."""
     left, bottom, pitch, columns, rows = lattice

@@ -12,7 +12,7 @@ from logic.navigation.plan_state import CEILING, FLOOR
 _EYE_STEP = 8  # between the heights that are tried on a moving floor
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def first_in_reach(
     rays: NDArray[np.float64],
     own: int,
@@ -35,7 +35,7 @@ def first_in_reach(
     return -1
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def first_in_sight(
     rays: NDArray[np.float64],
     own: int,
@@ -67,7 +67,7 @@ def first_in_sight(
     return -1
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _lines_near(rays: NDArray[np.float64], segments: NDArray[np.float64], own: int) -> list[int]:
     left, right, bottom, top = rays[:, ::2].min(), rays[:, ::2].max(), rays[:, 1::2].min(), rays[:, 1::2].max()
     near = []

@@ -17,7 +17,7 @@ def crossings(
 ) -> list[tuple[float, int, bool]]:
     """The lines that a ray crosses, nearest first: distance, line, and whether it is met from the front."""
     dx, dy = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    found = []
+    found: list[tuple[float, int, bool]] = []
     for index in range(len(lines)):
         line = lines[index]
         start = (line["x1"] - x) * dy - (line["y1"] - y) * dx
@@ -29,7 +29,10 @@ def crossings(
         distance += (line["y1"] + along * (line["y2"] - line["y1"]) - y) * dy
         if 0 <= distance <= reach:
             found.append((distance, index, end > 0))
-    found.sort()
+            place = len(found) - 1
+            while place and found[place - 1][0] > distance:  # numba takes seconds to compile a call of sort
+                found[place - 1], found[place] = found[place], found[place - 1]
+                place -= 1
     return found
 
 

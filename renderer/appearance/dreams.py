@@ -42,6 +42,9 @@ class Dreams:
         self._known = known
         self._model, self._art, self._learned, self._rasterizer = model, art, learned, rasterizer
         self._steered = lru_cache(2 * MAX_MATERIALS)(partial(steered_tile, model))
+        # The latest appearances are kept, so that one which was made ahead, on another thread, is not made again.
+        self._covered: tuple[object, Appearance] | None = None
+        self._decorated = lru_cache(2)(self._with_steered_tiles)
 
     def cover(
         self,
@@ -72,6 +75,8 @@ class Dreams:
         chosen = art.pins | dict(rerolls or {})
         seeds = {material: chosen.get(material, dream or 0) for material in sorted(wanted)}
         paths = {material: folder / f"{seed}/{self._file_name(material)}" for material, seed in seeds.items()}
+        if (covered := self._covered) and covered[0] == (base, paths):
+            return covered[1]
         tiles = {
             material: np.fromfile(path, np.uint8).reshape(TILE, TILE, 3)
             for material, path in paths.items()
@@ -84,12 +89,14 @@ class Dreams:
                 make_folder(paths[material].parent)
                 with replacing(paths[material]) as temporary:
                     tiles[material].tofile(temporary)
-        return base.with_tiles(tiles) if tiles else base
+        if not tiles:
+            return base
+        self._covered = covered = (base, paths), base.with_tiles(tiles)
+        return covered[1]
 
     def decorate(self, appearance: Appearance, decor: Decor) -> Appearance:
         """With the tiles of its materials from words and pictures."""
-        tiles = [self._steered(text, not path.startswith(("walls", "sides"))) for path, text in decor.materials]
-        return appearance.with_tiles(dict(zip(self._art.spares, tiles, strict=False))) if tiles else appearance
+        return self._decorated(appearance, decor.materials) if decor.materials else appearance
 
     def tile(self, seed: int, material: int) -> NDArray[np.uint8]:
         """In RGB. Tiles are sampled one at a time: in a batch, rounding would make each depend on the others."""
@@ -102,6 +109,10 @@ class Dreams:
             if self._exemplar_spectra is None or nearest_tile(tile, self._exemplar_spectra)[0] < _MAX_LIKENESS:
                 break
         return tile
+
+    def _with_steered_tiles(self, appearance: Appearance, materials: tuple[tuple[str, str], ...]) -> Appearance:
+        tiles = [self._steered(text, not path.startswith(("walls", "sides"))) for path, text in materials]
+        return appearance.with_tiles(dict(zip(self._art.spares, tiles, strict=False)))
 
     def _identity(self, material: int) -> int:
         """A pinned material keeps the identity that it was dreamed with, before it had a picture."""

@@ -134,37 +134,42 @@ def _look_up(out: NDArray[np.uint8], pixels: NDArray[np.void], behind: NDArray[n
 def look_up_row(
     out: NDArray[np.uint8], row: NDArray[np.void], behind: NDArray[np.void], y: int, texels: Texels
 ) -> bool:
-    shapes, known, any_unknown = texels.shapes, texels.known, False
+    """The arrays are taken out of their tuple once, since numba counts a reference each time that one is."""
+    shapes, known, codes, colours, first_given, residuals = texels
+    any_unknown, in_view = False, y < VIEW_HEIGHT
+    lit, known_at = (LIT, KNOWN) if in_view else (BAR, BAR_KNOWN)
     for x in range(WIDTH):
         pixel = row[x]
-        if pixel["style"] != Style.SOLID and known[behind[x]["material"]]:
-            far = behind[x]
-            _write(out, x, BEHIND, texels, texel_of(shapes[far["material"]], far["u"], far["v"]), far["shade"])
         material = np.uintp(pixel["material"])
         if not known[material]:
             any_unknown |= pixel["kind"] < PixelClass.ACTOR
             continue
-        at = texel_of(shapes[material], pixel["u"], pixel["v"])
-        if y < VIEW_HEIGHT:
-            out[x, KNOWN] = ON
-            _write(out, x, LIT, texels, at, pixel["shade"])
-            _write(out, x, UNLIT, texels, at, 0)
-        else:
-            out[x, BAR_KNOWN] = ON
-            _write(out, x, BAR, texels, at, 0)
+        at, shade = texel_of(shapes[material], pixel["u"], pixel["v"]), np.uintp(pixel["shade"] * in_view)
+        out[x, np.uintp(known_at)], code, given = ON, codes[np.uintp(at)], np.uintp(at - first_given)
+        for channel in range(3):
+            if given < np.uintp(len(residuals)):
+                colour = _prompted(colours[1, shade, code, channel], residuals[given, channel], shade)
+                unlit = _prompted(colours[1, 0, code, channel], residuals[given, channel], np.uintp(0))
+            else:
+                colour, unlit = colours[0, shade, code, channel], colours[0, 0, code, channel]
+            out[x, np.uintp(lit + channel)], out[x, UNLIT + channel] = colour, unlit * in_view
+    for x in range(WIDTH):
+        if row[x]["style"] != Style.SOLID and known[behind[x]["material"]]:
+            far = behind[x]
+            at = texel_of(shapes[far["material"]], far["u"], far["v"])
+            for channel in range(3):
+                out[x, BEHIND + channel] = colour_of(texels, at, far["shade"], channel)
     return any_unknown
 
 
-@njit(cache=True, inline="always")
-def _write(out: NDArray[np.uint8], x: int, first: int, texels: Texels, at: int, shade: int) -> None:
-    for channel in range(3):
-        out[x, first + channel] = colour_of(texels, at, shade, channel)
-
-
-@njit(cache=True, inline="always")
+@njit(cache=True)
 def colour_of(texels: Texels, at: int, shade: int, channel: int) -> int:
     code, given = texels.codes[np.uintp(at)], np.uintp(at - texels.first_given)
     if given >= np.uintp(len(texels.residuals)):
         return int(texels.colours[0, shade, code, channel])
-    added = int(texels.residuals[given, channel] * FADING[shade])
-    return min(max(texels.colours[1, shade, code, channel] + added, 0), 255)
+    return int(_prompted(texels.colours[1, shade, code, channel], texels.residuals[given, channel], np.uintp(shade)))
+
+
+@njit(cache=True)
+def _prompted(colour: np.uint8, residual: np.int8, shade: np.uintp) -> np.uint8:
+    return np.uint8(min(max(np.intp(colour) + int(residual * FADING[shade]), 0), 255))  # type: ignore[arg-type]

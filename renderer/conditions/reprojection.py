@@ -76,7 +76,8 @@ def reproject_row(
     out: NDArray[np.uint8], row: NDArray[np.void], y: int, past: Motion, old_camera: Camera, camera: Camera
 ) -> None:
     if y >= VIEW_HEIGHT:
-        out[:, TRACKED] = ON
+        for x in range(WIDTH):
+            out[x, TRACKED] = ON
     else:
         places = _old_places(row, y, old_camera, camera, past.steps, (past.weapon_x, past.weapon_y))
         _carry_row(out, row, places, past.frame, past.pixels, past.relight)
@@ -94,10 +95,10 @@ def _old_places(
     """(2, WIDTH): where each pixel was in the last frame, in parts of a pixel."""
     depths, flat = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
     eye = np.empty((3, WIDTH), np.float32)  # in the old view: to its right, along it, and above it
-    eye[0], eye[1] = to_view(old_camera, camera.x, camera.y)
-    eye[2] = camera.z - old_camera.z
+    eye_right, eye_ahead = to_view(old_camera, camera.x, camera.y)
     for x in range(WIDTH):
         pixel = row[x]
+        eye[0, x], eye[1, x], eye[2, x] = eye_right, eye_ahead, camera.z - old_camera.z
         depths[x], flat[x] = pixel["depth"], (pixel["kind"] == PixelClass.FLOOR) | (pixel["kind"] == PixelClass.CEILING)
         if pixel["kind"] == PixelClass.ACTOR:
             actor = pixel["surface"]

@@ -7,10 +7,7 @@ from pathlib import Path
 from typing import Self
 
 import torch
-from diffusers import ConfigMixin, ModelMixin
-from diffusers.configuration_utils import register_to_config
 from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -21,6 +18,7 @@ from renderer.backends.numba.kernels.matmul import LANES
 from renderer.looks.fused import draw_fused
 from renderer.looks.hints import COLOUR, HINTS, LAMPLIGHT, MIRRORED, TINT
 from renderer.models.layout import LOOK_BRANCH, SHIPPED
+from renderer.models.network import CONFIG, Network
 from renderer.models.unet import zeroed
 
 FORMAT_VERSION = 1
@@ -29,10 +27,9 @@ COARSE = 8  # pixels to a cell of the path that sees what is around a pixel
 AROUND = 3  # what that path hands to each pixel
 
 
-class LookBranch(ModelMixin, ConfigMixin):
+class LookBranch(Network):
     """Heads turn a caption's or a picture's embedding into each look's strength, and that code modulates the rest."""
 
-    @register_to_config
     def __init__(self, width: int = 32, hidden: int = 128, format_version: int = FORMAT_VERSION) -> None:
         super().__init__()
         self.read_text, self.read_picture = (
@@ -100,12 +97,8 @@ class LookBranch(ModelMixin, ConfigMixin):
         """The model's own, or else the shipped one, which serves any denoiser: it reads only frames and guides."""
         folder = (model if model and (model / LOOK_BRANCH).exists() else SHIPPED) / LOOK_BRANCH
         try:
-            config = json.loads((folder / "config.json").read_bytes())
-            check_version(folder, config["format_version"], FORMAT_VERSION)
-            branch = cls(config["width"], config["hidden"])
-            # diffusers' own loading would make up any weights that are missing.
-            branch.load_state_dict(load_file(folder / "diffusion_pytorch_model.safetensors"))
-            return branch.requires_grad_(False).eval().to(device)
+            check_version(folder, json.loads((folder / CONFIG).read_bytes())["format_version"], FORMAT_VERSION)
+            return cls.from_pretrained(folder).requires_grad_(False).to(device)
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise UserError(f"{folder}: is damaged ({error!s:.200}). Copy or train it again.") from error
 

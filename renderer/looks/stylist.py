@@ -31,7 +31,7 @@ def has_style(state: WorldState) -> bool:
 
 class Stylist:
     def __init__(self, model: Path | None, device: torch.device) -> None:
-        self._model, self._device = model, device
+        self._model, self._device = model and model.absolute(), device
         self.strengths = lru_cache(64)(self._strengths)
 
     @property

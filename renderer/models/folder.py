@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 
 from logic.io.errors import UserError
+from logic.io.files import WRONG_VALUES
 from logic.wad.art import Art
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.conditions.grounding import Grounding
@@ -146,12 +148,15 @@ def _load_dreamer(folder: Path, device: str | torch.device) -> LatentDreamer | P
 
 
 def _load_network(kind: Any, folder: Path, device: str | torch.device) -> Any:
-    network = kind.from_pretrained(folder, low_cpu_mem_usage=False)
+    try:
+        network = kind.from_pretrained(folder)
+    except (OSError, RuntimeError, SafetensorError, *WRONG_VALUES) as error:
+        raise UserError(f"{folder}: is damaged ({error!s:.200}). Copy or train the model again.") from error
     return network.requires_grad_(False).to(device, memory_format=torch.channels_last)
 
 
 def _save_network(network: Any, folder: Path) -> None:
-    """diffusers notes where a network was loaded from, which would put its owner's paths in a shared model."""
+    """A network of diffusers' own kind notes where it was loaded from, which would give away its owner's paths."""
     (network.compacted() if isinstance(network, Transformer) else network).save_pretrained(folder)
     config = json.loads((folder / "config.json").read_bytes())
     config.pop("_name_or_path", None)

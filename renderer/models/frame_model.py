@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from logic.wad.level import Level
+from renderer.appearance.look_up import Appearance
 from renderer.conditions.history import Frame, History
 from renderer.conditions.request import Request
 from renderer.conditions.spec import Conditions, ConditionSpec
@@ -52,6 +53,10 @@ class FrameModel(Protocol):
     def count_multiplies(self, conditions: Conditions) -> float:
         """The multiply-adds of one denoising step, for `bench`. It is 0 if the model does not say."""
         return 0.0
+
+    def prepare(self, appearance: Appearance) -> None:
+        """Does ahead what would slow its first frame. Another thread calls it, so it must run no parallel kernel."""
+        return
 
     def open_history(self) -> History:
         return History(self.spec.context)

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 import torch
-from diffusers import EulerDiscreteScheduler
 from torch import Tensor
 
 from logic.io.errors import UserError
@@ -46,6 +45,8 @@ class Sampling:
 
         *earlier, last, _ = self.sigmas
         if earlier:
+            from diffusers import EulerDiscreteScheduler  # it takes seconds to import, and one step has no use for it
+
             scheduler = EulerDiscreteScheduler(prediction_type="sample")
             scheduler.set_timesteps(sigmas=self.sigmas)
             scheduler.set_begin_index(0)

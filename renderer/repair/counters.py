@@ -110,12 +110,10 @@ class CounterRepair:
         return bar
 
 
-@njit(cache=True)
 def _paste(bar: NDArray[np.uint8], glyph: NDArray[np.uint8], mask: NDArray[np.bool_], left: int, top: int) -> None:
-    for y in range(max(0, -top), min(mask.shape[0], bar.shape[0] - top)):
-        for x in range(max(0, -left), min(mask.shape[1], bar.shape[1] - left)):
-            if mask[y, x]:
-                bar[top + y, left + x] = glyph[y, x]
+    under = bar[max(top, 0) : max(top + mask.shape[0], 0), max(left, 0) : max(left + mask.shape[1], 0)]
+    part = np.s_[max(-top, 0) : max(-top, 0) + under.shape[0], max(-left, 0) : max(-left, 0) + under.shape[1]]
+    np.copyto(under, glyph[part], where=mask[part][..., None])
 
 
 @njit(cache=True)
@@ -156,7 +154,6 @@ def _error(
     return total / gain**2
 
 
-@njit(cache=True)
 def _tolerances(
     templates: NDArray[np.uint8], boxes: NDArray[np.int64], counts: NDArray[np.int64]
 ) -> NDArray[np.float64]:
@@ -166,7 +163,7 @@ def _tolerances(
         top, bottom, left, right = boxes[cell]
         for one in range(counts[cell]):
             box = templates[one, top:bottom, left:right]
-            variance = (box[:, :, 0].var() + box[:, :, 1].var() + box[:, :, 2].var()) / 3 if box.size else 0.0
+            variance = box.var((0, 1)).mean() if box.size else 0.0
             tolerance = min(WORN**2, _GHOST * variance + _ROUNDING) * box.size
             for other in range(counts[cell]):
                 if one != other:

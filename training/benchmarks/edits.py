@@ -16,7 +16,7 @@ from hybrid.frontends.editor.app import Editor
 from hybrid.frontends.editor.dreaming import dream_at, new_dream
 from hybrid.frontends.editor.selection import delete, move, place_thing
 from hybrid.frontends.editor.view import pick_in_view
-from hybrid.frontends.window.window import has_display
+from hybrid.frontends.window.screen import has_display
 from hybrid.game.game import Game
 from logic.engines.native.terrain import heading
 from logic.io.limits import MAX_SEED

@@ -1,9 +1,6 @@
 """`bench`: how fast the whole loop runs in a fight, beside what this machine can multiply."""
 
-import json
 import os
-import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -21,13 +18,6 @@ from training.evaluation.columns import in_columns
 MAPS = ("MAP01", "MAP12")
 _WARM_UP_TICS, _WAVE_EVERY = 35, 140
 _WAVE = ("doomimp", "shotgunguy", "demon", "zombieman")
-_FIRST_FRAME = """
-import json, sys
-from hybrid import Action, Game
-with Game(**json.loads(sys.argv[1])) as game:
-    game.step(Action())
-    print(flush=True)
-"""
 
 Edits = Sequence[dict[str, Any]]
 
@@ -42,8 +32,6 @@ def benchmark(maps: Sequence[str], tics: int, settings: dict[str, Any], edits: E
         "maps": fights,
         "model_gmac": next(iter(fights.values()))["model_gmac"],
         "ceiling_gmac_per_second": max(fight["ceiling_gmac_per_second"] for fight in fights.values()),
-        # The fights have filled the caches, so this is a second launch.
-        "launch_seconds": _time_launch(settings),
     }
 
 
@@ -70,8 +58,7 @@ def time_fights(
 def as_text(report: dict[str, Any]) -> str:
     return (
         f"{fights_as_text(report['maps'])}\n\n"
-        f"On {report['device']} with {report['cores']} cores. The model is {report['model_gmac']:.2f} GMAC a frame.\n"
-        f"Second launch to first frame: {report['launch_seconds']:.1f} s."
+        f"On {report['device']} with {report['cores']} cores. The model is {report['model_gmac']:.2f} GMAC a frame."
     )
 
 
@@ -90,11 +77,17 @@ def _rows_of(fight: dict[str, Any]) -> dict[str, str]:
         "all but the model, ms": 1000 / rate - stages["model"],
         "matrix-multiply ceiling, GMAC/s": ceiling,
         "model, % of the ceiling": 1e5 * fight["model_gmac"] / stages["model"] / ceiling,
-        "a frame, % of the time of 1 GMAC": 100 * ceiling / rate,
         "memory of all processes, MB": fight["memory_mb"],
         "% of tics firing or in a flash": fight["percent_fighting"],
     }
-    return {name: f"{value:.1f}" for name, value in figures.items()} | {"rasteriser": fight["rasterizer"]}
+    rest = {"a frame, in GMAC of the ceiling": f"{ceiling / rate:.2f}", "rasteriser": fight["rasterizer"]}
+    return {name: f"{value:.1f}" for name, value in figures.items()} | rest
+
+
+def table_as_text(rows: dict[str, dict[str, float]], title: str = "") -> str:
+    """Each row has the same columns."""
+    cells = ([name, *(f"{value:.1f}" for value in row.values())] for name, row in rows.items())
+    return in_columns([[title, *next(iter(rows.values()))], *cells])
 
 
 def times_as_text(times: dict[str, dict[str, dict[str, float]]]) -> str:
@@ -132,21 +125,11 @@ def _time_fight(game: Game, tics: int) -> dict[str, Any]:
 
 
 def _ceiling(device: torch.device) -> float:
-    """Multiply-adds a second, in the best of ten large float32 products."""
+    """Multiply-adds a second, in the best of ten large float32 products each by torch and, on a CPU, by numpy."""
     size = 1024 if device.type == "cpu" else 8192
     matrix, best = torch.rand(size, size, device=device), float("inf")
-    for _ in range(10):
+    for each in [matrix] * 10 + ([matrix.numpy()] * 10 if device.type == "cpu" else []):
         start = time.perf_counter()
-        (matrix @ matrix)[0, 0].item()
+        (each @ each)[0, 0].item()
         best = min(best, time.perf_counter() - start)
     return size**3 / best
-
-
-def _time_launch(settings: dict[str, Any]) -> float:
-    start = time.perf_counter()
-    command = [sys.executable, "-c", _FIRST_FRAME, json.dumps(settings, default=str)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
-        assert child.stdout
-        if not child.stdout.readline():
-            raise RuntimeError("A second launch ended before its first frame.")
-        return time.perf_counter() - start

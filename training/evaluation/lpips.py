@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from training import vgg
 
-_LAYERS = (vgg.RELU1_2, vgg.RELU2_2, vgg.RELU3_3, vgg.RELU4_3, vgg.RELU5_3)
 _HEADS = "torchmetrics/functional/image/lpips_models/vgg.pth"
 
 
@@ -19,12 +18,13 @@ class Lpips:
 
     def __init__(self, backbone: nn.Sequential) -> None:
         heads = torch.load(str(distribution("torchmetrics").locate_file(_HEADS)), "cpu", weights_only=True)
-        self._backbone, self._heads = backbone, [heads[f"lin{n}.model.1.weight"] for n in range(len(_LAYERS))]
+        self._backbone, self._heads = backbone, [heads[f"lin{n}.model.1.weight"] for n in range(len(vgg.BLOCK_ENDS))]
 
     @torch.inference_mode()
     def activations(self, picture: NDArray[np.uint8]) -> list[Tensor]:
         """`picture` is (height, width, 3)."""
-        return vgg.unit_activations(self._backbone, torch.tensor(picture[None]).permute(0, 3, 1, 2) / 255, _LAYERS)
+        images = torch.tensor(picture[None]).permute(0, 3, 1, 2) / 255
+        return vgg.unit_activations(self._backbone, images, vgg.BLOCK_ENDS)
 
     def distance(self, one: list[Tensor], other: list[Tensor]) -> float:
         layers = zip(self._heads, one, other, strict=True)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from hybrid.frontends.window.window import Window, has_display
+from hybrid.frontends.window.screen import has_display
+from hybrid.frontends.window.window import Window
 from hybrid.game.game import Game
 from logic.io.errors import UserError
 from training.record.episode import Tic, write_episode

@@ -3,7 +3,7 @@
 Images are (batch, 3, height, width), from -1 to 1.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
 
@@ -15,7 +15,8 @@ from torch.nn.utils.parametrizations import spectral_norm
 
 from training import vgg
 
-_RELU3_1 = 11  # deeper layers cost more than they teach on crops this small
+_RELU3_1 = 11  # deeper layers cost more than they teach on the painter's small crops
+EARLY_LAYERS = (vgg.RELU1_2, vgg.RELU2_2, _RELU3_1)
 _CONTRAST_BLOCK = 8
 
 
@@ -45,10 +46,10 @@ class PatchDiscriminator(nn.Module):
         return torch.stack(fooled).sum(), torch.stack(own).sum()
 
 
-def perceptual_loss(device: torch.device) -> Callable[[Tensor, Tensor], Tensor]:
-    """The distance between VGG16's early activations: LPIPS's backbone, without its depth or its learned heads."""
-    network = vgg.load_vgg16(_RELU3_1).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    activations = partial(vgg.unit_activations, network, layers=(vgg.RELU1_2, vgg.RELU2_2, _RELU3_1))
+def perceptual_loss(device: torch.device, layers: Sequence[int] = EARLY_LAYERS) -> Callable[[Tensor, Tensor], Tensor]:
+    """The distance between VGG16's activations at these layers: LPIPS's backbone, without its learned heads."""
+    network = vgg.load_vgg16(max(layers)).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    activations = partial(vgg.unit_activations, network, layers=layers)
 
     def distance(fake: Tensor, real: Tensor) -> Tensor:
         pairs = zip(activations((fake + 1) / 2), activations((real + 1) / 2), strict=True)

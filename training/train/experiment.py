@@ -44,7 +44,7 @@ class TransformerShape(BaseModel):
     layers: PositiveInt = 3
     cell_width: Annotated[int, Field(ge=2)] = 64
     context: Annotated[int, Field(ge=2, le=MAX_CONTEXT)] = 4
-    table_size: Annotated[int, Field(ge=8, le=1 << 28)] = 3 << 17
+    table_size: Annotated[int, Field(ge=8, le=1 << 28)] = 3 << 18
 
 
 class Experiment(BaseModel):

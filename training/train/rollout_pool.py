@@ -55,7 +55,8 @@ class RolloutPool(nn.Module):
 
     def advance(self, lanes: Tensor, drawn: Tensor) -> None:
         """Takes the next frame of the lanes of every process."""
-        self._past[lanes] = torch.cat([drawn[:, None].half(), self._past[lanes, :-1]], 1)
+        self._past[lanes, 1:] = self._past[lanes, :-1]
+        self._past[lanes, 0] = drawn.half()
         self.tics[lanes.cpu().numpy()] += 1
         self.ages[lanes.cpu().numpy()] += 1
 

@@ -1,24 +1,24 @@
 """The routes, and who is let in."""
 
 import asyncio
-import io
 import secrets
-import wave
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from aiohttp import WSCloseCode, web
 
-from hybrid.frontends.server.client import Client
 from hybrid.frontends.server.connection import Connection
+from hybrid.frontends.server.music import synthesise
 from hybrid.frontends.server.protocol import MAX_MESSAGE_BYTES
-from hybrid.frontends.warm_up import warm_up
-from hybrid.game.game import Game
-from logic.audio.sounds import is_sound, read_samples
+from hybrid.frontends.server.seat import Seat
+from hybrid.session.kernels import rehearsing_the_rest
+from logic.audio.music import read_tune
+from logic.audio.sounds import as_wav, is_sound, read_samples
 from logic.io.errors import UserError
+from logic.wad.stack import WadStack
 
 _PAGE = Path(__file__).with_name("page")
 _FILES = dict.fromkeys(("page.js", "sound.js", "touch.js"), "text/javascript") | {"page.css": "text/css"}
@@ -29,32 +29,33 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _RELOAD_SECONDS = 10.0  # for which a game waits for its tab to come back
+_KEPT_TUNES = 4
 _HEARTBEAT = 20.0  # seconds; a tab that stops answering loses its seat
 
 
 class Server:
-    """Each player gets a fork of the game that `start` makes. All games are run by one thread, which shares a model."""
+    """Each player gets a process, and in it the game that `start` makes. While no one plays, one is kept ready."""
 
-    def __init__(self, start: Callable[[], Game], players: int = 4, origins: tuple[str, ...] = ()) -> None:
-        self.token, self._max_players, self._origins = (
-            secrets.token_urlsafe(24),
-            players,
-            {each.lower().rstrip("/") for each in origins},
-        )
-        self._thread, self._start = ThreadPoolExecutor(1, "games"), start
+    def __init__(self, start: Callable[[], Any], players: int = 4, origins: tuple[str, ...] = ()) -> None:
+        self.token, self._max_players, self._start = secrets.token_urlsafe(24), players, start
+        self._origins = {each.lower().rstrip("/") for each in origins}
         self.sockets: set[web.WebSocketResponse] = set()
-        self._left: dict[str, tuple[Client, asyncio.TimerHandle]] = {}  # by tab: the games whose pages have just gone
+        self._left: dict[str, tuple[Seat, asyncio.TimerHandle]] = {}  # by tab: the games whose pages have just gone
+        self._spare: Seat | None = None
+        self._closing: set[asyncio.Task] = set()
+        self._is_serving = False
+        self._synthesised = lru_cache(_KEPT_TUNES)(lambda tune: asyncio.create_task(synthesise(tune)))
 
     async def serve(self, host: str, port: int, announce: Callable[[str], object], stop: asyncio.Event) -> None:
         app = web.Application(client_max_size=MAX_MESSAGE_BYTES)
-        routes = {"/": self._page, "/play": self._play, "/sounds/{lump}": self._sound, "/{file}": self._file}
-        app.add_routes([web.get(path, handler) for path, handler in routes.items()])
+        routes = {"/": self._page, "/play": self._play, "/sounds/{lump}": self._sound, "/music/{name}": self._music}
+        app.add_routes([web.get(path, handler) for path, handler in (routes | {"/{file}": self._file}).items()])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
-        self._game = await self._work(self._start)
+        self._spare, self._is_serving = Seat(self._start), True
         try:
-            await self._work(self._game.redraw)  # the first frame compiles
-            await self._work(warm_up, self._game.state)
             await runner.setup()
+            iwad, *add_ons = await self._spare.call("files")
+            self._wads = WadStack(add_ons, iwad)
             try:
                 await web.TCPSite(runner, host, port).start()
             except (OSError, UnicodeError) as error:
@@ -62,15 +63,12 @@ class Server:
             announce(f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}/?token={self.token}")
             await stop.wait()
         finally:
+            self._is_serving = False
             await asyncio.gather(*(socket.close(code=WSCloseCode.GOING_AWAY) for socket in list(self.sockets)))
             await runner.cleanup()
-            for tab in list(self._left):
-                self._free(tab)
-            await self._work(self._game.close)
-            self._thread.shutdown()
-
-    async def _work(self, call: Callable[..., Any], *arguments: Any) -> Any:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, call, *arguments)
+            for seat in filter(None, (self._spare, *map(self._take_back, list(self._left)))):
+                self._free(seat)
+            await asyncio.gather(*self._closing)
 
     def _admit(self, request: web.Request) -> None:
         """A program may leave the origin out. A browser never does, so no other site's page gets in."""
@@ -96,10 +94,18 @@ class Server:
     async def _sound(self, request: web.Request) -> web.Response:
         self._admit(request)
         name = request.match_info["lump"]
-        lump = self._game.wads.lumps.get(name)
+        lump = self._wads.lumps.get(name)
         if not (lump and (name.startswith("DS") or is_sound(lump))):
             raise web.HTTPNotFound
-        return web.Response(body=_as_sound_file(lump), headers=_HEADERS)
+        sound = read_samples(lump)  # of Doom's own format; a port's WAV or Ogg stays as it is
+        return web.Response(body=as_wav(sound[1], sound[0], 1) if sound else lump, headers=_HEADERS)
+
+    async def _music(self, request: web.Request) -> web.Response:
+        self._admit(request)
+        tune = read_tune(self._wads, (request.match_info["name"],))
+        if not (file := tune and await asyncio.shield(self._synthesised(tune))):
+            raise web.HTTPNotFound
+        return web.Response(body=file, content_type="audio/wav", headers=_HEADERS)
 
     async def _play(self, request: web.Request) -> web.WebSocketResponse:
         self._admit(request)
@@ -108,48 +114,40 @@ class Server:
         if len(self.sockets) >= self._max_players:
             await socket.close(code=WSCloseCode.TRY_AGAIN_LATER, message=b"Every seat is taken.")
             return socket
+        tab = request.query.get("tab", "")
+        seat = self._take_back(tab) if tab in self._left else self._new_seat()
         self.sockets.add(socket)
         try:
-            tab = request.query.get("tab", "")
-            client = self._take_back(tab) if tab in self._left else await self._new_client()
-            try:
-                with suppress(ConnectionError):
-                    await Connection(socket, client, self._work).run()
-            finally:
-                if tab and tab not in self._left:  # a duplicated tab has the same name
-                    self._left[tab] = client, asyncio.get_running_loop().call_later(_RELOAD_SECONDS, self._free, tab)
-                else:
-                    self.sockets.discard(socket)  # a newcomer's game waits its turn behind this, and is not refused
-                    await self._work(client.close)
+            with suppress(ConnectionError):
+                await Connection(socket, seat, self.sockets).run()
         finally:
             self.sockets.discard(socket)
+            if tab and seat.is_alive and tab not in self._left:  # a duplicated tab has the same name
+                timer = asyncio.get_running_loop().call_later(_RELOAD_SECONDS, lambda: self._free(self._take_back(tab)))
+                self._left[tab] = seat, timer
+            else:
+                self._free(seat)
         return socket
 
-    def _take_back(self, tab: str) -> Client:
-        client, timer = self._left.pop(tab)
+    def _take_back(self, tab: str) -> Seat:
+        seat, timer = self._left.pop(tab)
         timer.cancel()
-        return client
+        return seat
 
-    def _free(self, tab: str) -> None:
-        self._thread.submit(self._take_back(tab).close)
+    def _free(self, seat: Seat) -> None:
+        self._closing.add(task := asyncio.create_task(seat.close()))
+        task.add_done_callback(self._closing.discard)
+        if self._is_serving and not (self.sockets or self._left or self._spare):
+            self._spare = Seat(self._start)
 
-    async def _new_client(self) -> Client:
-        while self._left and len(self._left) + len(self.sockets) > self._max_players:
-            self._free(next(iter(self._left)))
-        return await self._work(lambda: Client(self._game.fork()))
+    def _new_seat(self) -> Seat:
+        while self._left and len(self._left) + len(self.sockets) >= self._max_players:
+            self._free(self._take_back(next(iter(self._left))))
+        seat, self._spare = self._spare, None
+        return seat or Seat(self._start)
 
 
 def serve(server: Server, host: str, port: int, announce: Callable[[str], object]) -> None:
     """Runs the server until Ctrl-C."""
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), rehearsing_the_rest():
         asyncio.run(server.serve(host, port, announce, asyncio.Event()))
-
-
-def _as_sound_file(lump: bytes) -> bytes:
-    """Doom's own format becomes WAV. A port's WAV or Ogg stays as it is."""
-    if not (sound := read_samples(lump)):
-        return lump
-    with wave.open(file := io.BytesIO(), "wb") as writer:
-        writer.setparams((1, 1, sound[0], 0, "NONE", ""))
-        writer.writeframes(sound[1])
-    return file.getvalue()

@@ -41,7 +41,19 @@ class Command(StrictModel):
     """Names a command of hybrid/session/commands.py, or pauses. A page can run only those that are listed here."""
 
     type: Literal[
-        "prompt", "map", "skill", "engine", "grounding", "camera", "dream", "automap", "pause", "save", "load", "next"
+        "prompt",
+        "map",
+        "skill",
+        "engine",
+        "grounding",
+        "camera",
+        "dream",
+        "automap",
+        "compare",
+        "pause",
+        "save",
+        "load",
+        "next",
     ]
     text: Annotated[str, Field(max_length=MAX_TEXT_LENGTH)] = ""
 

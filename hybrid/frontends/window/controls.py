@@ -15,8 +15,8 @@ _PRESSES = (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN, pygame.CONTROLLERBUTTONDOWN)
 _HELP = (
     "{forward} {left} {back} {right} and mouse: move    {fire}: fire    {use}: use    {run}: run    1-7: weapon\n"
     "{console}: type a prompt    hold {rewind}: rewind    {automap}: map    {camera}: camera    {new_dream}: dream\n"
-    "{quick_save}: save    {quick_load}: load    {screenshot}: screenshot    {clip}: clip    {grounding}: grounding    "
-    "{side_by_side}: side by side\n{help}: this help    ESC: menu"
+    "{quick_save}: save    {quick_load}: load    {screenshot}: screenshot    {clip}: clip    {grounding}: grounding\n"
+    "{compare}: two levels side by side    {side_by_side}: a frame's stages    {help}: this help    ESC: menu"
 )
 
 

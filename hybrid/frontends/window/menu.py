@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import pygame
 
-from hybrid.frontends.window.panels import INK
-from hybrid.frontends.window.screen import CHOSEN, DIM, Screen
+from hybrid.frontends.window.screen import CHOSEN, DIM, INK, Screen
 
 BACK = ("escape", "pad b", "pad start", "mouse right")
 ACCEPT = ("return", "kp_enter", "space", "pad a", "mouse left")

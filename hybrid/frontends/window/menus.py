@@ -12,7 +12,6 @@ from hybrid.frontends.window.menu import BACK, Item, Menu
 from hybrid.frontends.window.screen import Screen
 from hybrid.frontends.window.settings import Settings, settings_path
 from hybrid.game.saves import SaveSummary
-from hybrid.session.commands import random_dream_seed
 from hybrid.session.session import Session
 from hybrid.session.slots import AUTOSAVES, BROWSER, NUMBERED, QUICK, all_saves
 from logic.engines.engine import NATIVE, VIZDOOM
@@ -39,6 +38,7 @@ class MenuActions:
     save: Callable[[str], None]
     load: Callable[[Path], None]
     change_settings: Callable[[Callable[[Settings], Settings]], None]
+    ask: Callable[[str, str], None]  # for a command, with its text
 
 
 class Menus:
@@ -88,7 +88,12 @@ class Menus:
         def opening(name: str, menu: Callable[[], Menu]) -> Item:
             return Item(name, lambda: self._stack.append(menu()))
 
+        def watch() -> None:
+            self._actions.ask("compare", "state")
+            self._actions.resume()
+
         latest = all_saves(AUTOSAVES[0])[:1] if is_title else []
+        can_compare = is_title and {"history", "state"} <= {*self._session.game.stream.levels}
 
         def items() -> list[Item]:
             return [
@@ -97,6 +102,7 @@ class Menus:
                 opening("New game", self._new_game),
                 *([] if is_title else [opening("Save", self._saving)]),
                 *(opening("Load", self._loading), opening("Options", self._options), opening("Keys", self._keys)),
+                *([Item("Watch one model drift and another hold", watch)] * can_compare),
                 Item("Quit", self._actions.quit),
             ]
 
@@ -122,7 +128,7 @@ class Menus:
             dream, game.dream = game.dream, None  # or the old map would be dreamed for nothing
             self._session.restart(chosen["Map"], _SKILLS.index(chosen["Skill"]) + 1, engine)
             if chosen["Dream"] == "on":
-                game.dream = random_dream_seed() if dream is None else dream
+                self._actions.ask("dream", "new" if dream is None else str(dream))
             self._actions.resume()
 
         def items() -> list[Item]:

@@ -18,8 +18,7 @@ class MusicPlayer:
     def __init__(self, sound_font: str = "") -> None:
         self._playing: tuple = ()
         self._has_complained = False
-        if font := sound_font or _font_of_extra():
-            pygame.mixer.set_soundfont(str(Path(font).expanduser()))
+        _use_sound_font(sound_font)
 
     def play(self, wads: WadStack, names: tuple[str, ...], volume: float) -> None:
         """It goes on with a tune that it is already playing."""
@@ -39,6 +38,18 @@ class MusicPlayer:
                 way_out = "" if _font_of_extra() else f" MIDI needs a sound font. {how_to_install('pretty_midi')}"
                 print(f"Playing without music: {str(error).rstrip('.')}.{way_out}", file=sys.stderr)
             self._has_complained = True
+
+
+def samples_of(tune: bytes, rate: int) -> bytes:
+    """The whole tune, in one channel of 16 bits. It starts the mixer."""
+    pygame.mixer.init(rate, -16, 1, allowedchanges=0)
+    _use_sound_font("")
+    return pygame.mixer.Sound(file=io.BytesIO(tune)).get_raw()
+
+
+def _use_sound_font(chosen: str) -> None:
+    if font := chosen or _font_of_extra():
+        pygame.mixer.set_soundfont(str(Path(font).expanduser()))
 
 
 def _font_of_extra() -> Path | None:

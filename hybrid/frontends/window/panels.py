@@ -1,18 +1,16 @@
-"""The side-by-side view: each stage of one tic, from the state to our frame, and ViZDoom's for comparison."""
-
-from functools import cache
+"""The view of the stages: each stage of one tic, from the state to our frame, and ViZDoom's for comparison."""
 
 import numpy as np
 import pygame
 from numpy.typing import NDArray
 
+from hybrid.frontends.window.screen import INK, PAPER, font
 from hybrid.game.game import Game
 from logic.world.camera import HEIGHT, WIDTH
 from logic.world.state import WorldState
 from renderer.conditions.pixel_fields import appearance_image
 from renderer.gbuffer.pixels import SHADES, GBuffer
 
-INK, PAPER = (235, 230, 220), (18, 18, 22)
 _CAPTION = 20
 _MAP_SCALE = 0.14  # pixels a map unit
 _CLASS_COLOURS = np.array(
@@ -22,17 +20,11 @@ _GBUFFER_COLOURS = (_CLASS_COLOURS[:, None] * np.linspace(1, 0.25, SHADES)[:, No
 _GBUFFER_COLOURS = np.concatenate([_GBUFFER_COLOURS, _GBUFFER_COLOURS - _GBUFFER_COLOURS // 5])
 
 
-@cache
-def font(size: int) -> pygame.Font:
-    pygame.font.init()
-    return pygame.Font(None, size)
-
-
 def surface_of(frame: NDArray[np.uint8]) -> pygame.Surface:
     return pygame.image.frombytes(frame.tobytes(), (WIDTH, HEIGHT), "RGB")
 
 
-def side_by_side(game: Game) -> pygame.Surface:
+def stages_of(game: Game) -> pygame.Surface:
     assert game.drawing
     panels = {
         "1  State": _draw_map(game.state),

@@ -1,12 +1,28 @@
 """The display: the frame, scaled to fit, and lettering over it."""
 
+import time
+from functools import cache
+
 import pygame
 
-from hybrid.frontends.window.panels import INK, font
 from logic.world.camera import HEIGHT, WIDTH
 
-CHOSEN, DIM = (255, 200, 60), (160, 160, 165)
+INK, PAPER, CHOSEN, DIM = (235, 230, 220), (18, 18, 22), (255, 200, 60), (160, 160, 165)
 _LONGEST = 600  # characters of one text
+
+
+def has_display() -> bool:
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    return pygame.display.get_driver() not in ("dummy", "offscreen")
+
+
+@cache
+def font(size: int) -> pygame.Font:
+    pygame.font.init()
+    return pygame.Font(None, size)
 
 
 def _printable(text: str) -> str:
@@ -19,7 +35,7 @@ class Screen:
     def __init__(self) -> None:
         pygame.display.init()
         self._is_full, self._window_size = False, (3 * WIDTH, 3 * HEIGHT)
-        self.surface = pygame.display.set_mode(self._window_size, pygame.RESIZABLE)
+        self.surface = pygame.display.get_surface() or pygame.display.set_mode(self._window_size, pygame.RESIZABLE)
 
     def set_fullscreen(self, is_full: bool) -> None:
         if is_full != self._is_full:
@@ -83,9 +99,20 @@ class Screen:
         self.shade(letters.get_rect(topleft=(12, 8)).inflate(16, 10))
         self.surface.blit(letters, (12, 8))
 
-    def progress(self, title: str, share: float) -> None:
-        self.shade()
-        self.write(title, 0.42, 2)
-        bar = pygame.Rect(self.surface.width / 4, 0.52 * self.surface.height, self.surface.width / 2, 14)
+    def progress(self, title: str, share: float | None) -> None:
+        """A strip just below the crosshair. Without a `share`, its bar goes to and fro."""
+        width, height = self.surface.size
+        bar = pygame.Rect(0.3 * width, 0.64 * height, 0.4 * width, max(height // 70, 4))
+        self.shade(pygame.Rect(0, 0.56 * height, width, 0.115 * height))
+        self.write(title, 0.585, 1.3)
         pygame.draw.rect(self.surface, INK, bar, 1)
-        self.surface.fill(CHOSEN, (*bar.topleft, bar.width * share, bar.height))
+        start, length = (0.8 * abs(time.monotonic() % 2 - 1), 0.2) if share is None else (0, share)
+        self.surface.fill(CHOSEN, (bar.left + start * bar.width, bar.top, length * bar.width, bar.height))
+
+    def write_under(self, half: int, heading: str, text: str) -> None:
+        """Under the left or the right half of a picture that is two frames wide."""
+        area = pygame.Rect(0, 0, 2 * WIDTH, HEIGHT).fit(self.surface.get_rect())
+        width, top = area.width // 2, min(area.bottom + 8, 0.8 * self.surface.height)
+        for words, size, colour in ((heading, 1.2, CHOSEN), (text, 0.9, INK)):
+            letters = self._font(size).render(words, True, colour, PAPER, max(width - 24, 32))
+            top = self.surface.blit(letters, (area.left + half * width + 12, top)).bottom + 4

@@ -64,6 +64,7 @@ _BINDINGS = {
     "camera": "c, pad y",
     "console": "t, grave",
     "grounding": "g",
+    "compare": "x",
     "side_by_side": "v",
     "new_dream": "n",
     "learned_art": "b",

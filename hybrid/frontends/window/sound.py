@@ -7,7 +7,7 @@ import pygame
 from hybrid.frontends.window.effects import EffectsPlayer
 from hybrid.frontends.window.music import MusicPlayer
 from hybrid.frontends.window.settings import Settings
-from logic.audio.music import TALLY, TITLE, tunes_for
+from logic.audio.music import TITLE, tunes_at
 from logic.rules.schema import Rules
 from logic.wad.stack import WadStack
 from logic.world.state import WorldState
@@ -34,5 +34,5 @@ class Sound:
             self._wads, self._players = wads, (EffectsPlayer(wads), self._players[1])
         effects, music = self._players
         effects.play(state, settings.sound_volume, rules)
-        tunes = TITLE if is_title else TALLY if state.outcome == "exited" else tunes_for(state.level)
+        tunes = TITLE if is_title else tunes_at(state)
         music.play(wads, tunes, settings.music_volume)

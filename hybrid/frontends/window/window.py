@@ -5,11 +5,12 @@ import math
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pygame
@@ -21,35 +22,28 @@ from hybrid.frontends.window.console import Console
 from hybrid.frontends.window.controls import Controls, help_text
 from hybrid.frontends.window.menu import ACCEPT
 from hybrid.frontends.window.menus import MenuActions, Menus
-from hybrid.frontends.window.panels import font, side_by_side, surface_of
-from hybrid.frontends.window.screen import CHOSEN, DIM, Screen
+from hybrid.frontends.window.panels import stages_of, surface_of
+from hybrid.frontends.window.screen import CHOSEN, DIM, Screen, font
 from hybrid.frontends.window.settings import Settings, change_settings, read_settings
 from hybrid.frontends.window.sound import Sound
 from hybrid.game.game import Game
 from hybrid.prompts.answers import describe
 from hybrid.session import screens
-from hybrid.session.commands import COMMANDS, run_command
+from hybrid.session.commands import COMMANDS
+from hybrid.session.errands import Errands
+from hybrid.session.explanations import EXPLANATIONS
+from hybrid.session.jobs import Job
 from hybrid.session.reloading import Reloader
 from hybrid.session.session import Session
 from hybrid.session.slots import QUICK
 from logic.io.errors import UserError
 from logic.world.action import TICS_PER_SECOND, Action
-from logic.world.camera import VIEW_HEIGHT, WIDTH
+from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from logic.world.decor import FIRST_PERSON
 from renderer.conditions.history import Frame
 
-Piece = TypeVar("Piece")
 _NOTICE_SECONDS, _SECONDS_PER_CHARACTER, _OUTCOME_SECONDS, _MAX_NOTICES = 2.5, 0.02, 1.0, 4
 _MAX_SKIPPED = 5  # tics in a row that are not drawn
-_PROGRESS_EVERY = 0.1  # seconds
-
-
-def has_display() -> bool:
-    try:
-        pygame.display.init()
-    except pygame.error:
-        return False
-    return pygame.display.get_driver() not in ("dummy", "offscreen")
 
 
 class Window:
@@ -70,7 +64,7 @@ class Window:
         self._controls, self._screen = Controls(read_settings().changing(**overrides or {})), Screen()
         self._stop = stop or Event()
         self.session, self.console, self.captures = Session(game, is_steered), Console(), Captures()
-        actions = MenuActions(self.resume, self.quit, self.save, self.load, self.change_settings)
+        actions = MenuActions(self.resume, self.quit, self.save, self.load, self.change_settings, self.ask)
         self._menus = Menus(self.session, self._controls, actions)
         if has_title:
             self._menus.open(is_title=True)
@@ -81,14 +75,13 @@ class Window:
         self._pads: dict[int, controller.Controller] = {}
         self._due, self._skipped, self._is_rewinding, self._may_go_on = time.monotonic(), 0, False, False
         self._picture = pygame.Surface((4, 3))
+        self._captions: list[tuple[str, str]] = []  # of the two halves of `_picture`, if it has those
         controller.init()
         self._screen.set_fullscreen(self.settings.fullscreen and is_steered)
-        self._screen.write("Starting. The first launch takes about a minute.", 0.46, 1.4, DIM)
-        pygame.display.flip()
         warm_up(game.state)
         self.console.show(False)
-        game.stream.dream_progress = partial(self._show_progress, "Dreaming")
-        game.replay_progress = partial(self._show_progress, "Replaying")
+        self.errands, self._has_loaded = Errands(self.session), False
+        self.session.show_jobs(self._show_held)
         if not (has_title or self.session.is_waiting):
             self._say(help_text(self.settings))
 
@@ -106,6 +99,7 @@ class Window:
 
     def play(self, action: Action, may_skip: bool = True) -> bool:
         """Plays a tic, and shows it unless the next is already due. Returns whether it was shown."""
+        may_skip = may_skip and self.session.may_skip_frames
         game, is_late = self._game, may_skip and time.monotonic() > self._due + 1 / TICS_PER_SECOND
         self.session.play(action)
         if is_late and self._skipped < _MAX_SKIPPED and not game.state.outcome:
@@ -120,7 +114,7 @@ class Window:
         """Shows the game's latest frame, and plays its sounds."""
         frame = self.session.frame()
         self.captures.frames.extend([frame] * (self._skipped + 1))
-        self._picture, self._skipped = side_by_side(self._game) if self.shows_stages else self._surface(frame), 0
+        self._picture, self._skipped = stages_of(self._game) if self.shows_stages else self._view(frame), 0
         self._announce()
         self._present()
         if self._game.state.outcome and not self._is_steered:
@@ -151,6 +145,9 @@ class Window:
     def quit(self) -> None:
         self.closed = True
 
+    def ask(self, command: str, text: str = "") -> None:
+        self._answer(self.errands.ask(command, text))
+
     def save(self, slot: str) -> None:
         self._say(f"Saved to {self.session.save(slot)}")
         self.resume()
@@ -168,12 +165,22 @@ class Window:
         change_settings(change)
 
     def close(self) -> None:
+        self.errands.close()
         if self._game.state.tic and (failure := self.session.autosave()):  # a look at the title saves nothing
             print(failure, file=sys.stderr)
         self.captures.finish()
         gc.unfreeze()
         font.cache_clear()
         pygame.quit()
+
+    def _view(self, frame: Frame) -> pygame.Surface:
+        """The frame, with the other level's beside it if two are compared."""
+        if not self.session.side_by_side:
+            return self._surface(frame)
+        panes, both = self.session.side_by_side.panes(), pygame.Surface((2 * WIDTH, HEIGHT))
+        both.blits([(self._surface(frame), (0, 0)), (self._surface(panes[1][0]), (WIDTH, 0))])
+        self._captions = [(f"{level}: {figures}", f"Here {EXPLANATIONS[level]}.") for _, level, figures in panes]
+        return both
 
     def _surface(self, frame: Frame) -> pygame.Surface:
         """Brightness and the crosshair are for the player's eyes, so no screenshot, video or model gets them."""
@@ -191,11 +198,12 @@ class Window:
         # Only a few tics are made up for, so that a stall is not followed by a sprint.
         self._due = max(self._due + 1 / TICS_PER_SECOND, time.monotonic() - _MAX_SKIPPED / TICS_PER_SECOND)
         time.sleep(max(self._due - time.monotonic(), 0))
+        self._has_loaded = False
         while event := pygame.event.poll():
-            try:
+            with self._reporting_errors():
                 self._handle_event(event)
-            except (UserError, OSError) as error:
-                self._say(str(error))
+        with self._reporting_errors():
+            self._answer(self.errands.poll())
         self._reload()
         self.closed |= self._stop.is_set()
         if (
@@ -203,6 +211,13 @@ class Window:
         ) != pygame.mouse.get_relative_mode():
             pygame.mouse.set_relative_mode(grabs)
         return not self.closed
+
+    @contextmanager
+    def _reporting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (UserError, OSError) as error:
+            self._answer([str(error)])
 
     def _show_if_paused(self) -> bool:
         """If a menu, the console or rewinding has stopped play, shows that and returns True."""
@@ -212,7 +227,7 @@ class Window:
             self._picture = self._surface(self.session.step_back())
         elif was_rewinding or is_paused:
             self.session.end_rewind()
-            self._picture = self._surface(self.session.frame())
+            self._picture = self._view(self.session.frame())
         else:
             return False
         self._announce()
@@ -226,7 +241,8 @@ class Window:
         elif event.type == pygame.CONTROLLERDEVICEADDED:
             self._pads[event.device_index] = controller.Controller(event.device_index)  # it is heard while it is open
         elif event.type == pygame.DROPFILE and not self._is_rewinding:
-            self._say("\n".join(describe(self._game.prompt(self.console.line, event.file))))
+            edits = self.session.hold("Looking at it", partial(self._game.prompt, self.console.line, event.file))
+            self._say("\n".join(describe(edits)))
             self.console.line = ""
             self._game.redraw()
         elif self.console.is_open:
@@ -246,16 +262,14 @@ class Window:
 
     def _type(self, event: pygame.Event) -> None:
         if line := self.console.feed(event):
-            self._present()  # the first prompt loads a model
-            self.console.answers += run_command(self.session, "prompt", line)
+            self.ask("prompt", line)
         self._controls.release()
 
     def _run(self, control: str) -> None:
         """Runs the session's command of that name, or does what only a window can. Movement is not handled here."""
         match control:
             case _ if control in COMMANDS:
-                for line in run_command(self.session, control):
-                    self._say(line)
+                self.ask(control)
             case "help":
                 self._say(help_text(self.settings))
             case "pause":
@@ -268,7 +282,8 @@ class Window:
                 self._menus.toggle_fullscreen()
             case "quick_save":
                 self.save(QUICK)
-            case "quick_load":
+            case "quick_load" if not self._has_loaded:  # presses that piled up meanwhile ask for nothing more
+                self._has_loaded = True
                 self.load(self.session.slots.path(QUICK))
             case "screenshot":
                 self._say(f"Wrote {self.captures.screenshot(self.session.frame())}")
@@ -285,9 +300,9 @@ class Window:
     def _reload(self) -> None:
         """The window is paused while its user works in another program, so it is drawn again here."""
         game, engine = self._game, self._game.engine
-        if self._is_rewinding or not (self._is_steered and (notice := self._reloader.poll())):
+        if self._is_rewinding or not (self._is_steered and self._reloader.changed()):
             return
-        print(notice, file=sys.stderr)
+        print(notice := self.session.hold("Reloading", self._reloader.reload), file=sys.stderr)
         self._notices.clear()
         self._say(notice, math.inf if game.engine is engine else 0)  # an error stays until the file is mended
 
@@ -296,16 +311,20 @@ class Window:
             (notice, time.monotonic() + (seconds or _NOTICE_SECONDS + _SECONDS_PER_CHARACTER * len(notice)))
         )
 
-    def _show_progress(self, title: str, pieces: Sequence[Piece]) -> Iterable[Piece]:
-        due = time.monotonic() + _PROGRESS_EVERY
-        for done, piece in enumerate(pieces):
-            if time.monotonic() > due:
-                pygame.event.pump()
-                self._screen.paint(self._picture)
-                self._screen.progress(title, done / len(pieces))
-                pygame.display.flip()
-                due = time.monotonic() + _PROGRESS_EVERY
-            yield piece
+    def _answer(self, lines: list[str]) -> None:
+        if self.console.is_open:
+            self.console.answers += lines
+        else:
+            for line in lines:
+                self._say(line)
+
+    def _show_held(self, job: Job) -> None:
+        """The job has the game to itself, so nothing of that is read here. Events wait their turn."""
+        pygame.event.pump()
+        if job.is_slow:
+            self._screen.paint(self._picture, self.shows_stages)
+            self._screen.progress(job.title, job.share)
+        pygame.display.flip()
 
     def _present(self) -> None:
         game, screen, now = self._game, self._screen, time.monotonic()
@@ -316,6 +335,10 @@ class Window:
         if (title := "".join(filter(str.isprintable, title))) != pygame.display.get_caption()[0]:
             pygame.display.set_caption(title)
         screen.paint(self._picture, self.shows_stages)
+        if self.session.side_by_side and self._picture.size == (2 * WIDTH, HEIGHT):
+            for half, caption in enumerate(self._captions):
+                screen.write_under(half, *caption)
+            screen.write(self.session.side_by_side.footnote, 0.95, 0.9, DIM)
         if self._menus.is_open:
             self._menus.draw(screen)
         elif self._is_rewinding:
@@ -329,6 +352,8 @@ class Window:
         notices = [f"{game.grounding}: {away}"] * bool(away) + [text for text, until in self._notices if now < until]
         if notices and not self.console.is_open:
             screen.note("\n".join(notices))
+        if (job := self.errands.job) and job.is_slow:
+            screen.progress(job.title, job.share)
         pygame.display.flip()
 
     def _draw_screen(self, shown: screens.Screen) -> None:

@@ -5,6 +5,7 @@ numbers lie in ViZDoom's shared memory, so they are read there wherever its layo
 """
 
 import mmap
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import numpy as np
 import vizdoom
 from numpy.typing import NDArray
 
+from logic.engines.vizdoom.scratch import shared_memory_folders
 from logic.world.camera import HEIGHT, WIDTH
 
 _POSE = ["x", "y", "z", "angle", "velocity_x", "velocity_y", "velocity_z"]
@@ -83,9 +85,21 @@ class SharedMemory:
 
     @staticmethod
     def of(game: vizdoom.DoomGame) -> "SharedMemory | None":
-        path = Path("/dev/shm") / f"ViZDoomSM{game.get_instance_id()}"
-        known = vizdoom.__version__ == _KNOWN_VERSION and path.exists() and path.stat().st_size == _KNOWN_SIZE
-        return SharedMemory(path) if known else None
+        """None unless it is found, and says of the present tic what ViZDoom's own interface says."""
+        paths = (folder / f"ViZDoomSM{game.get_instance_id()}" for folder in shared_memory_folders())
+        for path in paths if vizdoom.__version__ == _KNOWN_VERSION else ():
+            with suppress(OSError, TypeError):  # numpy's answer to a count that is not one
+                if path.stat().st_size == _KNOWN_SIZE:
+                    shared = SharedMemory(path)
+                    return shared if game.is_episode_finished() or shared._agrees_with(game) else None
+        return None
+
+    def close(self) -> None:
+        self._memory.close()
+
+    def _agrees_with(self, game: vizdoom.DoomGame) -> bool:
+        ours, theirs = vars(self.observe()), vars(observe_through_api(game))
+        return all(np.array_equal(ours[name], theirs[name]) for name in ("objects", "heights", "screen"))
 
     def observe(self) -> Observation:
         return Observation(

@@ -60,7 +60,8 @@ class Process:
         self.game = game = vizdoom.DoomGame()
         self.scratch = scratch = Scratch()
         self._monitor = _Monitor(game, scratch)
-        self.close = weakref.finalize(self, _stop, game, scratch, self._monitor, os.getpid())
+        mappings = contextlib.ExitStack()
+        self.close = weakref.finalize(self, _stop, game, scratch, self._monitor, mappings, os.getpid())
         try:
             staged = stage(scratch.path, wads, map_name, start)
             if scenario:
@@ -91,6 +92,8 @@ class Process:
             self.close()
             raise
         self._shared = SharedMemory.of(game)
+        if self._shared:
+            mappings.callback(self._shared.close)
 
     def advance(self, action: Action, commands: Iterable[str] = (), draw: bool = True) -> None:
         """Plays one tic. An undrawn tic is far quicker, and cannot be observed."""
@@ -221,10 +224,13 @@ def _signals_blocked() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _stop(game: vizdoom.DoomGame, scratch: Scratch, monitor: _Monitor, owner: int) -> None:
+def _stop(
+    game: vizdoom.DoomGame, scratch: Scratch, monitor: _Monitor, mappings: contextlib.ExitStack, owner: int
+) -> None:
     if os.getpid() != owner:  # a forked copy of us must not end our game
         return
     try:
+        mappings.close()  # Windows cannot remove a file that is mapped
         with monitor.limit(MAX_TIC_SECONDS):
             game.close()
     finally:

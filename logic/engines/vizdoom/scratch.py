@@ -76,6 +76,12 @@ def remove_leftovers(root: str | None = None) -> None:
             _remove_if_abandoned(folder)
 
 
+def shared_memory_folders() -> list[Path]:
+    """Outside Linux, Boost keeps ViZDoom's shared memory in ordinary files, in a folder for each boot."""
+    boost = Path(os.environ.get("PROGRAMDATA", "/tmp")) / "boost_interprocess"
+    return [Path("/dev/shm"), boost, *boost.glob("*/")]
+
+
 def _remove_after_exit(root: str, pid: str) -> None:
     """The watchdog's work. A dying process may close its pipes a moment before its locks."""
     for folder in Path(root).glob(f"{_PREFIX}{pid}-*"):
@@ -121,9 +127,7 @@ def _running_in(folder: Path) -> list[psutil.Process]:
 def _remove_shared_files(instance_id: str) -> None:
     if not _INSTANCE_ID.fullmatch(instance_id):
         return
-    # Outside Linux, Boost keeps ViZDoom's shared memory in ordinary files, in a folder for each boot.
-    boost = Path(os.environ.get("PROGRAMDATA", "/tmp")) / "boost_interprocess"
-    for folder in (Path("/dev/shm"), boost, *boost.glob("*/")):
+    for folder in shared_memory_folders():
         for name in _SHARED_FILES:
             with suppress(OSError):
                 (folder / f"{name}{instance_id}").unlink()

@@ -20,7 +20,7 @@ def as_graph(work: Callable[[], Result], device: torch.device) -> Callable[[], R
             for _ in range(_WARM_UPS):
                 work()
         torch.cuda.current_stream().wait_stream(aside)
-        with torch.cuda.graph(graph, stream=aside):
+        with torch.cuda.graph(graph, stream=aside, capture_error_mode="thread_local"):  # another may be dreaming
             result = work()
 
     def replay() -> Result:

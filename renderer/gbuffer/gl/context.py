@@ -33,6 +33,13 @@ def with_context(work: Callable[[Any], None]) -> None:
     _thread(os.getpid()).submit(checked).result()
 
 
+def is_software() -> bool:
+    """Whether the driver is one of Mesa's that draw on the CPU."""
+    names: list[str] = []
+    with_context(lambda context: names.append(context.info["GL_RENDERER"]))
+    return names[0].startswith(("llvmpipe", "softpipe"))
+
+
 @cache
 def _thread(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1, "opengl")

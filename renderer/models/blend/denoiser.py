@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 import torch
-from diffusers import ConfigMixin, ModelMixin
-from diffusers.configuration_utils import register_to_config
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -13,6 +11,7 @@ from renderer.conditions.spec import ON
 from renderer.conditions.vector_fields import ACTION
 from renderer.models.blend.blending import COLOURS, CONTROLS, PATCH, blend
 from renderer.models.blend.conditions import SPEC
+from renderer.models.network import Network
 from renderer.models.own_code import network_class
 from renderer.models.unet import UNet, perceptron, zeroed
 
@@ -22,13 +21,12 @@ SIGNAL = 0.5  # about the spread of a frame's values
 PRIOR_LOG_VARIANCE = -5.0
 
 
-class Denoiser(ModelMixin, ConfigMixin):
+class Denoiser(Network):
     """A per-pixel blend of recoloured sources, plus a residual, mixed with the noisy frame as far as that is reliable.
 
     Untrained, it copies the appearance where there is one and the reprojected frame elsewhere.
     """
 
-    @register_to_config
     def __init__(
         self,
         widths: Sequence[int] = (32, 48, 96),

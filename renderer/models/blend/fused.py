@@ -9,7 +9,7 @@ from torch import nn
 
 from logic.world.camera import HEIGHT, WIDTH
 from renderer.backends.numba.kernels.layers import activate, add_doubled, convolve, dense
-from renderer.backends.numba.kernels.matmul import LANES, Floats, aligned, panels
+from renderer.backends.numba.kernels.matmul import LANES, OPERAND, Floats, aligned, panels
 from renderer.buffers import Buffers
 from renderer.conditions.history import CONTEXT
 from renderer.conditions.spec import ON, Conditions
@@ -26,15 +26,16 @@ _IMAGES = Buffers((1, 3, HEIGHT, WIDTH), np.float32)
 class FusedDenoiser:
     """It holds a copy of the weights, and scratch space for one frame at a time."""
 
-    def __init__(self, denoiser: Any) -> None:
+    def __init__(self, denoiser: Any, operand: type = OPERAND) -> None:
         self._denoiser, stem = denoiser, denoiser.read_conditions
         weight, bias, embedders = stem.weight, stem.bias, [denoiser.embed]
         if denoiser.config.context > CONTEXT:
             weight, bias = torch.cat([weight, denoiser.read_earlier.weight], 1), bias + denoiser.read_earlier.bias
             embedders.append(denoiser.embed_earlier)
-        self._stem, self._write = _panels(weight * (2 / ON), bias), _panels(denoiser.write.weight, denoiser.write.bias)
+        self._stem, self._operands = _panels(weight * (2 / ON), bias, operand), aligned(0, dtype=operand)
+        self._write = _panels(denoiser.write.weight, denoiser.write.bias)
         self._read_noisy = panels(_array(denoiser.read_noisy.weight.flatten(1).T), np.zeros(len(weight), np.float32))
-        self._network = _Resolution(denoiser.network, HEIGHT // PATCH, WIDTH // PATCH)
+        self._network = _Resolution(denoiser.network, HEIGHT // PATCH, WIDTH // PATCH, operand)
         self._plain_mix = _array(denoiser.mix(torch.zeros(1, VECTOR_SIZE))[0])
         self._embed = [[_linear(layer) for layer in each if isinstance(layer, nn.Linear)] for each in embedders]
         self._tracked = [each for each in denoiser.parameters() if not each.is_inference()]
@@ -68,7 +69,7 @@ class FusedDenoiser:
             mix = self._denoiser.mix(torch.from_numpy(vector[None]))[0].numpy()
         given, image = noisy.numpy()[0], _IMAGES.take()
         follow_torch()
-        read_patches(network.features, pixels, self._stem, given, weight, self._read_noisy)
+        read_patches(network.features, pixels, self._operands, self._stem, given, weight, self._read_noisy)
         network.run(self._embedding(sigma, vector))
         write_image(image[0], network.features, self._write, pixels, mix, given, prior_logit)
         return torch.from_numpy(image)
@@ -88,13 +89,15 @@ class FusedDenoiser:
 class _Resolution:
     """One resolution of the U-Net, and those inside it."""
 
-    def __init__(self, network: Any, height: int, width: int) -> None:
+    def __init__(self, network: Any, height: int, width: int, operand: type) -> None:
         channels = network.before[0].convolution.in_channels
         self.features = aligned(height, width, channels)
-        self._padded = aligned(height + 2, width + 2, channels)
+        self._padded = aligned(height + 2, width + 2, channels, dtype=operand)
         self._modulation = aligned(2, width, channels)
-        self._before, self._after = ([*map(_block, blocks)] for blocks in (network.before, network.after))
-        self._inner = _Resolution(network.inner, height // 2, width // 2) if network.inner else None
+        self._before, self._after = (
+            [_block(each, operand) for each in blocks] for blocks in (network.before, network.after)
+        )
+        self._inner = _Resolution(network.inner, height // 2, width // 2, operand) if network.inner else None
         if self._inner:
             self._down, self._up = (_panels(layer.weight, layer.bias) for layer in (network.down, network.up))
             self._coarse = aligned(height // 2, width // 2, channels)
@@ -115,16 +118,16 @@ class _Resolution:
             convolve(self.features, self._padded, weights, 3, 1, True)
 
 
-def _block(block: Any) -> tuple[Floats, Floats, Floats]:
-    return *_linear(block.modulation), _panels(block.convolution.weight, block.convolution.bias)
+def _block(block: Any, operand: type) -> tuple[Floats, Floats, Floats]:
+    return *_linear(block.modulation), _panels(block.convolution.weight, block.convolution.bias, operand)
 
 
 def _linear(layer: Any) -> tuple[Floats, Floats]:
     return _array(layer.weight), _array(layer.bias)
 
 
-def _panels(weight: torch.Tensor, bias: Any) -> Floats:
-    return panels(_array(weight.permute(2, 3, 1, 0).flatten(0, 2)), _array(bias))
+def _panels(weight: torch.Tensor, bias: Any, operand: type = np.float32) -> Floats:
+    return panels(_array(weight.permute(2, 3, 1, 0).flatten(0, 2)), _array(bias), operand)
 
 
 def _array(tensor: torch.Tensor) -> Floats:

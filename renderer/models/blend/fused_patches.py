@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from logic.world.camera import HEIGHT, WIDTH
 from renderer.backends.numba.kernels.layers import sigmoid
-from renderer.backends.numba.kernels.matmul import PIXELS, Floats, multiply
+from renderer.backends.numba.kernels.matmul import PIXELS, Floats, Operands, multiply, operand_for
 from renderer.conditions.pixel_fields import STANDARD
 from renderer.models.blend.blending import COLOURS, CONTROLS, PATCH, SOURCES
 from renderer.threads import signed
@@ -22,10 +22,19 @@ _WORDS = (CHANNELS + 3) // 4
 
 @njit(cache=True, parallel=True)
 def read_patches(
-    features: Floats, pixels: NDArray[np.uint8], weights: Floats, noisy: Floats, clarity: float, noise_weights: Floats
+    features: Floats,
+    pixels: NDArray[np.uint8],
+    like: Operands,
+    weights: Floats,
+    noisy: Floats,
+    clarity: float,
+    noise_weights: Floats,
 ) -> None:
+    """`like` has the type of the weights' operands. A byte is exact in either."""
     for band in prange(HEIGHT // PATCH):
-        _read_band(features[band], signed(band) * PATCH, pixels, weights, noisy, np.float32(clarity), noise_weights)
+        _read_band(
+            features[band], signed(band) * PATCH, pixels, like, weights, noisy, np.float32(clarity), noise_weights
+        )
 
 
 @njit(cache=True, parallel=True)
@@ -62,18 +71,19 @@ def _read_band(
     out: Floats,
     top: int,
     pixels: NDArray[np.uint8],
+    like: Operands,
     weights: Floats,
     noisy: Floats,
     clarity: np.float32,
     noise_weights: Floats,
 ) -> None:
     run, given = PATCH * pixels.shape[2], pixels.reshape(-1)
-    values, noise = np.empty((PATCH, PIXELS * run), np.float32), np.empty((3 * PATCH, WIDTH), np.float32)
+    values, noise = np.empty((PATCH, PIXELS * run), like.dtype), np.empty((3 * PATCH, WIDTH), np.float32)
     for first in range(0, _PATCHES, PIXELS):
         for row in range(PATCH):
             start = np.uintp(((top + row) * _PATCHES + first) * run)  # unsigned, or numba tests each for wrapping
             for index in range(np.uintp(PIXELS * run)):
-                values[row, index] = np.int32(given[start + index])
+                values[row, index] = operand_for(like, np.float32(np.int32(given[start + index])))  # type: ignore[call-arg]
         multiply(out[first : first + PIXELS], False, values, (0, run), (PATCH, run, PIXELS * run), weights)
     for row in range(3 * PATCH):
         for x in range(WIDTH):
@@ -98,7 +108,7 @@ def _write_band(
     # A patch's row of four floats is moved as one number.
     written_rows, plane_rows = written.view(np.complex128), planes.view(np.complex128)
     for y in range(top, top + PATCH):
-        planes[:COLOURS] = 0
+        planes[:COLOURS].fill(0)
         for plane in range(_PLANES):
             for patch in range(_PATCHES):
                 plane_rows[COLOURS + plane, patch] = written_rows[patch, plane * PATCH + y % PATCH]

@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from diffusers import ConfigMixin, ModelMixin
-from diffusers.configuration_utils import register_to_config
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,6 +13,7 @@ from renderer.appearance.embedding import CODES
 from renderer.models.dreamer.painting import encode, paint
 from renderer.models.dreamer.patches import match_patches
 from renderer.models.dreamer.tiles import COLOUR, CONTRAST, IS_FLAT, LAYOUT, STATISTICS, TILE, join_tiles, patterns_of
+from renderer.models.network import Network
 from renderer.models.painter.layout import NOISE_BANK
 from renderer.models.painter.network import CELL, LATENT, Painter
 from renderer.models.unet import perceptron, zeroed
@@ -42,7 +41,7 @@ _PERIODS = (
 )
 
 
-class LatentDreamer(ModelMixin, ConfigMixin):
+class LatentDreamer(Network):
     """Codes are (batch, 64 cells, LATENT): a pattern's latents along their principal axes.
 
     It holds a frozen copy of the painter's networks, without their grids. It therefore serves a model that has no
@@ -50,7 +49,6 @@ class LatentDreamer(ModelMixin, ConfigMixin):
     patches a dream takes its texels.
     """
 
-    @register_to_config
     def __init__(
         self,
         painter_sizes: dict[str, Any] | None = None,

@@ -5,12 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 import torch
-from diffusers import ConfigMixin, ModelMixin
-from diffusers.configuration_utils import register_to_config
 from torch import Tensor, nn
 from torch.nn import functional
 
 from renderer.models.dreamer.tiles import COLOUR, CONTRAST, IS_FLAT, TILE, join_tiles
+from renderer.models.network import Network
 from renderer.models.unet import UNet, perceptron, zeroed
 
 _SCALES = (4, 4, 4, 10, 1)  # it is given a tile's first five statistics, times these
@@ -21,10 +20,9 @@ _STEERING_SIGMA = 0.8
 _STRAY_COLOUR = {False: 0.25, True: 0.8}  # the share that is kept of other hues: in a free sample, and in a steered one
 
 
-class PixelDreamer(ModelMixin, ConfigMixin):
+class PixelDreamer(Network):
     """It works on (batch, 3, 64, 64), with no mean and unit spread. Every convolution wraps, so samples tile."""
 
-    @register_to_config
     def __init__(
         self, widths: Sequence[int] = (40, 64, 96, 128), depths: Sequence[int] = (1, 1, 1, 1), hidden: int = 96
     ) -> None:

@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 
 import torch
-from diffusers import ConfigMixin, ModelMixin
-from diffusers.configuration_utils import register_to_config
 from torch import Tensor, nn
 from torch.nn import functional
 
 from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
+from renderer.models.network import Network
 
 CELL = 8  # pixels along the side of the square that one latent stands for
 ROWS, VIEW_ROWS, COLUMNS = HEIGHT // CELL, VIEW_HEIGHT // CELL, WIDTH // CELL
@@ -52,13 +51,12 @@ class BarDecoder(nn.Module):
         return pixels.unflatten(3, (CELL, CELL, 3)).permute(0, 5, 1, 3, 2, 4).flatten(4).flatten(2, 3)
 
 
-class Autoencoder(ModelMixin, ConfigMixin):
+class Autoencoder(Network):
     """Each half is a linear map, which starts as a cosine transform, with a small convolutional network beside it.
 
     The latents therefore stay close to a picture, and can be resampled to move it.
     """
 
-    @register_to_config
     def __init__(
         self,
         channels: int = 10,

@@ -26,7 +26,7 @@ from renderer.models.guidance import Guidance
 from renderer.models.latent.autoencoder import COLUMNS, GREY_LEVELS, ROWS, VIEW_ROWS, Autoencoder
 from renderer.models.latent.cell_inputs import CellInputs, bar_boxes
 from renderer.models.latent.conditions import GLOBALS, LAYOUT, latent_spec
-from renderer.models.latent.fused import FusedDecoder
+from renderer.models.latent.fused import FusedDecoder, with_kernels
 from renderer.models.latent.history import LatentHistory, Prediction
 from renderer.models.latent.transformer import Given, Prepared, Transformer
 from renderer.models.sampling import PURE_NOISE, to_bytes
@@ -58,7 +58,7 @@ class LatentModel(FrameModel):
 
     @property
     def path(self) -> str:
-        decoder = ", and its decoder as numba kernels" * bool(self._fused)
+        decoder = ", and its heavy layers as numba kernels" * bool(self._fused)
         return f"{type(self.network).__name__} as torch on {self.network.device.type}{decoder}"
 
     def open_history(self) -> LatentHistory:
@@ -79,15 +79,16 @@ class LatentModel(FrameModel):
 
     @torch.inference_mode()
     def predict(self, requests: Sequence[Request], conditions: Sequence[Conditions]) -> Sequence[Frame]:
-        sampling, network = requests[0].sampling, self.network
+        sampling, network = requests[0].sampling, self._player
+        denoise = partial(_denoise, network)
 
         def prepared(hidden: str = "") -> Prepared:
             shown = [each.hiding(lambda field: field.source == hidden) if hidden else each for each in conditions]
             return network.prepare(self.given(requests, [each.vector for each in shown]))
 
         whole, scales = prepared(), {"actions": sampling.guidance.actions, "state": sampling.guidance.state}
-        unguided = [(scale, partial(self.denoise, prepared(name))) for name, scale in scales.items() if scale != 1]
-        latents = sampling.sample(self.starting_noise(requests), partial(self.denoise, whole), unguided)
+        unguided = [(scale, partial(denoise, prepared(name))) for name, scale in scales.items() if scale != 1]
+        latents = sampling.sample(self.starting_noise(requests), partial(denoise, whole), unguided)
         frames = torch.from_numpy(np.stack([*map(self._fused, latents)])) if self._fused else self.decode(latents)
         note_predictions(requests, latents, whole.from_state.permute(0, 3, 1, 2), frames[:, VIEW_HEIGHT:].clone())
         return list(frames.cpu().numpy())
@@ -97,7 +98,7 @@ class LatentModel(FrameModel):
         """Those of one denoising step and of the decoder."""
         given = self.given_from([self._blank], [conditions.vector])
         with FlopCounterMode(display=False) as counter, sdpa_kernel(SDPBackend.MATH):
-            self.decode(self.denoise(self.network.prepare(given), given.last, PURE_NOISE))
+            self.decode(_denoise(self.network, self.network.prepare(given), given.last, PURE_NOISE))
         return counter.get_total_flops() / 2
 
     def device_network(self, requests: Sequence[Request], precision: torch.dtype) -> DeviceNetwork | None:
@@ -133,15 +134,20 @@ class LatentModel(FrameModel):
         noise = np.stack([request.random.standard_normal(shape, np.float32) for request in requests])
         return torch.from_numpy(PURE_NOISE * noise).to(self.network.device)
 
-    def denoise(self, prepared: Prepared, noisy: Tensor, sigma: float) -> Tensor:
-        return self.network(noisy, noisy.new_full((len(noisy),), sigma), prepared)[0]
-
     def decode(self, latents: Tensor) -> Tensor:
         return to_bytes(self.autoencoder.decode(latents).float()).permute(0, 2, 3, 1)
 
     @cached_property
+    def _player(self) -> Transformer:
+        return with_kernels(self.network) if self.network.device.type == "cpu" else self.network
+
+    @cached_property
     def _fused(self) -> FusedDecoder | None:
         return FusedDecoder(self.autoencoder) if FusedDecoder.fits(self.autoencoder) else None
+
+
+def _denoise(network: Transformer, prepared: Prepared, noisy: Tensor, sigma: float) -> Tensor:
+    return network(noisy, noisy.new_full((len(noisy),), sigma), prepared)[0]
 
 
 def note_predictions(requests: Sequence[Request], latents: Tensor, from_state: Tensor, bars: Tensor) -> None:
@@ -173,7 +179,9 @@ class _DeviceTransformer:
     def __call__(self, pixels: Tensor, vectors: Tensor, gbuffers: GBuffers, behind: GBuffers) -> Tensor:
         model, precision = self._model, self._precision
         prepared = model.network.prepare(self._given)
-        self._latents.copy_(self._sampling.sample_in_graph(self._noise, partial(model.denoise, prepared), precision))
+        self._latents.copy_(
+            self._sampling.sample_in_graph(self._noise, partial(_denoise, model.network, prepared), precision)
+        )
         self._from_state.copy_(prepared.from_state.permute(0, 3, 1, 2))
         with torch.autocast(vectors.device.type, precision, precision != torch.float32, cache_enabled=False):
             frames = model.decode(self._latents)

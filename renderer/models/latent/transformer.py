@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import torch
-from diffusers import ConfigMixin, ModelMixin
-from diffusers.configuration_utils import register_to_config
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -15,6 +13,7 @@ from renderer.models.latent.autoencoder import COLOURS, COLUMNS, ROWS
 from renderer.models.latent.cell_inputs import ACTOR_GROUP, CORNERS, FIRST_QUARTER, GROUPS, IS_GIVEN, NUMBERS, PARALLAX
 from renderer.models.latent.conditions import GLOBAL_LAYOUT, GLOBALS
 from renderer.models.latent.warping import FLOW_HINTS, SIDE, Warp, flow_hints
+from renderer.models.network import Network
 
 _PATCH, _CACHED_PATCH = (3, 4), (6, 8)  # the cells of a token of this frame, and of a past one
 _HEAD_WIDTH = 64
@@ -65,14 +64,13 @@ class _Block(nn.Module):
         return tokens + self.narrow(self.widen(_modulated(tokens, *modulation[2:])).relu())
 
 
-class Transformer(ModelMixin, ConfigMixin):
+class Transformer(Network):
     """Predicts a frame's clean latents. A small network on each cell lies before the blocks, and another after them.
 
     The first estimates the latents from the state. The second moves the last frame by a flow that it predicts, mixes
     that with the estimate, and adds what is new. `home_maps` names each map that it has memorised, by its code.
     """
 
-    @register_to_config
     def __init__(
         self,
         channels: int = 10,
@@ -80,7 +78,7 @@ class Transformer(ModelMixin, ConfigMixin):
         layers: int = 3,
         cell_width: int = 64,
         context: int = 4,
-        table_size: int = 3 << 17,
+        table_size: int = 3 << 18,
         home_maps: Mapping[str, str] | None = None,
         knows_state: bool = True,
         own_fields: Sequence[tuple[str, int]] = (),  # a researcher's `module:function`, and how many numbers it gives

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from numba import njit, prange
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 
 from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
-from renderer.backends.numba.kernels.layers import sigmoid
-from renderer.backends.numba.kernels.matmul import LANES, Floats, multiply, panels
+from renderer.backends.numba.kernels.layers import leaky_relu, sigmoid
+from renderer.backends.numba.kernels.matmul import LANES, OPERAND, Floats, Operands, multiply, operand_for, panels
 from renderer.buffers import Buffers
 from renderer.conditions.spec import ON, Conditions
 from renderer.gbuffer.pixels import SHADES, GBuffer, PixelClass
@@ -41,7 +41,9 @@ _f = np.float32
 
 class _Weights(NamedTuple):
     gates: Floats
-    read: Floats
+    like: Operands  # it has the type that the features and the activations are multiplied in
+    read_features: Floats
+    read_inputs: Floats
     middle: Floats
     write: Floats
 
@@ -55,16 +57,24 @@ class _WholeFrame(NamedTuple):
 class FusedPainter:
     """Holds a copy of the weights, laid out for the kernels."""
 
-    def __init__(self, painter: Painter) -> None:
-        self._painter, self._read_bias = painter, painter.read_features.bias.detach()
-        read = torch.cat([painter.read_features.weight, painter.read_inputs.weight], 1)
-        layers = _panels(read, self._read_bias), _linear(painter.middle), _linear(painter.write)
-        self._weights = _Weights(painter.gates.detach().numpy().copy(), *layers)
+    def __init__(self, painter: Painter, operand: type = OPERAND) -> None:
+        self._painter = painter
+        read_inputs = _panels(painter.read_inputs.weight, torch.zeros(painter.config.hidden), np.float32)
+        first, *later = (
+            _panels(each.weight, each.bias, operand) for each in (painter.read_features, painter.middle, painter.write)
+        )
+        self._weights = _Weights(
+            painter.gates.detach().numpy().copy(), np.zeros(0, operand), first, read_inputs, *later
+        )
 
     @staticmethod
     def fits(painter: Painter) -> bool:
         """True for our own class, on a CPU, at a width that suits the kernels. A subclass would play as its parent."""
-        return type(painter) is Painter and painter.gates.is_cpu and painter.config.hidden % LANES == 0
+        return (
+            type(painter) is Painter
+            and painter.gates.is_cpu
+            and painter.config.hidden % LANES == painter.config.features % 2 == 0
+        )
 
     @staticmethod
     def starting_noise(gbuffer: GBuffer, materials: Materials, offset: int) -> tuple[NDArray[np.int32], Tensor]:
@@ -80,8 +90,8 @@ class FusedPainter:
     ) -> Tensor:
         """As the painter, for one whole frame."""
         painter, vector, image = self._painter, torch.from_numpy(conditions.vector[None]), _IMAGES.take()
-        bias = self._read_bias + painter.embedding(vector.new_full((1,), sigma), vector)[0]
-        self._weights.read[:, 0] = bias.view(-1, LANES).numpy()
+        bias = painter.embedding(vector.new_full((1,), sigma), vector)[0]
+        self._weights.read_inputs[:, 0] = bias.view(-1, LANES).numpy()
         flash = painter.flash(vector)[0].numpy() if conditions["effects"].any() else np.zeros((0, 7), np.float32)
         is_steady = (conditions["effects"] == conditions["previous_effects"]).all()
         whole = _WholeFrame(
@@ -101,12 +111,8 @@ class FusedPainter:
         return torch.from_numpy(image)
 
 
-def _linear(layer: nn.Linear) -> Floats:
-    return _panels(layer.weight, layer.bias)
-
-
-def _panels(weight: Tensor, bias: Tensor) -> Floats:
-    return panels(weight.detach().numpy().T, bias.detach().numpy())
+def _panels(weight: Tensor, bias: Tensor, operand: type) -> Floats:
+    return panels(weight.detach().numpy().T, bias.detach().numpy(), operand)
 
 
 @njit(cache=True, parallel=True)
@@ -156,20 +162,36 @@ def _paint_row(
     weights: _Weights,
     flash: Floats,
 ) -> None:
-    width, hidden_width = weights.gates.shape[1] + PIXEL_INPUTS, len(weights.read) * LANES
-    inputs, written = np.zeros((_SPAN, width), np.float32), np.empty((_SPAN, OUTPUTS), np.float32)
-    hidden, active = np.empty((_SPAN, hidden_width), np.float32), np.empty((_SPAN, hidden_width), np.float32)
+    width, hidden_width = weights.gates.shape[1], len(weights.middle) * LANES
+    features, active = np.empty((_SPAN, width), weights.like.dtype), np.empty((_SPAN, hidden_width), weights.like.dtype)
+    inputs, written = np.zeros((_SPAN, PIXEL_INPUTS), np.float32), np.empty((_SPAN, OUTPUTS), np.float32)
+    hidden = np.empty((_SPAN, hidden_width), np.float32)
     planes = np.empty((4, _SPAN), np.float32)
     for first in range(0, WIDTH, _SPAN):
         span = slice(first, first + _SPAN)
-        _read_inputs(inputs, noisy[span], whole.noise_scale, pixels[span], places[span], shared, own, weights.gates)
-        multiply(hidden, False, inputs, (0, width), (1, width, 0), weights.read)
-        _leaky_relu(active.reshape(-1), hidden.reshape(-1))
+        _gate_features(features, places[span], shared.features, own.features, weights.gates)
+        _read_inputs(inputs, noisy[span], whole.noise_scale, pixels[span], places[span], shared.colours, own.colours)
+        multiply(hidden, False, features, (0, width), (1, width, 0), weights.read_features)
+        multiply(hidden, True, inputs, (0, PIXEL_INPUTS), (1, PIXEL_INPUTS, 0), weights.read_inputs)
+        leaky_relu(active.reshape(-1), hidden.reshape(-1), _f(SLOPE))
         multiply(hidden, True, active, (0, hidden_width), (1, hidden_width, 0), weights.middle)
-        _leaky_relu(active.reshape(-1), hidden.reshape(-1))
+        leaky_relu(active.reshape(-1), hidden.reshape(-1), _f(SLOPE))
         multiply(written, False, active, (0, hidden_width), (1, hidden_width, 0), weights.write)
         _open_gates(planes, written, whole)
         _compose(image[span], noisy[span], pixels[span], inputs, written, planes, flash)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _gate_features(out: Operands, places: NDArray[np.int32], shared: Floats, own: Floats, gates: Floats) -> None:
+    for x in range(np.uintp(_SPAN)):
+        cell, position = np.uintp(places[x, CELL_AT]), np.uintp(places[x, POSITION])
+        if cell < np.uintp(len(shared)):
+            for channel in range(gates.shape[1]):
+                out[x, channel] = operand_for(out, shared[cell, channel] * gates[position, channel])  # type: ignore[call-arg]
+        else:
+            cell -= np.uintp(len(shared))
+            for channel in range(gates.shape[1]):
+                out[x, channel] = operand_for(out, own[cell, channel] * gates[position, channel])  # type: ignore[call-arg]
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -179,27 +201,11 @@ def _read_inputs(
     scale: np.float32,
     pixels: NDArray[np.uint8],
     places: NDArray[np.int32],
-    shared: Decoded,
-    own: Decoded,
-    gates: Floats,
+    shared_colours: Floats,
+    own_colours: Floats,
 ) -> None:
-    """Each pixel's gated features, and then its other inputs in the order that `Painter.forward` joins them."""
-    count, at = len(shared.features), np.uintp(gates.shape[1])
-    shared_features, own_features, shared_colours, own_colours = (
-        shared.features,
-        own.features,
-        shared.colours,
-        own.colours,
-    )
-    for x in range(np.uintp(_SPAN)):
-        cell, position = places[x, CELL_AT], np.uintp(places[x, POSITION])
-        if cell < count:
-            for channel in range(at):
-                inputs[x, channel] = shared_features[np.uintp(cell), channel] * gates[position, channel]
-        else:
-            for channel in range(at):
-                inputs[x, channel] = own_features[cell - count, channel] * gates[position, channel]
-    rest = inputs[:, at:]
+    """Each pixel's inputs but for its features, in the order that `Painter.forward` joins them."""
+    count = len(shared_colours)
     for x in range(np.uintp(_SPAN)):
         cell, behind, kind = places[x, CELL_AT], places[x, BEHIND_CELL], pixels[x, _CLASS] // CLASS_STEP - 1
         is_clear = (pixels[x, _STYLES] | pixels[x, _STYLES + 1] | pixels[x, _STYLES + 2]) != 0
@@ -207,18 +213,12 @@ def _read_inputs(
         for channel in range(3):
             colour = shared_colours[np.uintp(cell), channel] if cell < count else own_colours[cell - count, channel]
             far = shared_colours[np.uintp(behind), channel] if behind < count else own_colours[behind - count, channel]
-            rest[x, channel], rest[x, 3 + channel] = noisy[x, channel] * scale, _f(2) * colour - _f(1)
-            rest[x, 8 + channel] = kind == PixelClass.ACTOR + channel
-            rest[x, 11 + channel], rest[x, 14 + channel] = _share(pixels[x, _STYLES + channel]), far * behind_light
-            rest[x, 17 + channel] = _share(pixels[x, _LIT + channel])
-        rest[x, 6], rest[x, 7] = (_f(pixels[x, _LIGHT]) + _f(1)) * _f(1 / (ON + 1)), _share(pixels[x, _NEARNESS])
-        rest[x, 20], rest[x, 21] = _share(pixels[x, _REMEMBERED]), _share(pixels[x, _TRACKED])
-
-
-@njit(cache=True, fastmath=True)
-def _leaky_relu(out: Floats, values: Floats) -> None:
-    for index in range(len(out)):
-        out[index] = max(values[index], _f(SLOPE) * values[index])
+            inputs[x, channel], inputs[x, 3 + channel] = noisy[x, channel] * scale, _f(2) * colour - _f(1)
+            inputs[x, 8 + channel] = kind == PixelClass.ACTOR + channel
+            inputs[x, 11 + channel], inputs[x, 14 + channel] = _share(pixels[x, _STYLES + channel]), far * behind_light
+            inputs[x, 17 + channel] = _share(pixels[x, _LIT + channel])
+        inputs[x, 6], inputs[x, 7] = (_f(pixels[x, _LIGHT]) + _f(1)) * _f(1 / (ON + 1)), _share(pixels[x, _NEARNESS])
+        inputs[x, 20], inputs[x, 21] = _share(pixels[x, _REMEMBERED]), _share(pixels[x, _TRACKED])
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -245,16 +245,16 @@ def _compose(
     flash: Floats,
 ) -> None:
     """The end of `Painter.forward`, from what its last layer wrote."""
-    rest, colours = inputs[:, inputs.shape[1] - PIXEL_INPUTS :], np.empty(6, np.float32)
+    colours = np.empty(6, np.float32)
     for x in range(np.uintp(_SPAN)):
-        see_through = gates[0, x] * (rest[x, 11] + rest[x, 12] + rest[x, 13])
-        recall, carry = gates[1, x] * _f(0 < pixels[x, _REMEMBERED] < ON), gates[2, x] * rest[x, 21]
-        grain = _f(1) + _f(0.25) * written[x, 9] * rest[x, 0]
+        see_through = gates[0, x] * (inputs[x, 11] + inputs[x, 12] + inputs[x, 13])
+        recall, carry = gates[1, x] * _f(0 < pixels[x, _REMEMBERED] < ON), gates[2, x] * inputs[x, 21]
+        grain = _f(1) + _f(0.25) * written[x, 9] * inputs[x, 0]
         for channel in range(3):
-            unlit = (_f(0.5) * rest[x, 3 + channel] + _f(0.5) + _f(0.25) * written[x, channel]) * grain
-            lit = unlit * rest[x, 6] + _f(1 / 16) * written[x, 3 + channel]
-            lit += see_through * (rest[x, 14 + channel] - lit)
-            colours[channel], colours[3 + channel] = lit + recall * (rest[x, 17 + channel] - lit), unlit
+            unlit = (_f(0.5) * inputs[x, 3 + channel] + _f(0.5) + _f(0.25) * written[x, channel]) * grain
+            lit = unlit * inputs[x, 6] + _f(1 / 16) * written[x, 3 + channel]
+            lit += see_through * (inputs[x, 14 + channel] - lit)
+            colours[channel], colours[3 + channel] = lit + recall * (inputs[x, 17 + channel] - lit), unlit
         for channel in range(3):
             colour = colours[channel]
             if len(flash):

@@ -49,6 +49,9 @@ class PainterModel(FrameModel):
     def own_pictures(self) -> Materials:
         return self._learned
 
+    def prepare(self, appearance: Appearance) -> None:
+        self.materials(appearance)
+
     def count_multiplies(self, conditions: Conditions) -> float:
         """Those of the pixel network. The cell decoder runs once for each cell, and not in a frame."""
         layers = self.network.read_features, self.network.read_inputs, self.network.middle, self.network.write

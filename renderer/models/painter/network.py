@@ -9,10 +9,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import torch
-from diffusers import ConfigMixin, ModelMixin
-from diffusers.configuration_utils import register_to_config
 from torch import Tensor, nn
 from torch.nn import functional
+
+from renderer.models.network import Network
 
 LATENT, LATENT_LEVELS = 16, 127  # numbers a cell; each is stored as a whole number of this size at most
 CELL = 8  # texels along the side of the largest cell
@@ -42,14 +42,13 @@ class PixelInputs(NamedTuple):
     tracked: Tensor  # 1 where that shows the same point of the same thing
 
 
-class Painter(ModelMixin, ConfigMixin):
+class Painter(Network):
     """Predicts the clean frame from a noisy one, a pixel at a time.
 
     No layer mixes neighbouring pixels of the screen. A texel therefore looks the same from every pose, and a still
     view stands still.
     """
 
-    @register_to_config
     def __init__(
         self,
         encoder_width: int = 256,

@@ -3,10 +3,13 @@
 import io
 import itertools
 import struct
+import threading
+import time
 import zipfile
 from contextlib import closing
 
 import imageio_ffmpeg
+import numpy as np
 import pretty_midi
 import pygame
 import pytest
@@ -16,13 +19,15 @@ from hybrid import Action, UserError
 from hybrid.frontends.playing import _steered
 from hybrid.frontends.window.controls import Controls
 from hybrid.frontends.window.music import MusicPlayer
-from hybrid.frontends.window.screen import CHOSEN
+from hybrid.frontends.window.screen import CHOSEN, Screen
 from hybrid.frontends.window.settings import change_settings, read_settings, settings_path
 from hybrid.frontends.window.window import Window
+from hybrid.session.jobs import track
 from logic.audio.music import read_tune, tunes_for
 from logic.wad.level import read_level
 from logic.wad.stack import WadStack
 from tests.rooms import write_rooms
+from training.evaluation.metrics import psnr
 
 
 @pytest.fixture
@@ -101,16 +106,61 @@ def test_a_key_that_is_held_goes_on_working(window):
     assert [action.forward for action in itertools.islice(_steered(window), 3)] == [1, 1, 1]
 
 
-def test_loading_under_vizdoom_shows_its_progress(window, monkeypatch):
-    shares = []
-    monkeypatch.setattr("hybrid.frontends.window.window._PROGRESS_EVERY", 0)
-    monkeypatch.setattr(
-        "hybrid.frontends.window.screen.Screen.progress", lambda _, title, share: shares.append((title, share))
-    )
+def test_the_window_goes_on_showing_progress_while_vizdoom_replays_and_a_second_press_asks_for_nothing(
+    window, monkeypatch
+):
+    shown, replays = [], []
+
+    def slowly(tics):
+        replays.append(tics)
+        for tic in track("Replaying", tics):
+            time.sleep(0.2)
+            yield tic
+
+    monkeypatch.setattr(Screen, "progress", lambda _, title, share: shown.append((title, share)))
     window.session.restart(engine="vizdoom")
-    for keys in ("return", "", "", "", "f5 f9"):
+    window.session.game.replay_progress = slowly
+    for keys in ("return", "", "", "", "f5 f9 f9"):
         press(window, keys)
-    assert shares[-2:] == [("Replaying", 0.5), ("Replaying", 0.75)]
+    assert {("Replaying", 0.5), ("Replaying", 0.75)} <= set(shown) and len(replays) == 1
+
+
+def settle(window, keys=""):
+    press(window, keys)
+    while window.errands.job:
+        press(window, "")
+
+
+def test_play_goes_on_while_a_dream_is_made_and_asking_twice_makes_one(window, monkeypatch):
+    game, may_finish, seeds = window.session.game, threading.Event(), set()
+
+    def tile(_, seed, material):
+        assert may_finish.wait(120)
+        seeds.add(seed)
+        return np.full((128, 128, 3), 99, np.uint8)
+
+    monkeypatch.setattr("renderer.appearance.dreams.Dreams.tile", tile)
+    start = game.state.tic
+    for keys in ("return n", "n", "w"):
+        press(window, keys)
+    assert game.state.tic == start + 3 and game.dream is None
+    may_finish.set()
+    settle(window)
+    assert seeds == {game.dream}
+
+
+def test_the_title_offers_two_levels_side_by_side_and_a_key_ends_that(window):
+    settle(window, "up up return")
+    for _ in range(8):
+        press(window, "left")
+    (ours, level, figures), (other, beside, _) = window.session.side_by_side.panes()
+    assert (level, beside) == ("state", "history") and (ours != other).any()
+    truth = window.session.game.stream.started(window.session.game.state, 0)
+    truth.grounding = "materials"
+    (sharpest,) = truth.draw([truth], [window.session.game.state], [Action()])
+    assert float(figures.split()[0]) == pytest.approx(psnr(ours, sharpest), abs=3)
+    press(window, "x")
+    assert not window.session.side_by_side
 
 
 def test_a_picture_that_is_dropped_restyles_the_level(window, tmp_path):

@@ -1,11 +1,13 @@
 """One real server on loopback, with a program and with Chromium as its clients."""
 
 import asyncio
+import io
 import json
 import shutil
 import signal
 import time
-from contextlib import asynccontextmanager
+import wave
+from contextlib import asynccontextmanager, suppress
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -33,12 +35,20 @@ def served(tmp_path_factory):
         assert server.wait(30) == 0 and not psutil.wait_procs(engines, 10)[1]
 
 
+def seats(server):
+    found = []
+    for child in server.children():
+        with suppress(psutil.Error):
+            found += [child] * ("--multiprocessing-fork" in child.cmdline())
+    return found
+
+
 @pytest.fixture
 def link(served):
     """Each test's games must be freed once it has gone."""
     yield served[0]
     deadline = time.monotonic() + 30
-    while len(served[1].children()) > 1:
+    while len(seats(served[1])) > 1:
         assert time.monotonic() < deadline
         time.sleep(0.05)
 
@@ -95,10 +105,40 @@ def test_a_message_that_breaks_a_limit_closes_its_socket(link, messages, code):
 def test_there_are_only_so_many_seats(link):
     async def run():
         async with seat(link) as first, seat(link) as second, seat(link) as third:
-            assert "MAP01" in (await first.receive_json())["maps"] and await second.receive_json()
             assert await closing_code(third) == 1013
+            assert "MAP01" in (await first.receive_json())["maps"] and await second.receive_json()
 
     asyncio.run(run())
+
+
+def test_a_tab_plays_on_while_anothers_process_stands_still_and_that_ones_end_is_named(served, link):
+    async def run():
+        async with seat(link) as first, seat(link) as second, asyncio.timeout(120):
+            await first.receive_json(), await second.receive_json()
+            stalled = min(seats(served[1]), key=psutil.Process.create_time)
+            stalled.suspend()
+            await second.send_json({"type": "pause"})
+            for _ in range(3 * MAX_UNSHOWN):
+                while (await second.receive()).type != aiohttp.WSMsgType.BINARY:
+                    pass
+                await second.send_json({"type": "shown"})
+            stalled.kill()
+            while (message := await first.receive()).type != aiohttp.WSMsgType.CLOSE:
+                pass
+            return message.extra
+
+    assert asyncio.run(run()) == "The process that ran this game has ended."
+
+
+def test_a_tune_is_served_as_sound_and_no_other_lump_is(link):
+    async def run():
+        async with aiohttp.ClientSession() as client:
+            tune, other = [await client.get(link.replace("/?", f"/music/{name}?")) for name in ("D_RUNNIN", "PLAYPAL")]
+            return await tune.read(), other.status
+
+    file, status = asyncio.run(run())
+    with wave.open(io.BytesIO(file)) as sound:
+        assert sound.getnframes() > 60 * sound.getframerate() and any(sound.readframes(10**5)) and status == 404
 
 
 def test_a_slow_client_loses_frames_and_its_game_goes_on(link):
@@ -132,6 +172,11 @@ def test_chromium_plays_it_and_users_text_stays_text(link):
         page.keyboard.press("g")
         expect(page.locator("#level")).to_have_text("geometry")
         assert page.evaluate("view.getContext('2d').getImageData(0, 0, 320, 240).data.some((v, i) => i % 4 < 3 && v)")
+        page.keyboard.press("x")
+        expect(page.locator("#captions")).to_contain_text("history: ")
+        expect(page.locator("#view")).to_have_attribute("width", "640")
+        page.evaluate("import('./sound.js').then((sound) => { window.tune = sound.music; })")
+        page.wait_for_function("() => tune.duration > 60 && !tune.paused")
         page.keyboard.press("t")
         page.locator("#prompt").fill(f"/{MARKUP}")
         page.locator("#prompt").press("Enter")

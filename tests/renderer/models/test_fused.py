@@ -38,7 +38,9 @@ def test_the_denoiser_that_plays_is_the_one_that_trains(config, sigma, flashing)
     noisy = sigma * torch.randn(1, 3, 240, 320)
     assert FusedDenoiser.can_run(denoiser, given)
     trained = denoiser(noisy, torch.tensor([sigma]), *Sampler(denoiser).load([given]))
-    assert torch.allclose(FusedDenoiser(denoiser)(noisy, sigma, given), trained, atol=2e-3)
+    assert torch.allclose(FusedDenoiser(denoiser, np.float32)(noisy, sigma, given), trained, atol=2e-3)
+    # In bfloat16, where the processor has it, it is within a grey level on average.
+    assert (FusedDenoiser(denoiser)(noisy, sigma, given) - trained).abs().mean() < 1 / 127.5
 
 
 def test_a_subclass_is_not_run_as_its_parents_kernels():

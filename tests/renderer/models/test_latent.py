@@ -11,7 +11,7 @@ from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Tic
 from renderer.models.blend.model import BlendModel
 from renderer.models.guidance import Guidance
-from renderer.models.latent.fused import FusedDecoder
+from renderer.models.latent.fused import FusedDecoder, with_kernels
 from renderer.models.layout import SHIPPED
 from renderer.models.painter.model import PainterModel
 from renderer.models.sampling import Sampling
@@ -72,8 +72,8 @@ def test_no_higher_level_draws_anything_after_the_first_frame(pipeline, start, m
 @pytest.mark.parametrize("is_lost", [True, False])
 def test_a_picture_that_has_left_the_state_is_drawn_again_without_history(pipeline, start, monkeypatch, is_lost):
     engine, stream = start(), pipeline.open_stream(Grounding.STATE)
-    denoise = stream.model.denoise
-    monkeypatch.setattr(stream.model, "denoise", lambda *given: denoise(*given).roll(13 * is_lost, 3))
+    sample = Sampling.sample
+    monkeypatch.setattr(Sampling, "sample", lambda *given: sample(*given).roll(13 * is_lost, 3))
     play(pipeline, stream, engine, 20, Action())
     assert stream.restarts == is_lost
 
@@ -138,7 +138,23 @@ def test_the_decoders_kernels_draw_what_torch_does(pipeline, start):
     model, engine = pipeline.frame_models[Grounding.STATE], start()
     (history := model.open_history()).push(engine.reference_frame(), Tic(engine.state, Action(), None))
     (latents, *_) = history.latents
-    assert abs(FusedDecoder(model.autoencoder)(latents).astype(int) - model.decode(latents[None])[0].numpy()).max() <= 1
+    trained = model.decode(latents[None])[0].numpy().astype(int)
+    assert abs(FusedDecoder(model.autoencoder, np.float32)(latents) - trained).max() <= 1
+    assert abs(FusedDecoder(model.autoencoder)(latents) - trained).mean() < 0.25
+
+
+def test_the_transformer_that_plays_is_the_one_that_trains(pipeline, start):
+    model, engine = pipeline.frame_models[Grounding.STATE], start()
+    stream = pipeline.open_stream(Grounding.STATE)
+    play(pipeline, stream, engine, 2)
+    request = stream.request(Tic(engine.step(WALK), WALK, None))
+    given, noise = model.given([request], [request.vector()]), model.starting_noise([request])
+    with torch.inference_mode():
+        trained, played = (
+            each(noise, torch.tensor([20.0]), each.prepare(given))[0]
+            for each in (model.network, with_kernels(model.network))
+        )
+    assert torch.allclose(trained, played, atol=1e-3)
 
 
 def test_a_flow_of_one_cell_moves_the_latents_by_one_cell_and_leaves_the_status_bar(pipeline):

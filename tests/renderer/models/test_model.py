@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 
 from logic.io.errors import UserError
 from logic.world.action import Action
@@ -10,6 +11,7 @@ from renderer.conditions.grounding import Grounding
 from renderer.models.blend.sampler import Sampler
 from renderer.models.folder import Model
 from renderer.models.layout import SHIPPED
+from renderer.models.network import Network
 from renderer.models.sampling import Sampling
 from training.evaluation.metrics import psnr
 
@@ -70,3 +72,24 @@ def test_the_denoiser_has_learned_the_flash_of_damage(pipeline, start):
     frame = pipeline.draw([stream], [engine.state], [Action()])[0].frame
     assert frame[:208].mean((0, 1)) == pytest.approx(engine.reference_frame()[:208].mean((0, 1)), abs=6)
     assert frame[:208, :, 0].mean() > frame[:208, :, 1].mean() + 30
+
+
+def test_diffusers_opens_a_network_that_we_saved_and_we_open_one_that_it_saved(tmp_path):
+    from diffusers import ConfigMixin, ModelMixin
+    from diffusers.configuration_utils import register_to_config
+
+    class Ours(Network):
+        def __init__(self, width=2, depth=1):
+            super().__init__()
+            self.layer = torch.nn.Linear(width, depth)
+
+    class Theirs(ModelMixin, ConfigMixin):
+        @register_to_config
+        def __init__(self, width=2, depth=1):
+            super().__init__()
+            self.layer = torch.nn.Linear(width, depth)
+
+    for writer, reader in ((Ours, Theirs), (Theirs, Ours)):
+        (saved := writer(5)).save_pretrained(tmp_path / writer.__name__)
+        opened = reader.from_pretrained(tmp_path / writer.__name__)
+        assert opened.config.width == 5 and torch.equal(opened.layer.weight, saved.layer.weight)

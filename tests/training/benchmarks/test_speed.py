@@ -52,7 +52,8 @@ def test_the_survey_has_every_part(monkeypatch):
     monkeypatch.setattr(baselines, "_gamengen", baselines._diamond)
     monkeypatch.setattr(baselines, "_SECONDS", 1e-9)
     monkeypatch.setattr(scaling, "_WARM_UPS", 0)
-    monkeypatch.setattr(survey.benchmark, "_time_launch", lambda _: 0)
+    monkeypatch.setattr(survey, "time_waits", lambda: {"launch": {"a": {"b": 1}}, "first_uses": {"c": {"d": 1}}})
+    monkeypatch.setattr(survey, "can_drive_chromium", lambda: False)
     stepped, request = set(), Stream.request
 
     def noting_request(stream, tic):
@@ -69,7 +70,10 @@ def test_the_survey_has_every_part(monkeypatch):
     assert set(map(int, scaled["actors"])) <= actors and steps == {1, 2, 4, 8}
     timed = (*scaled.values(), report["baseline_seconds"], report["vizdoom_alone_ms"])
     assert all(figure > 0 for figures in timed for figure in figures.values())
-    assert all(part in survey.as_text(report) for part in ("native", "ViZDoom alone", "DIAMOND", "batch, moderngl"))
+    assert all(
+        part in survey.as_text(report)
+        for part in ("native", "ViZDoom alone", "its interface", "DIAMOND", "batch, moderngl")
+    )
 
 
 def test_the_two_rasterisers_draw_the_same_materials_and_equally_good_frames():

@@ -27,7 +27,7 @@ SMALL = {"steps": 8, "batch": 4, "renew_every": 4, "checkpoint_seconds": 0, "tra
 def random_vgg(monkeypatch):
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        backbone = vgg.build_vgg16(vgg.RELU3_3).requires_grad_(False)
+        backbone = vgg.build_vgg16().requires_grad_(False)
     monkeypatch.setattr(vgg, "load_vgg16", lambda last: backbone[: last + 1])
 
 
@@ -66,6 +66,11 @@ def test_it_resumes_exactly_among_its_own_rollouts_and_its_map_becomes_home(fit,
     with Game(wad=room / "room.wad", engine="native", model=tmp_path / "unbroken", grounding="state") as game:
         game.step(Action())
         assert "Transformer" in game.drawing.path and not game.stream.home_notice(game.state.level)
+
+
+def test_every_stage_trains_in_bfloat16(fit):
+    networks = fit("narrow", steps=3, precision="bfloat16").others.values()
+    assert len(networks) == 2 and all(each.isfinite().all() for network in networks for each in network.parameters())
 
 
 def test_the_decoders_stage_leaves_the_latents_as_the_transformer_learned_them(fit):

@@ -1,6 +1,5 @@
 """Makes the autoencoder's decoder sharp, against the painter's discriminator and perceptual loss."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +17,7 @@ from renderer.models.latent.autoencoder import BAR_MARGIN, CELL, VIEW_ROWS, Auto
 from renderer.models.latent.model import LatentModel
 from renderer.models.latent.transformer import Transformer
 from renderer.stream import draw_frames
+from training import vgg
 from training.train.adversarial import PatchDiscriminator, contrast_loss, perceptual_loss
 from training.train.dataset import LONGEST_CLIP, RecordingDataset
 from training.train.frame_crops import CROP_COLUMNS, CROP_ROWS, crop_frame, random_corners, random_frames, to_images
@@ -27,8 +27,7 @@ from training.train.stage import Run, Stage, check_has_autoencoder
 
 _BAR_NOISE, _SMOOTH_SHARE = 0.04, 0.2
 _CROPS_A_FRAME = 10  # how often a frame of a rollout is used
-_PERCEPTUAL, _CONTRAST, _ADVERSARIAL = 3.0, 1.5, 0.15  # the losses' weights
-_PERCEIVED = 12  # the perceptual loss costs the most, so it sees only one crop in this many, and at least one
+_PERCEPTUAL, _CONTRAST, _ADVERSARIAL = 2.0, 1.5, 0.15  # the losses' weights
 
 
 def bar_loss(network: Autoencoder, bars: Tensor, latents: Tensor) -> Tensor:
@@ -46,7 +45,9 @@ class DecoderObjective(Objective):
         self, network: Autoencoder, transformer: Transformer | None, run: Run, embedding: TexelEmbedding
     ) -> None:
         super().__init__()
-        self.network, self._run, self._perceptual = network.requires_grad_(False), run, perceptual_loss(run.device)
+        self.network, self._run = network.requires_grad_(False), run
+        # The transformer's latents do not say where a texture's grain lies, and only the deep layers forgive that.
+        self._perceptual = perceptual_loss(run.device, vgg.BLOCK_ENDS)
         for parameter in network.decoder_parameters():
             parameter.requires_grad_(True)
         self.discriminator, self._dataset = run.new_network(PatchDiscriminator), RecordingDataset(run.play, embedding)
@@ -82,7 +83,7 @@ class DecoderObjective(Objective):
 
     def forward(self, batch: tuple[Tensor, ...]) -> dict[str, Tensor]:
         latents, real, corners, bars, bar_latents = batch
-        fake, few, half = self.network.decode(latents, corners), math.ceil(len(real) / _PERCEIVED), len(real) // 2
+        fake, half = self.network.decode(latents, corners).float(), len(real) // 2
         # In place of the painter's light and nearness, it is told the coarse brightness and where the status bar is.
         light = functional.avg_pool2d(real.mean(1, keepdim=True) + 1, 2 * CELL)
         rows = corners[:, :1] + torch.arange(real.shape[2], device=real.device) // CELL
@@ -92,7 +93,7 @@ class DecoderObjective(Objective):
         return {
             "log_mse": reconstruction_loss(fake, real, corners),
             "bar": bar_loss(self.network, bars, bar_latents),
-            "perceptual": _PERCEPTUAL * self._perceptual(fake[:few], real[:few]),
+            "perceptual": _PERCEPTUAL * self._perceptual(fake, real),
             "contrast": _CONTRAST * contrast_loss(fake, real),
             "adversarial": _ADVERSARIAL * fooled,
             "discriminator": discriminator,

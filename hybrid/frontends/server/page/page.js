@@ -1,6 +1,6 @@
 // Sends keys, and shows frames and the state. Whatever the server says goes in as text, never as HTML.
 
-import { playSound, startSound } from "./sound.js";
+import { playMusic, playSound, startSound } from "./sound.js";
 import { listenToTouches } from "./touch.js";
 
 const LEVELS = ["history", "state", "geometry", "materials"];
@@ -45,7 +45,7 @@ function sendInput(weapon = 0) {
 }
 
 function setPlaying(wanted) {
-  if (wanted === isPlaying || (wanted && trouble)) return;
+  if (wanted === isPlaying || (wanted && (trouble || !chosen.map))) return;
   isPlaying = wanted;
   held.clear();
   pressedAt.clear();
@@ -65,6 +65,7 @@ function press(code) {
     setPlaying(false);
     if (code === "KeyT") $("prompt").focus();
   } else if (code === "KeyM" || code === "Tab") command("automap");
+  else if (code === "KeyX") command("compare");
   else if (code === "KeyQ") sendInput(nextWeapon);
   else if (code === "KeyC") command("camera", CAMERAS[($("camera").selectedIndex + 1) % CAMERAS.length]);
   else if (code === "KeyG") command("grounding", LEVELS.at($("grounding").valueAsNumber - 1));
@@ -93,6 +94,7 @@ function drawVeil() {
 async function showFrame(data) {
   const shown = new DataView(data).getUint32(0, true);
   const picture = await createImageBitmap(new Blob([new Uint8Array(data, 4)], { type: "image/jpeg" }));
+  if (view.width !== picture.width) view.width = picture.width; // two levels side by side are twice as wide
   pen.drawImage(picture, 0, 0);
   picture.close();
   frames++;
@@ -115,6 +117,13 @@ function explain() {
   }
 }
 
+function showProgress(title, share) {
+  $("busy").hidden = !title;
+  $("doing").textContent = title ?? "";
+  if (typeof share === "number") $("progress").value = share;
+  else $("progress").removeAttribute("value");
+}
+
 function showReport(report) {
   explanations = report.explanations ?? explanations;
   if (report.maps) fill("map", report.maps);
@@ -128,8 +137,11 @@ function showReport(report) {
     const own = $("news").appendChild(element("div", line));
     setTimeout(() => own.remove(), NEWS_FOR);
   }
+  if (report.progress) showProgress(...report.progress);
   if (!report.state) return;
-  const { choices, rows } = report.state;
+  const { choices, rows, captions, music } = report.state;
+  $("captions").replaceChildren(...captions.map((text) => element("div", text)));
+  playMusic($("music").checked ? music : "", isPlaying);
   list("state", rows);
   ({ choices: chosen, nextWeapon } = report.state);
   for (const name of isChoosing ? ["camera"] : ["camera", ...NEW_GAME]) {
@@ -148,6 +160,8 @@ socket.onmessage = ({ data }) => {
 };
 socket.onclose = ({ code, reason }) => {
   setPlaying(false);
+  showProgress();
+  playMusic("", false);
   trouble = [GOING_AWAY, ABNORMAL].includes(code)
     ? { heading: "The server has gone", advice: "If it has stopped, run hybrid-doom serve again and open its new link." }
     : { heading: reason, advice: code === SEATS_TAKEN ? "Try again when another player has left." : "Reload the page." };

@@ -1,7 +1,8 @@
-// Sound effects, each fetched once. A browser lets them play only after a click.
+// Music, and sound effects, each fetched once. A browser lets them play only after a click.
 
 const buffers = new Map();
-let context = null;
+export const music = Object.assign(new Audio(), { loop: true, volume: 0.5 });
+let context = null, tune = "";
 
 export function startSound() {
   context ??= new AudioContext();
@@ -20,4 +21,11 @@ export async function playSound(lump, left, right) {
   const pan = new StereoPannerNode(context, { pan: (right - left) / (left + right || 1) });
   source.connect(gain).connect(pan).connect(context.destination);
   source.start();
+}
+
+export function playMusic(name, isPlaying) {
+  if (!name || !isPlaying) return music.pause();
+  if (name !== tune) music.src = `music/${encodeURIComponent(tune = name)}${location.search}`;
+  // The server may have no sound font, and the game is then played without music.
+  if (music.paused && !music.error) music.play().catch(() => {});
 }

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit, prange
 
-from renderer.backends.numba.kernels.matmul import Floats, multiply
+from renderer.backends.numba.kernels.matmul import Floats, Operands, multiply, operand_for
 
 _SATURATED = np.float32(20)
 
@@ -20,7 +20,7 @@ def sigmoid(value: np.float32) -> np.float32:
 
 
 @njit(cache=True, parallel=True)
-def convolve(out: Floats, source: Floats, weights: Floats, size: int, stride: int, adds: bool) -> None:
+def convolve(out: Floats, source: Operands, weights: Floats, size: int, stride: int, adds: bool) -> None:
     """`source` holds its own padding."""
     inputs = source.shape[2]
     line = source.shape[1] * inputs
@@ -30,26 +30,40 @@ def convolve(out: Floats, source: Floats, weights: Floats, size: int, stride: in
 
 
 @njit(cache=True, fastmath=True, error_model="numpy", parallel=True)
-def activate(padded: Floats, features: Floats, scale: Floats, shift: Floats) -> None:
+def activate(padded: Operands, features: Floats, scale: Floats, shift: Floats) -> None:
     """SiLU, into the inside of `padded`. `scale` and `shift` are a row long, so that the loop fills its vectors."""
     for y in prange(len(features)):
         _activate_row(padded[y + 1].reshape(-1)[features.shape[2] :], features[y].reshape(-1), scale, shift)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _activate_row(out: Floats, row: Floats, scale: Floats, shift: Floats) -> None:
+def _activate_row(out: Operands, row: Floats, scale: Floats, shift: Floats) -> None:
     for index in range(len(row)):
         value = row[index] * (scale[index] + np.float32(1)) + shift[index]
-        out[index] = value * sigmoid(value)
+        out[index] = operand_for(out, value * sigmoid(value))  # type: ignore[call-arg]
+
+
+@njit(cache=True, parallel=True)
+def rectify(out: Operands, features: Floats, slope: float) -> None:
+    """A leaky ReLU, into the middle of `out`. A slope of 1 only copies."""
+    margin = (len(out) - len(features)) // 2
+    for y in prange(len(features)):
+        row = out[np.intp(y) + margin].reshape(-1)[margin * features.shape[2] :]
+        leaky_relu(row, features[y].reshape(-1), np.float32(slope))
+
+
+@njit(cache=True, fastmath=True)
+def leaky_relu(out: Operands, values: Floats, slope: np.float32) -> None:
+    for index in range(len(values)):
+        out[index] = operand_for(out, max(values[index], slope * values[index]))  # type: ignore[call-arg]
 
 
 @njit(cache=True)
 def add_doubled(features: Floats, coarse: Floats) -> None:
     for y in range(features.shape[0]):
         for x in range(features.shape[1]):
-            fine, added = features[y, x], coarse[y >> 1, x >> 1]
-            for channel in range(len(fine)):
-                fine[channel] += added[channel]
+            for channel in range(features.shape[2]):
+                features[y, x, channel] += coarse[np.uintp(y >> 1), np.uintp(x >> 1), channel]
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from logic.engines.vizdoom import observation, scratch
 from logic.engines.vizdoom import process as process_module
 from logic.engines.vizdoom.process import Process
 from logic.engines.vizdoom.scratch import remove_leftovers
@@ -115,3 +116,16 @@ def test_a_vizdoom_that_hangs_is_stopped(wads, monkeypatch):
         vizdoom.suspend()
         with pytest.raises(UserError, match="no longer answers"):
             process.advance(Action())
+
+
+@pytest.mark.parametrize("is_sound", [True, False])
+def test_boosts_file_is_read_where_there_is_no_dev_shm_unless_it_says_something_else(
+    start, tmp_path, monkeypatch, is_sound
+):
+    game = start().process.game
+    data = Path("/dev/shm", name := f"ViZDoomSM{game.get_instance_id()}").read_bytes()
+    (boot := tmp_path / "boost_interprocess" / "20260101").mkdir(parents=True)
+    (boot / name).write_bytes(data if is_sound else data[8:] + data[:8])
+    monkeypatch.setenv("PROGRAMDATA", str(tmp_path))
+    monkeypatch.setattr(observation, "shared_memory_folders", lambda: scratch.shared_memory_folders()[1:])
+    assert bool(observation.SharedMemory.of(game)) == is_sound
