@@ -1,22 +1,22 @@
-"""The pretrained encoders of text and pictures. They are fetched by name when first needed; plain play needs none."""
+"""Fetches pretrained networks by name when they are first needed, and encodes pictures. Plain play needs none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+import huggingface_hub
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn import functional
 
 from logic.io.errors import UserError
 from logic.io.extras import require
 
-TEXT_MODEL, PICTURE_MODEL = "sentence-transformers/all-MiniLM-L6-v2", "microsoft/resnet-50"
+PICTURE_MODEL = "microsoft/resnet-50"
 _STAGES = 2  # the early ones see colour and texture
 _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet
-_BATCH = 64
 
 
 @cache
@@ -25,20 +25,22 @@ def fetch(loader: str, name: str) -> Any:
     transformers = require("transformers")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    try:
+    with _fetching(name):
         return getattr(transformers, loader).from_pretrained(name)
+
+
+def fetch_file(name: str, file: str) -> str:
+    """Returns its path."""
+    with _fetching(name):
+        return huggingface_hub.hf_hub_download(name, file)
+
+
+@contextmanager
+def _fetching(name: str) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError) as error:
         raise UserError(f"{name} could not be fetched from the Hugging Face hub. It is needed only once.") from error
-
-
-@torch.no_grad()
-def embed_texts(texts: Sequence[str]) -> Tensor:
-    """(texts, 384), of unit length."""
-    network, tokenizer, means = fetch("AutoModel", TEXT_MODEL), fetch("AutoTokenizer", TEXT_MODEL), []
-    for start in range(0, len(texts), _BATCH):
-        tokens = tokenizer(list(texts[start : start + _BATCH]), padding=True, truncation=True, return_tensors="pt")
-        means.append((network(**tokens).last_hidden_state * tokens["attention_mask"][..., None]).sum(1))
-    return functional.normalize(torch.cat(means), dim=1)
 
 
 def imagenet_images(pictures: NDArray[np.uint8]) -> Tensor:

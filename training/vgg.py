@@ -2,11 +2,10 @@
 
 from collections.abc import Collection
 
-from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 from torch import Tensor, nn
 
-from logic.io.errors import UserError
+from renderer.pretrained import fetch_file
 
 MODEL = "timm/vgg16.tv_in1k"  # torchvision's ImageNet weights
 # Each block's last ReLU, by its index in the network.
@@ -28,10 +27,7 @@ def build_vgg16(last_layer: int = RELU5_3) -> nn.Sequential:
 
 def load_vgg16(last_layer: int = RELU5_3) -> nn.Sequential:
     """The same with pretrained, frozen weights. The first call downloads 528 MB."""
-    try:
-        path = hf_hub_download(MODEL, "model.safetensors")
-    except OSError as error:
-        raise UserError(f"{MODEL} could not be fetched from the Hugging Face hub. It is needed only once.") from error
+    path = fetch_file(MODEL, "model.safetensors")
     network = build_vgg16(last_layer)
     with safe_open(path, "pt") as file:
         network.load_state_dict({name: file.get_tensor(f"features.{name}") for name in network.state_dict()})

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from tqdm import tqdm
 
+from hybrid.game.omissions import warn_of_omissions
 from hybrid.game.render_stream import ModelLike, RenderStream
 from hybrid.game.saves import GameFiles, Snapshot, blaming, read_save, write_save
 from hybrid.prompts.footage import Source
@@ -19,12 +20,19 @@ from logic.bots.follower import follow
 from logic.engines.engine import NATIVE, VIZDOOM, Engine, NotEditable, Progress, closed_on_error
 from logic.engines.exits import map_ahead
 from logic.engines.handover import Handover
-from logic.engines.registry import check_rules, choose_rules, restore_engine, rules_of, saved_rules, start_engine
+from logic.engines.registry import (
+    check_rules,
+    choose_rules,
+    read_rules_again,
+    restore_engine,
+    rules_of,
+    saved_rules,
+    start_engine,
+)
 from logic.io.errors import UserError
 from logic.io.limits import check_seed, check_skill
 from logic.rules.campaign import THE_END
 from logic.rules.loader import RulesFile
-from logic.wad.art import Art
 from logic.wad.level import read_level
 from logic.wad.order import start_after_the_end
 from logic.wad.stack import AddOns, WadStack
@@ -285,11 +293,7 @@ class Game:
         """
         old, level = self.engine, self.state.level
         wads = wads or WadStack(self.wads.files[1:], self.wads.files[0])
-        if rules is None and self.rules:
-            packed = None if self.rules.path else rules_of(wads)
-            is_packed = packed and (packed.name == self.rules.name or not self.rules.text)
-            rules = packed if is_packed else RulesFile.read(self.rules.path) if self.rules.path else self.rules
-        rules = choose_rules(old.name, rules)
+        rules = choose_rules(old.name, rules or (self.rules and read_rules_again(self.rules, wads)))
         if wads.checksums != self.wads.checksums:
             level = read_level(wads, level.name)
         stream = self.stream.for_wads(self.wads, wads)
@@ -389,25 +393,13 @@ class Game:
         """Gives a new engine the lasting decor, and returns a stream that is ready to draw its level."""
         level = engine.level
         with closed_on_error(engine):
-            self._warn_of_what_is_left_out(engine, stream.art)
+            self._named = warn_of_omissions(engine, stream.art, self._named)
             stream.warn_of_unlearned_art(wads, level)
             engine.redecorate(engine.state.decor.after(_as_edits(self._lasting_decor), level.sizes))
             triggers = [each for each in engine.rules.triggers if each.map in ("", level.name.lower())]
             for edit in (edit for trigger in triggers for edit in trigger.do):
                 stream.prepare_for([edit], level)
             return stream.started(engine.state, engine.seed)
-
-    def _warn_of_what_is_left_out(self, engine: Engine, art: Art) -> None:
-        """Each thing is named once, although much of it belongs to a mod and not to one map."""
-        name, ignoring = engine.level.name, "is not drawn" if engine.rules_file is None else "the native engine ignores"
-        for heading, names, between in (
-            (f"{name} uses textures that no WAD has", art.missing_from(engine.level), ", "),
-            ("These pictures are damaged, too large or absent", art.unreadable, ", "),
-            (f"{name} has what {ignoring}", engine.ignored, "; "),
-        ):
-            if new := [each for each in names if each not in self._named]:
-                warnings.warn(f"{heading}: {between.join(new)}.", stacklevel=1)
-                self._named |= {*new}
 
     def _open_snapshot(self, saved: Snapshot) -> tuple[WadStack, Engine, RenderStream]:
         """Builds the parts of a saved game, and changes nothing in this one."""

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from logic.world.look_phrases import NO_LOOK, PHRASES
 from logic.world.materials import SUBSTANCE_WORDS, colour_named
-from renderer.pretrained import embed_texts
+from renderer.text_encoder import embed_texts
 
 IMPOSSIBLE = "impossible"
 _EMPTY = """

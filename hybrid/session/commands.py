@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from hybrid.home import new_in_data_folder
@@ -16,7 +16,7 @@ from hybrid.prompts.answers import describe
 from hybrid.prompts.matcher import load_language_model
 from hybrid.session.demos import DemoRecorder
 from hybrid.session.explanations import EXPLANATIONS
-from hybrid.session.jobs import making_lasting_objects, report
+from hybrid.session.jobs import report
 from hybrid.session.keeping import keep_prompts
 from hybrid.session.kernels import load_kernels
 from hybrid.session.session import Session
@@ -26,6 +26,7 @@ from logic.io.limits import check_seed
 from logic.world.action import Action
 from logic.world.decor import CAMERAS
 from renderer.conditions.grounding import Grounding
+from renderer.looks.stylist import Stylist
 
 CONSOLE_HELP = (
     'Ask for a change: "put three imps behind me", "fog", "green marble walls". /undo takes it back.',
@@ -120,23 +121,19 @@ def _console_line(session: Session, line: str) -> Errand | list[str]:
         is_handed_over = not is_command and session.game.engine is not running
         return answer + ["The native engine has taken this world over from ViZDoom."] * is_handed_over
 
+    prepare = partial(_prepare_for_prompts, session.game.stream.stylist)
     if word == "/do":
         return Errand("Planning", partial(load_kernels, "agent"), finish)
-    return session.hold("Undoing", finish) if is_command else Errand("Reading", _prepare_for_prompts, finish)
+    return session.hold("Undoing", finish) if is_command else Errand("Reading", prepare, finish)
 
 
-def _prepare_for_prompts() -> None:
+def _prepare_for_prompts(stylist: Stylist) -> None:
     for feature in ("look", "dream"):
         load_kernels(feature)
     report("Loading the language model")
     with suppress(UserError):  # an edit that is spelled out needs none, and any other prompt will say so itself
-        _load_language_model_once()
-
-
-@cache
-def _load_language_model_once() -> None:
-    with making_lasting_objects():
         load_language_model()
+        stylist.strengths("thick fog everywhere")  # any caption loads all that captions need
 
 
 @command("undo", outdates_frame=True)

@@ -45,6 +45,14 @@ def rules_of(wads: WadStack) -> RulesFile | None:
     return None
 
 
+def read_rules_again(rules: RulesFile, wads: WadStack) -> RulesFile:
+    """As they now are in their own file, or in the game that they came with. The default rules yield to a game's."""
+    if rules.path:
+        return RulesFile.read(rules.path)
+    packed = rules_of(wads)
+    return packed if packed and (packed.name == rules.name or not rules.text) else rules
+
+
 def check_rules(file: RulesFile | None, wads: WadStack, art: Art) -> None:
     """Finds now what would otherwise stop the game at a later map."""
     if file and file.text:

@@ -8,7 +8,7 @@ from logic.io.errors import UserError
 EXTRAS = {
     **dict.fromkeys(("accelerate", "h5py", "jinja2", "matplotlib", "omg", "pyarrow", "scipy", "tensorboard"), "train"),
     "stable_baselines3": "agent",
-    "transformers": "prompts",
+    **dict.fromkeys(("tokenizers", "transformers"), "prompts"),
     "controlnet_aux": "plans",
     "aiohttp": "serve",
     "pretty_midi": "music",

@@ -41,14 +41,16 @@ def draw_actors(
     opaque: NDArray[np.bool_],
 ) -> None:
     """`views` holds each actor's eight materials, and `scales` its width and height as shares of theirs."""
-    depths = np.zeros(len(actors))
+    depths, rows, count = np.empty(len(actors)), np.empty(len(actors), np.intp), 0
     for row in range(len(actors)):
         right, depth = to_view(camera, actors[row]["x"], actors[row]["y"])
         beyond = abs(right) - depth * CENTRE_X / FOCAL_X
         if depth >= NEAREST_SPRITE and beyond < scales[row, 0] * _reach(views[row], shapes, scene.scales):
-            depths[row] = depth
-    in_view = np.flatnonzero(depths)
-    for row in in_view[np.argsort(-depths[in_view], kind="mergesort")]:
+            place, count = count, count + 1
+            while place and depths[place - 1] < depth:  # farthest first; numba takes seconds to compile argsort
+                depths[place], rows[place], place = depths[place - 1], rows[place - 1], place - 1
+            depths[place], rows[place] = depth, row
+    for row in rows[:count]:
         actor = actors[row]
         right, depth = to_view(camera, actor["x"], actor["y"])
         view = views[row, sprite_rotation(camera, actor["x"], actor["y"], actor["angle"])]

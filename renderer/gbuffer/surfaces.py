@@ -49,8 +49,9 @@ def draw_surfaces(
     """Also trims `counts` to the lines that show, and notes in each crossing what it leaves of actors behind it."""
     lines, sectors, walls, flats = scene.lines, scene.sectors, scene.walls, scene.flats
     masked = np.empty((crossings.shape[1], 3), np.int64)
+    upper, lower, middle, overhead = _plain(UPPER), _plain(LOWER), _plain(MIDDLE), _plain(1) > 0
     for x in range(left, right):
-        top, bottom, actor_top, actor_bottom, masked_count = 0, VIEW_HEIGHT, 0, VIEW_HEIGHT, 0
+        top, bottom, actor_top, actor_bottom, masked_count = _plain(0), _plain(VIEW_HEIGHT), 0, VIEW_HEIGHT, 0
         for index in range(counts[x]):
             crossing = crossings[x, index]
             line, depth = lines[crossing["line"]], crossing["depth"]
@@ -63,27 +64,27 @@ def draw_surfaces(
             wall_top = _row(camera, ceiling, depth, top, bottom)
             wall_bottom = _row(camera, near["floor"], depth, wall_top, bottom)
             if wall_top > top:
-                _draw_flat(pixels, x, top, wall_top, scene, camera, own, True)
+                _draw_flat(pixels, x, top, wall_top, scene, camera, own, overhead)
             if bottom > wall_bottom:
-                _draw_flat(pixels, x, wall_bottom, bottom, scene, camera, own, False)
+                _draw_flat(pixels, x, wall_bottom, bottom, scene, camera, own, not overhead)
             top, bottom = wall_top, wall_bottom
             if other < 0:
-                _draw_wall(pixels, behind, x, top, bottom, scene, camera, crossing, MIDDLE, shapes, opaque)
+                _draw_wall(pixels, behind, x, top, bottom, scene, camera, crossing, middle, shapes, opaque)
                 top = bottom
             else:
                 # A step with no texture is left open, and the flats beyond fill it: maps rely on that.
                 opening_top = _row(camera, far["ceiling"], depth, top, bottom)
                 if opening_top > top and walls[side, UPPER] != NO_MATERIAL:
-                    _draw_wall(pixels, behind, x, top, opening_top, scene, camera, crossing, UPPER, shapes, opaque)
+                    _draw_wall(pixels, behind, x, top, opening_top, scene, camera, crossing, upper, shapes, opaque)
                     top = opening_top
                 opening_bottom = _row(camera, far["floor"], depth, top, bottom)
                 if opening_bottom < bottom and walls[side, LOWER] != NO_MATERIAL:
                     _draw_wall(
-                        pixels, behind, x, opening_bottom, bottom, scene, camera, crossing, LOWER, shapes, opaque
+                        pixels, behind, x, opening_bottom, bottom, scene, camera, crossing, lower, shapes, opaque
                     )
                     bottom = opening_bottom
                 if walls[side, MIDDLE] != NO_MATERIAL:
-                    masked[masked_count] = np.int64(index), top, bottom
+                    masked[masked_count, 0], masked[masked_count, 1], masked[masked_count, 2] = index, top, bottom
                     masked_count += 1
             # Only a change of height clips actors: their feet may reach below the floor they stand on.
             if far["floor"] != near["floor"] or top >= bottom:
@@ -95,8 +96,15 @@ def draw_surfaces(
                 counts[x] = index + 1
                 break
         _draw_sky(pixels, x, top, bottom, scene.planes[-1, 1], camera)
-        for index, top, bottom in masked[:masked_count][::-1]:
-            _draw_wall(pixels, behind, x, top, bottom, scene, camera, crossings[x, index], MIDDLE, shapes, opaque)
+        for number in range(masked_count - 1, -1, -1):
+            index, top, bottom = masked[number, 0], masked[number, 1], masked[number, 2]
+            _draw_wall(pixels, behind, x, top, bottom, scene, camera, crossings[x, index], middle, shapes, opaque)
+
+
+@njit(cache=True, inline="always")
+def _plain(constant: int) -> int:
+    """numba would compile a kernel again, for seconds, for each constant that it is called with."""
+    return np.intp(constant)  # type: ignore[return-value]
 
 
 @njit(cache=True, inline="always")

@@ -18,7 +18,8 @@ from renderer.conditions.history import Frame
 from renderer.gbuffer.pixels import GBuffer
 from renderer.looks.branch import LookBranch
 from renderer.looks.hints import LAMPLIGHT, TINT, build_hints
-from renderer.pretrained import embed_pictures, embed_texts
+from renderer.pretrained import embed_pictures
+from renderer.text_encoder import embed_texts
 
 PICTURE_SHAPE = WIDTH // 2, VIEW_HEIGHT // 2  # at which a picture is embedded
 _FAINTEST = 0.25  # a head's answer below this means that it is unsure, not that the look is wanted

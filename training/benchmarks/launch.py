@@ -9,11 +9,11 @@ from pathlib import Path
 
 from logic.io.errors import UserError
 
-# The title bar names a map once the game is being shown.
+# The title bar names the grounding level once the game is being shown.
 _PLAY = """
 import pygame
 pygame.display.get_driver = lambda: "a real one"
-pygame.display.flip = lambda: print("frame" if "MAP01" in pygame.display.get_caption()[0] else "window", flush=True)
+pygame.display.flip = lambda: print("frame" if " at " in pygame.display.get_caption()[0] else "window", flush=True)
 from hybrid.cli import main
 main()
 """
@@ -23,7 +23,7 @@ _REPEATS = 3
 def time_launches() -> dict[str, dict[str, float]]:
     """In seconds. The first launch has empty caches, and the figures of later ones are medians."""
     with tempfile.TemporaryDirectory() as folder:
-        (actions := Path(folder, "actions.jsonl")).write_text("{}\n")
+        (actions := Path(folder, "actions.jsonl")).write_text("{}\n" * 10)
         own = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"), folder)
         first, *later = (_time_launch(actions, own) for _ in range(1 + _REPEATS))
     medians = {name: _median([each[name] for each in later]) for name in first}

@@ -73,7 +73,7 @@ class Window:
         self._reloader, self._sound = Reloader(game), Sound(game.wads, self.settings)
         self._notices: deque[tuple[str, float]] = deque(maxlen=_MAX_NOTICES)  # each with when it goes
         self._pads: dict[int, controller.Controller] = {}
-        self._due, self._skipped, self._is_rewinding, self._may_go_on = time.monotonic(), 0, False, False
+        self._skipped, self._is_rewinding, self._may_go_on = 0, False, False
         self._picture = pygame.Surface((4, 3))
         self._captions: list[tuple[str, str]] = []  # of the two halves of `_picture`, if it has those
         controller.init()
@@ -82,6 +82,7 @@ class Window:
         self.console.show(False)
         self.errands, self._has_loaded = Errands(self.session), False
         self.session.show_jobs(self._show_held)
+        self._due = time.monotonic()
         if not (has_title or self.session.is_waiting):
             self._say(help_text(self.settings))
 
@@ -352,7 +353,7 @@ class Window:
         notices = [f"{game.grounding}: {away}"] * bool(away) + [text for text, until in self._notices if now < until]
         if notices and not self.console.is_open:
             screen.note("\n".join(notices))
-        if (job := self.errands.job) and job.is_slow:
+        if (job := self.errands.job) and job.is_slow and not self._menus.is_open:
             screen.progress(job.title, job.share)
         pygame.display.flip()
 

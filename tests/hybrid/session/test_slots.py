@@ -101,16 +101,16 @@ def test_the_slots_that_all_games_once_shared_move_to_their_own_game(own_home):
 
 def test_each_browser_tab_has_its_own_slot_and_a_new_tab_can_open_any(game, own_home):
     def command(client, type, text=""):
-        return client.tick(Input(type="input", number=0), [Command(type=type, text=text)], False).report
+        return client.tick(Input(type="input", number=0), [Command(type=type, text=text)], False, 1)[1]
 
     other = game.fork()
-    clients = Client(game), Client(other)
+    clients = Client(game, print), Client(other, print)
     for client, own, health in zip(clients, (game, other), (11, 22), strict=True):
         own.edit({"set": "player.health", "to": health})
         command(client, "save")
     command(clients[0], "load")
     assert game.state.player.health == 11
-    (newest, _), _ = Client(game).greeting()["saves"]
+    (newest, _), _ = Client(game, print).greeting()["saves"]
     command(clients[0], "load", newest)
     assert game.state.player.health == 22
     assert "There is no save slot" in command(clients[0], "load", "../quick")["answer"][0]

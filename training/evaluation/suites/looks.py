@@ -14,7 +14,7 @@ from logic.world.decor import Decor
 from logic.world.looks import LOOKS
 from logic.world.view import View
 from renderer.looks.hints import build_hints
-from renderer.pretrained import embed_texts
+from renderer.text_encoder import embed_texts
 from training.evaluation.metrics import psnr
 from training.evaluation.rollout import Rollout
 from training.evaluation.scores import Scores

@@ -14,7 +14,7 @@ from logic.io.outputs import check_output_folder, remove_outputs
 from renderer.devices import load_model
 from renderer.looks.branch import LookBranch
 from renderer.models.layout import LOOK_BRANCH, MANIFEST
-from renderer.pretrained import embed_texts
+from renderer.text_encoder import embed_texts
 from training.record.recorder import GALLERY
 from training.train.checkpoint import SUFFIX, Checkpoint
 from training.train.looks.moments import gather_moments

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from renderer.looks.branch import LookBranch
-from renderer.pretrained import embed_texts
+from renderer.text_encoder import embed_texts
 from training.train.looks.captions import FAINT, caption
 from training.train.looks.moments import PIXELS, Moment, look_codes, random_look
 from training.train.looks.targets import paint
