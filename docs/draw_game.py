@@ -9,8 +9,9 @@ from pathlib import Path
 import pygame
 from PIL import Image
 
-from hybrid import Game
+from hybrid import Action, Game
 from hybrid.frontends.window.window import Window
+from hybrid.session.commands import run_command
 from training.benchmarks.browser import chromium_page, serving
 
 DOCS = Path(__file__).parent
@@ -35,15 +36,24 @@ def draw_window() -> None:
     Image.frombytes("RGB", sheet.size, pygame.image.tobytes(sheet, "RGB")).save(DOCS / "window.webp", quality=85)
 
 
+def draw_side_by_side() -> None:
+    with Game() as game, closing(Window(game, False)) as window:
+        run_command(window.session, "compare", "state")
+        for action in [Action(forward=1)] * 60 + [Action(turn=5)] * 36 + [Action()] * 10:
+            window.play(action)
+        shown = pygame.display.get_surface().subsurface(0, 180, 960, 540)
+        Image.frombytes("RGB", shown.size, pygame.image.tobytes(shown, "RGB")).save(DOCS / "compare.webp", quality=85)
+
+
 def draw_page() -> None:
     with serving("--engine", "native", "--skill", 1) as (link, _), chromium_page() as page:
         page.goto(link)
-        page.get_by_text("Click to play").wait_for()
+        page.get_by_text("Click or press Enter to play").wait_for()
         for prompt in ("two imps in front of me", "wet floors"):
             page.locator("#prompt").fill(prompt)
             page.locator("#prompt").press("Enter")
-        page.get_by_text('"look"').wait_for(timeout=120_000)
-        page.get_by_text("Click to play").click()
+            page.wait_for_function("() => !answers.lastChild.textContent.startsWith('>')", timeout=120_000)
+        page.get_by_text("Click or press Enter to play").click()
         page.wait_for_timeout(2100)
         Image.open(io.BytesIO(page.screenshot())).save(DOCS / "browser.webp", quality=85)
 
@@ -51,4 +61,5 @@ def draw_page() -> None:
 if __name__ == "__main__":
     os.environ |= {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
     draw_window()
+    draw_side_by_side()
     draw_page()

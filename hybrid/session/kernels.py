@@ -16,6 +16,7 @@ from functools import cache
 from pathlib import Path
 
 from numba.core.dispatcher import Dispatcher
+from numba.core.registry import cpu_target
 
 from hybrid.session.jobs import report
 from logic.io.files import replacing
@@ -70,10 +71,10 @@ def _list_path(feature: str) -> Path:
 
 @cache
 def _source_stamp() -> int:
-    """numba compiles a kernel again once its file or numba itself has changed."""
+    """numba compiles a kernel again once its file, numba itself or the processor has changed."""
     paths = sorted(path for package in _PACKAGES for path in (_ROOT / package).rglob("*.py"))
     stamps = [path.stat().st_mtime for path in (*paths, Path(str(sys.modules["numba"].__file__)))]
-    return zlib.crc32(repr(stamps).encode())
+    return zlib.crc32(repr([stamps, cpu_target.target_context.codegen().magic_tuple()]).encode())
 
 
 @contextmanager

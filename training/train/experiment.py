@@ -1,5 +1,6 @@
 """The settings of a training run, from presets and a TOML file. docs/reference/training.md has the keys."""
 
+import math
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -118,8 +119,9 @@ class Experiment(BaseModel):
         return self.changed(stages=list(dict.fromkeys(stages)), **{"init": "shipped"} if needs_init else {})
 
     def steps_of(self, key: str) -> int:
-        """The autoencoder's two stages are as long as the transformer's, unless they are set."""
-        return self.steps if (steps := getattr(self, key)) is None else steps
+        """Unless set, the autoencoder's two stages go by the transformer's. A step of the decoder's is slow."""
+        usual = math.ceil(self.steps / 4) if key == "decoder_steps" else self.steps
+        return usual if (steps := getattr(self, key)) is None else steps
 
     @property
     def recipe(self) -> dict[str, Any]:

@@ -6,20 +6,22 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils, codegen
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 LANES = 16  # the channels of a panel of weights
 PIXELS = 10  # a row is a multiple of this
-_HAS_WIDE_REGISTERS = "+avx512f" in codegen.get_host_cpu_features()
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES  # type: ignore[attr-defined]
+_HAS_WIDE_REGISTERS = "+avx512f" in _FEATURES
 BFLOAT16 = np.uint16  # numpy has no such type, so its bits are held as integers
 # What a layer's inputs and weights are held as. One instruction does twice as many products of bfloat16, and sums them
 # in float32.
-OPERAND: type = BFLOAT16 if "+avx512bf16" in codegen.get_host_cpu_features() else np.float32
+OPERAND: type = BFLOAT16 if "+avx512bf16" in _FEATURES else np.float32
 Operands = NDArray[Any]
 _VECTOR, _WORD, _CACHE_LINE = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32), 64
+_PAIRS = ir.VectorType(_WORD, LANES)  # as LLVM 15 declares them, which later versions still accept
 _HALF_STEP = 0x8000  # added to a float's bits, it rounds the upper half of them
 
 
@@ -57,22 +59,12 @@ def operand_for(_: Any, array: Any, value: Any) -> Any:
     return array.dtype(array, types.float32), generate
 
 
-class _BFloat(ir.Type):
-    """LLVM has it, and llvmlite does not."""
-
-    def _to_string(self) -> str:
-        return "bfloat"
-
-
 def _add_product(builder: Any, total: Any, value: Any, weight: Any, is_paired: bool) -> Any:
     if not is_paired:
         return builder.fadd(total, builder.fmul(value, weight, flags=["contract"]), flags=["contract"])
     kind = ir.FunctionType(_VECTOR, [_VECTOR, _PAIRS, _PAIRS])
     instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx512bf16.dpbf16ps.512")
     return builder.call(instruction, [total, builder.bitcast(value, _PAIRS), builder.bitcast(weight, _PAIRS)])
-
-
-_PAIRS = ir.VectorType(_BFloat(), 2 * LANES)
 
 
 def _tile(pixels: int, vectors: int) -> Any:
