@@ -142,7 +142,8 @@ class RenderStream:
             raise UserError("Only a game and its forks can be drawn together.")
         for each, state in zip(streams, states, strict=True):
             has_tiles = pipeline.rasterizer.changed_materials(state) <= each._changed_materials
-            is_current = state.decor.materials == each._decor_materials and each._has_prompts == each._takes_prompts
+            takes_prompts = each._takes_prompts(each._stream.grounding)
+            is_current = state.decor.materials == each._decor_materials and each._has_prompts == takes_prompts
             if not (has_tiles and is_current):
                 each._update_appearance(state, each.dream, each.rerolls)
         drawings = pipeline.draw([each._stream for each in streams], states, actions)
@@ -260,20 +261,19 @@ class RenderStream:
         if self._stream.memory and state.decor.materials != self._decor_materials:
             self._stream.memory.clear()  # a spare material may now stand for another
         self._changed_materials, self._decor_materials = changed, state.decor.materials
-        self._has_prompts = self._takes_prompts
+        self._has_prompts = self._takes_prompts(self._stream.grounding)
 
     def _appearance_for(
         self, state: WorldState, level: Grounding, dream: int | None, rerolls: Mapping[int, int]
     ) -> Appearance:
         """Dreams a tile for each material in the level that needs one."""
         pipeline, changed = self.pipeline, self.pipeline.rasterizer.changed_materials(state)
-        prompted = pipeline.prompted if level == Grounding.MATERIALS else None
+        prompted = pipeline.prompted if self._takes_prompts(level) else None
         dreamed = pipeline.dreams.cover(state.level, dream, self.dream_progress, changed, rerolls, prompted)
         return pipeline.dreams.decorate(dreamed, state.decor)
 
-    @property
-    def _takes_prompts(self) -> bool:
-        return self.pipeline.prompted is not None and self._stream.grounding == Grounding.MATERIALS
+    def _takes_prompts(self, level: Grounding) -> bool:
+        return self.pipeline.prompted is not None and level == Grounding.MATERIALS
 
 
 def _open_art(model: Model, wads: WadStack, rasterizer: str) -> tuple[Pipeline, Hud]:

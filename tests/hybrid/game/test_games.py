@@ -128,13 +128,13 @@ def test_lasting_variables_go_on_and_go_back_at_a_death_and_a_rule_chooses_the_m
 
 def test_a_browser_waits_at_the_title(make):
     client, walk = (
-        Client(game := Game(wad=make('game = { title = "<b>Mine", text = "Go" }'))),
+        Client(game := Game(wad=make('game = { title = "<b>Mine", text = "Go" }')), print),
         Input(type="input", number=0),
     )
-    ending = client.tick(walk, [Command(type="pause")], True).report["state"]["ending"]
+    ending = client.tick(walk, [Command(type="pause")], True, 1)[1]["state"]["ending"]
     assert (ending["heading"], ending["text"], game.state.tic) == ("<b>Mine", "Go", 0)
-    assert client.tick(walk, [Command(type="next")], True).report["state"]["ending"] is None and game.state.tic == 1
-    assert "Only the window" in client.tick(walk, [Command(type="prompt", text="/keep")], True).report["answer"][0]
+    assert client.tick(walk, [Command(type="next")], True, 1)[1]["state"]["ending"] is None and game.state.tic == 1
+    assert "Only the window" in client.tick(walk, [Command(type="prompt", text="/keep")], True, 1)[1]["answer"][0]
 
 
 def test_an_own_weapon_uses_its_own_ammo_and_its_sprites_need_no_origin(tmp_path):

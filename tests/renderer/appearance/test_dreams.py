@@ -1,3 +1,4 @@
+import copy
 import struct
 from dataclasses import replace
 from pathlib import Path
@@ -54,10 +55,13 @@ def test_tiles_are_dreamed_once_and_a_cut_off_one_again(pipeline, tmp_path, home
         asked.append(len(materials))
         return materials
 
-    first = pipeline.dreams.cover(level, 77, progress)
-    pipeline.dreams.cover(level, 77, progress)
+    def at_a_new_launch():
+        return copy.copy(pipeline.dreams).cover(level, 77, progress)
+
+    first = at_a_new_launch()
+    at_a_new_launch()
     next(home.glob("cache/hybrid-doom/dreams/*/77/*")).write_bytes(b"cut")
-    again = pipeline.dreams.cover(level, 77, progress)
+    again = at_a_new_launch()
     assert asked == [4, 1]
     for material in np.flatnonzero(first.shapes["start"] >= len(pipeline.appearance.codes)):
         assert (first.picture(material) == again.picture(material)).all()

@@ -35,7 +35,8 @@ def test_a_damaged_file_is_named(copied, name):
 
 def test_a_model_that_is_saved_again_holds_no_path_and_keeps_its_dreamer(tmp_path):
     Model.load().save(tmp_path)
-    assert (tmp_path / "dreamer/config.json").read_text() == (SHIPPED / "dreamer/config.json").read_text()
+    saved, shipped = (json.loads((each / "dreamer/config.json").read_text()) for each in (tmp_path, SHIPPED))
+    assert saved == {name: value for name, value in shipped.items() if name != "_diffusers_version"}
 
 
 def test_a_later_format_asks_for_an_upgrade(copied):

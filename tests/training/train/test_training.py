@@ -21,7 +21,9 @@ def quality(wad, model):
 
 def test_a_tiny_record_train_and_play_run_lowers_the_error(tmp_path, monkeypatch):
     """The floor hurts, so there are flashes for the denoiser to learn beside the texels."""
-    monkeypatch.setattr(RenderStream, "_takes_prompts", False)  # they would stand in for what was not learned
+    monkeypatch.setattr(
+        RenderStream, "_takes_prompts", lambda *_: False
+    )  # they would stand in for what was not learned
     wad = write_rooms(tmp_path / "room.wad", room_text(special=DEADLY_FLOOR, size=128))
     record(tmp_path / "recordings", wad, episodes=1, gallery=False, actions=[Action(turn=7)] * 120)
     texels_alone = train(tmp_path / "recordings", tmp_path / "texels", steps=0, dream_steps=0)
