@@ -17,7 +17,7 @@ class Errands:
         self._session, self._threads = session, torch.get_num_threads()
         self._pending: tuple[str, Errand] | None = None
         self.job: Job | None = None
-        self.games = 1  # that share this machine's cores
+        self.shares = 1  # into which the cores are divided; this game has one
 
     def ask(self, name: str, text: str = "") -> list[str]:
         """Returns the lines to show to the player. Those of a slow command may come from a later `poll`."""
@@ -59,5 +59,5 @@ class Errands:
 
     def _share_cores(self) -> None:
         """A kernel's threads wait for one another, so one that has to share its core holds up all of them."""
-        if (threads := max(self._threads // self.games - bool(self.job), 1)) != torch.get_num_threads():
+        if (threads := max(self._threads // self.shares - bool(self.job), 1)) != torch.get_num_threads():
             torch.set_num_threads(threads)

@@ -54,7 +54,9 @@ class Client:
     def tick(self, given: Input, commands: list[Command], draws: bool, players: int) -> tuple[bytes, dict[str, Any]]:
         """Returns a JPEG and a report, of which either may be empty. Without `draws` the game goes on unseen."""
         game, session, frame = self._game, self._session, None
-        self._errands.games, job = players, self._errands.job
+        # The browser may be on this machine, and the default level is quick enough to leave it a share of the cores.
+        is_quick = game.grounding == "materials" and not session.side_by_side
+        self._errands.shares, job = players + is_quick, self._errands.job
         answer = [line for command in commands for line in _lines_or_error(partial(self._run, command))]
         answer += _lines_or_error(self._errands.poll)
         has_changed = bool(commands) or job is not self._errands.job
