@@ -41,7 +41,8 @@ def test_a_killed_process_is_reported_and_a_rerun_fills_the_gap(tmp_path, victim
         if victim == "engine":
             worker.resume()
         said = recorder.communicate(timeout=120)[1]
-    assert recorder.returncode == 2 and cause in said.splitlines()[-1] and "Traceback" not in said
+    (error,) = (line for line in said.splitlines() if line.startswith("error: "))  # an orphaned ViZDoom may speak too
+    assert recorder.returncode == 2 and cause in error and "Traceback" not in said
     assert not [each for each in psutil.wait_procs(engines, 10)[1] if each.status() != psutil.STATUS_ZOMBIE]
     kept = [each.frame(TICS - 1) for each in open_episodes(tmp_path)]
     again = record(tmp_path, maps=["MAP01"], episodes=EPISODES, tics=TICS, gallery=False, workers=1)
