@@ -17,6 +17,7 @@ from renderer.backends.torch.backend import TorchBackend
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Tic
 from renderer.conditions.spec import ConditionSpec, Field
+from renderer.models.blend.fused import FusedDenoiser
 from renderer.models.blend.model import BlendModel
 from renderer.models.folder import Model
 from renderer.models.frame_model import FrameModel
@@ -77,7 +78,12 @@ def assert_alike(pairs):
         assert psnr(one.frame, other.frame) > 45 and psnr(one.frame[::-1], other.frame[::-1]) > 45
 
 
-def test_a_batch_of_every_level_is_drawn_repaired_and_remembered_as_the_kernels_do(blend, resident, engine):
+def test_a_batch_of_every_level_is_drawn_repaired_and_remembered_as_the_kernels_do(
+    blend, resident, engine, monkeypatch
+):
+    # Both sides multiply in float32, or a glyph on the edge of being worn would be counted by only one of them.
+    monkeypatch.setattr(FusedDenoiser.__init__, "__defaults__", (np.float32,))
+    monkeypatch.setattr(FusedDenoiser, "is_stale", lambda _: True)
     pairs, streams = play([blend, resident()], list(Grounding), engine, 3, action=Action(forward=1, turn=6))
     assert_alike(pairs)
     assert pairs[-2][1].conditions["remembered"].mean() > 100
