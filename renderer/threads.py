@@ -1,7 +1,12 @@
 """Keeps numba's parallel kernels to the threads that torch was given, so that one setting limits both."""
 
+from collections.abc import Callable
+from typing import cast
+
 import numba
 import torch
+
+single = cast(Callable[[float], float], numba.float32)  # a plain constant would make numba compute in double precision
 
 
 def follow_torch() -> None:

@@ -32,7 +32,13 @@ def _denoise_nothing() -> None:
 def _play_through(game: Game, feature: str) -> None:
     player, actions = game.state.player, iter([Action(forward=1, attack=True, use=True)] * _TICS)
     match feature:
-        case "geometry" | "state":
+        case "geometry":
+            game.grounding = feature
+        case "state":
+            game.stream.warm_up(game.state, "history", None)
+            game.grounding = "history"
+            for _ in range(3):
+                game.step(Action(forward=1))
             game.grounding = feature
         case "look":
             light = {"light": "lamp", "x": player.x, "y": player.y, "z": player.eye_z, "colour": "orange"}

@@ -52,8 +52,8 @@ def step(request: Request) -> list[float]:
     return [ahead, aside, now.eye_z - before.eye_z, math.radians((now.angle - before.angle + 180) % 360 - 180)]
 
 
-def _motion(request: Request) -> list[float]:
-    ahead, aside, rise, turn = step(request)
+def motion_of(step: list[float]) -> list[float]:
+    ahead, aside, rise, turn = step
     return [math.tanh(change) for change in (ahead / 16, aside / 16, rise / 8, math.degrees(turn) / 10)]
 
 
@@ -79,7 +79,7 @@ def _previous_action(request: Request) -> list[float]:
 _HISTORY, _STATE = Grounding.HISTORY, Grounding.STATE
 EFFECTS = Field("effects", 12, _STATE, "state", lambda request: effects(_player(request)))
 PREVIOUS_EFFECTS = Field("previous_effects", 12, _STATE, "state", lambda request: effects(_previous_player(request)))
-MOTION = Field("motion", 4, _STATE, "state", _motion)
+MOTION = Field("motion", 4, _STATE, "state", lambda request: motion_of(step(request)))
 POSE = Field("pose", 5, _STATE, "state", _pose)
 COUNTERS = Field("counters", 6, _STATE, "state", _counters)
 WEAPON = Field("weapon", 7, _STATE, "state", lambda request: [_player(request).weapon == n for n in range(1, 8)])

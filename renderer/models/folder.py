@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from logic.wad.art import Art
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.conditions.grounding import Grounding
 from renderer.forks import check_can_draw
+from renderer.models.belief.network import BeliefNetwork
 from renderer.models.blend.denoiser import Denoiser
 from renderer.models.blend.model import BlendModel
 from renderer.models.dreamer.network import LatentDreamer
@@ -25,7 +27,6 @@ from renderer.models.frame_model import FrameModel
 from renderer.models.hub import find_model
 from renderer.models.latent.autoencoder import Autoencoder
 from renderer.models.latent.model import LatentModel
-from renderer.models.latent.transformer import Transformer
 from renderer.models.layout import MANIFEST, TEXELS
 from renderer.models.manifest import FORMAT_VERSION, checksum, read_manifest
 from renderer.models.own_code import field_name
@@ -33,7 +34,7 @@ from renderer.models.painter.model import PainterModel
 
 # Each kind of network that a folder can hold, by its subfolder's name. Of two that can draw a level, the later does.
 FRAME_MODELS: dict[str, Any] = {each.name: each for each in (BlendModel, PainterModel, LatentModel)}
-AUTOENCODER = "autoencoder"  # it draws no level by itself, and is given no conditions
+AUTOENCODER, BELIEF = "autoencoder", "belief"  # they draw no level by themselves, and are given no conditions
 
 
 @dataclass
@@ -66,7 +67,8 @@ class Model:
             name: FRAME_MODELS[name](self.networks[name], art) for name in {*levels.values()} - {LatentModel.name}
         }
         models = {
-            level: shared.get(name) or LatentModel(self.networks[name], self.networks[AUTOENCODER], art, level)
+            level: shared.get(name)
+            or LatentModel(self.networks[name], self.networks[AUTOENCODER], art, level, self.networks.get(BELIEF))
             for level, name in sorted(levels.items())
         }
         for each in models.values():
@@ -109,7 +111,7 @@ class Model:
                 "conditions": {
                     name: FRAME_MODELS[name].spec_of(each).describe()
                     for name, each in self.networks.items()
-                    if name != AUTOENCODER
+                    if name in FRAME_MODELS
                 },
                 "training": self.training,
                 "sha256": self.checksums,
@@ -133,6 +135,8 @@ class Model:
             FRAME_MODELS[name].spec_of(networks[name]).check(conditions, folder / name)
         if LatentModel.name in networks or f"{AUTOENCODER}/config.json" in manifest.checksums:
             networks[AUTOENCODER] = _load_network(Autoencoder, folder / AUTOENCODER, device)
+        if f"{BELIEF}/config.json" in manifest.checksums:
+            networks[BELIEF] = _load_network(BeliefNetwork, folder / BELIEF, "cpu")
         for level, name in manifest.levels.items():
             if name not in networks or level not in FRAME_MODELS[name].levels_of(networks[name]):
                 raise UserError(f"{folder / MANIFEST}: gives {level.label} to {name}, which cannot draw that level.")
@@ -150,14 +154,14 @@ def _load_dreamer(folder: Path, device: str | torch.device) -> LatentDreamer | P
 def _load_network(kind: Any, folder: Path, device: str | torch.device) -> Any:
     try:
         network = kind.from_pretrained(folder)
-    except (OSError, RuntimeError, SafetensorError, *WRONG_VALUES) as error:
+    except (OSError, RuntimeError, SafetensorError, zlib.error, *WRONG_VALUES) as error:
         raise UserError(f"{folder}: is damaged ({error!s:.200}). Copy or train the model again.") from error
     return network.requires_grad_(False).to(device, memory_format=torch.channels_last)
 
 
 def _save_network(network: Any, folder: Path) -> None:
     """A network of diffusers' own kind notes where it was loaded from, which would give away its owner's paths."""
-    (network.compacted() if isinstance(network, Transformer) else network).save_pretrained(folder)
+    network.save_pretrained(folder)
     config = json.loads((folder / "config.json").read_bytes())
     config.pop("_name_or_path", None)
     (folder / "config.json").write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")

@@ -19,15 +19,14 @@ _SIZES: dict[str, dict[str, Any]] = {
     "small": {"widths": [32, 48, 96], "depths": [1, 1, 1], "hidden": 96},
     "large": {"widths": [192, 320, 512], "depths": [2, 3, 3], "hidden": 256},
 }
-_LATENT_STAGES = ("autoencoder", "transformer", "decoder")
 _STAGES_BY_LEVEL = {
     "materials": ("denoiser", "dreamer"),
     "geometry": ("painter",),
-    "state": _LATENT_STAGES,
-    "history": _LATENT_STAGES,
+    "state": ("autoencoder", "belief", "transformer", "decoder"),
+    "history": ("autoencoder", "transformer", "decoder"),  # by itself it is told no pose, which a belief learns from
 }
 _NOT_OF_THE_RECIPE = {
-    *("stages", "steps", "dream_steps", "autoencoder_steps", "decoder_steps"),
+    *("stages", "steps", "dream_steps", "autoencoder_steps", "belief_steps", "decoder_steps"),
     *("validate_every", "checkpoint_seconds"),
 }
 
@@ -80,6 +79,7 @@ class Experiment(BaseModel):
     steps: Count = 14_000
     dream_steps: Count = 6_000
     autoencoder_steps: Count | None = None
+    belief_steps: Count | None = None
     decoder_steps: Count | None = None
     seed: Count = 0
     rate: Annotated[float, Field(gt=0)] = 2e-3
@@ -119,8 +119,8 @@ class Experiment(BaseModel):
         return self.changed(stages=list(dict.fromkeys(stages)), **{"init": "shipped"} if needs_init else {})
 
     def steps_of(self, key: str) -> int:
-        """Unless set, the autoencoder's two stages go by the transformer's. A step of the decoder's is slow."""
-        usual = math.ceil(self.steps / 4) if key == "decoder_steps" else self.steps
+        """Unless set, the latent model's other stages go by the transformer's. Two of them need fewer steps."""
+        usual = math.ceil(self.steps / 4) if key in ("belief_steps", "decoder_steps") else self.steps
         return usual if (steps := getattr(self, key)) is None else steps
 
     @property

@@ -1,6 +1,5 @@
 """Recorded play as the latent transformer takes it: each tic's latents and conditions."""
 
-import tempfile
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +15,7 @@ from renderer.models.latent.model import LatentModel
 from renderer.models.latent.transformer import Transformer
 from training.record.episode import Episode
 from training.train.dataset import RecordingDataset
+from training.train.scratch import scratch_array
 
 
 class LatentClips:
@@ -30,8 +30,8 @@ class LatentClips:
         self.starts_episode = np.isin(np.arange(len(self) + 1), self._starts)
         self.starts_shot = self.starts_episode | np.concatenate([*(each.cuts for each in self.episodes), [True]])
         self.has_states = np.repeat([each.has_some_state for each in self.episodes], np.diff(self._starts))
-        self._latents = _scratch_array((len(self), autoencoder.channels, ROWS, COLUMNS), np.float16)
-        self._vectors = _scratch_array((len(self), LatentModel.spec_of(network).vector_size), np.float32)
+        self._latents = scratch_array((len(self), autoencoder.channels, ROWS, COLUMNS), np.float16)
+        self._vectors = scratch_array((len(self), LatentModel.spec_of(network).vector_size), np.float32)
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -80,9 +80,3 @@ class LatentClips:
                 stream.show(episode.frame(index), tic)
                 self._latents[first + index] = history.latents[0].cpu().numpy()
             self._is_encoded[number] = True
-
-
-def _scratch_array(shape: tuple[int, ...], dtype: type) -> np.memmap:
-    """It lies on disk, so that memory does not limit how much is trained on."""
-    with tempfile.TemporaryFile() as file:
-        return np.memmap(file, dtype, "w+", shape=shape)

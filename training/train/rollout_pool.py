@@ -15,6 +15,7 @@ from training.train.latent_clips import LatentClips
 _LANES_AN_EXAMPLE = 6  # of a batch: with more, a long rollout would take most of a run to grow old
 _SHORT_TICS, _STATE_TICS, _LONG_TICS = 16, 30, 250  # the most that each kind of rollout lasts
 _SHORT_EVERY = 3  # of the lanes at `history`, one in this many is short
+RECALLED_SHARE = 0.8  # of the examples at `history` that could have a belief's sketch; the rest are for other maps
 
 
 class RolloutPool(nn.Module):
@@ -28,6 +29,7 @@ class RolloutPool(nn.Module):
         self._clips, self._seed, count = clips, seed, _LANES_AN_EXAMPLE * batch
         place = np.arange(count) / count
         self.has_state = (place < state_share) & clips.has_states.any()
+        self._recalls = place >= 1 - RECALLED_SHARE * (1 - self.has_state.mean())
         is_long = np.arange(count) % _SHORT_EVERY > 0
         self._max_ages = np.where(self.has_state, _STATE_TICS, np.where(is_long, _LONG_TICS, _SHORT_TICS))
         # For each lane: the tic that it draws next, how many it has drawn, and how many it will.
@@ -41,7 +43,7 @@ class RolloutPool(nn.Module):
         lanes = random.choice(len(self.tics), count * state.num_processes, replace=False)
         for lane in lanes.tolist():
             tic, is_long = self.tics[lane], self._max_ages[lane] == _LONG_TICS
-            # At `state` a rollout goes on through a teleport. A long one at `history` has left the recording anyway.
+            # At `state` a rollout goes on through a teleport. A long one at `history` has a sketch, or is lost anyway.
             is_cut = clips.starts_episode[tic] or (clips.starts_shot[tic] and not (self.has_state[lane] or is_long))
             if is_cut or self.ages[lane] >= self._lifetimes[lane]:
                 tics = random.choice(np.flatnonzero(~clips.starts_shot), 1)
@@ -49,6 +51,10 @@ class RolloutPool(nn.Module):
                 self._lifetimes[lane] = random.integers(self._max_ages[lane] // 4, self._max_ages[lane])
                 self._past[lane] = clips.latents(clips.before(tics, self._past.shape[1]))[0]
         return lanes[state.process_index :: state.num_processes].copy()
+
+    def recalls(self, lanes: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Whether each is one of those that have a sketch, where their recording's map has one."""
+        return self._recalls[lanes]
 
     def past(self, lanes: NDArray[np.int64]) -> Tensor:
         return self._past[lanes].float()

@@ -31,6 +31,7 @@ from training.train.checkpoint import SUFFIX
 from training.train.experiment import Experiment
 from training.train.loop import fit
 from training.train.objectives.autoencoder import AutoencoderStage
+from training.train.objectives.belief import BeliefStage
 from training.train.objectives.decoder import DecoderStage
 from training.train.objectives.denoiser import DenoiserStage
 from training.train.objectives.dreamer import DreamerStage
@@ -42,7 +43,15 @@ from training.train.texels import fit_more_texels, fit_texels
 
 STAGES: dict[str, type[Stage]] = {
     each.name: each
-    for each in (DenoiserStage, PainterStage, DreamerStage, AutoencoderStage, TransformerStage, DecoderStage)
+    for each in (
+        DenoiserStage,
+        PainterStage,
+        DreamerStage,
+        AutoencoderStage,
+        BeliefStage,
+        TransformerStage,
+        DecoderStage,
+    )
 }
 
 
@@ -158,6 +167,8 @@ def _run_stages(
             network, seconds = fit(objective, stage.schedule, path, stage.recipe)
         networks[stage.network_name] = objective.finish(network)
         about[stage.name] = {"steps": steps, "seconds": round(seconds), "processes": processes.num_processes}
+    if TransformerStage.name in about and not networks[TransformerStage.name].config.recalls:
+        networks.pop(BeliefStage.name, None)  # the initial model's, which is of another map
     denoiser, dreamer = networks.pop(DenoiserStage.name), networks.pop(DreamerStage.name, None)
     return Model(embedding, denoiser, dreamer, about, others=networks)
 

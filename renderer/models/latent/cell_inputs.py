@@ -1,8 +1,9 @@
 """The transformer's positional encoding: for each cell of the latent grid, what the conditions say about that place.
 
-It is fixed arithmetic on the conditions, and has no other input. A row of cells looks up or down at a known slope, so
-a ray says which floor, wall or ceiling the cell lands on. That place is looked up in a learned table by hashing, at
-several scales, as in Instant NGP (Müller et al. 2022). The table is where a home map is memorised.
+It is fixed arithmetic on the conditions and, at `history`, on the depths that a belief recalls. A row of cells looks up
+or down at a known slope, so a ray says which floor, wall or ceiling the cell lands on. That place is looked up in a
+learned table by hashing, at several scales, as in Instant NGP (Müller et al. 2022). The table is where `state`
+memorises a home map.
 """
 
 import math
@@ -30,7 +31,7 @@ _PARTS = ((0, 1), (1, 2), (3, 5))  # where each part of the table begins and how
 FIRST_QUARTER, ACTOR_GROUP, _WEAPON_GROUP = len(_SCALES), GROUPS - 2, GROUPS - 1
 _FLOOR, _CEILING, _WALL, _SKY = range(4)  # what a cell can land on; the first numbers are each one's share of the cell
 _TILT, _LOG_DEPTH, _NEARNESS, _BRIGHTNESS, _FACING, _IS_HOME, HAS_ACTOR, _ACTOR_NEARNESS, _DEPTH_STEP = range(4, 13)
-IS_GIVEN, _IS_NEW = 13, 14  # the state says what the cell shows; the last frame did not show it
+IS_GIVEN, _IS_NEW = 13, 14  # the state or a belief says what the cell shows; the last frame did not show it
 PARALLAX, NUMBERS = 15, 17  # the part of the cell's flow, across and down, that comes from walking
 # Without rays, parallax is that of a room whose floor, ceiling and walls are this far from the eye.
 _USUAL_FLOOR, _USUAL_CEILING, _USUAL_DEPTH = -41.0, 100.0, 250.0
@@ -52,9 +53,16 @@ class CellInputs(NamedTuple):
 
     @staticmethod
     def of(
-        vectors: NDArray[np.float32], homes: Collection[int], bar: NDArray[np.int32], table_size: int
+        vectors: NDArray[np.float32],
+        depths: NDArray[np.float32],
+        homes: Collection[int],
+        bar: NDArray[np.int32],
+        table_size: int,
     ) -> "CellInputs":
-        """`vectors` is (batch, LAYOUT.vector_size), `homes` holds map codes, and `bar` is from `bar_boxes`."""
+        """`vectors` is (batch, LAYOUT.vector_size), `homes` holds map codes, and `bar` is from `bar_boxes`.
+
+        `depths` is (batch, VIEW_ROWS, COLUMNS), and zero where nothing is recalled.
+        """
         shape = len(vectors), ROWS, COLUMNS
         entries, weights = (
             np.zeros((*shape, GROUPS, CORNERS), np.int32),
@@ -62,8 +70,8 @@ class CellInputs(NamedTuple):
         )
         inputs = CellInputs(entries, weights, *(np.zeros((*shape, size), np.float32) for size in (NUMBERS, 4)))
         follow_torch()
-        for vector, *own in zip(vectors, *inputs, strict=True):
-            _fill_view(own[0], own[1], own[2], own[3], vector, int(vector[_MAP]) in homes, table_size)
+        for vector, recalled, *own in zip(vectors, depths, *inputs, strict=True):
+            _fill_view(own[0], own[1], own[2], own[3], vector, recalled, int(vector[_MAP]) in homes, table_size)
             _fill_weapon(CellInputs(*own), vector, table_size)
             _fill_bar(CellInputs(*own), vector, bar, table_size)
         return inputs
@@ -83,11 +91,12 @@ def _fill_view(
     numbers: NDArray[np.float32],
     flows: NDArray[np.float32],
     vector: NDArray[np.float32],
+    recalled: NDArray[np.float32],
     is_home: bool,
     size: int,
 ) -> None:
     for column in prange(COLUMNS):
-        _fill_column(entries, weights, numbers, flows, signed(column), vector, is_home, size)
+        _fill_column(entries, weights, numbers, flows, signed(column), vector, recalled, is_home, size)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -98,23 +107,26 @@ def _fill_column(
     all_flows: NDArray[np.float32],
     column: int,
     vector: NDArray[np.float32],
+    recalled: NDArray[np.float32],
     is_home: bool,
     size: int,
 ) -> None:
     has_pose = vector[_POSE : _POSE + 5].any()
     ahead, aside, rise, turn = vector[_STEP : _STEP + 4].astype(np.float64)
-    if not has_pose:
+    if not (has_pose or recalled[0, column]):
         ahead, aside, rise, turn = _SPEED * vector[_RECENT], _SPEED * vector[_RECENT + 1], 0.0, vector[_TURN]
     ray, slant = vector[_RAYS + column * fan.RAY_SIZE :][: fan.RAY_SIZE], fan.ray_slant(column)
     for row in range(VIEW_ROWS):
         numbers, entries, weights = all_numbers[row, column], all_entries[row, column], all_weights[row, column]
         slope = (CENTRE_Y - (row + 0.5) * CELL) / FOCAL_Y
         depth = min(_USUAL_DEPTH, (_USUAL_FLOOR if slope < 0 else _USUAL_CEILING) / slope)
-        if ray[fan.DEPTH]:
-            numbers[IS_GIVEN] = 1
+        if recalled[row, column]:
+            depth = float(recalled[row, column])
+            _describe_depth(numbers, depth)
+        elif ray[fan.DEPTH]:
             _describe_edges(numbers, ray, slope)
             kind, depth, stop, _ = _land(ray, slope)
-            numbers[_LOG_DEPTH], numbers[_NEARNESS] = math.log(depth / _USUAL_DEPTH), 256 / (64 + depth) - 1
+            _describe_depth(numbers, depth)
             numbers[_BRIGHTNESS] = 3 * _brightness(kind, stop, depth) - 1.5
             numbers[_FACING], numbers[_IS_HOME] = stop[fan.FACING] * (kind == _WALL), is_home and has_pose
             if is_home and has_pose:
@@ -191,6 +203,12 @@ def _place(
         )
         v = slope * (depth + shift * (along - across * slant) / math.hypot(1, slant)) - base
     return (int(vector[_MAP]) << 24) + surface, u, v, brightness, depth
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _describe_depth(numbers: NDArray[np.float32], depth: float) -> None:
+    numbers[IS_GIVEN], numbers[_LOG_DEPTH] = 1, math.log(depth / _USUAL_DEPTH)
+    numbers[_NEARNESS] = 256 / (64 + depth) - 1
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

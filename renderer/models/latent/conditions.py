@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logic.wad.art import Art
+from logic.world.state import WeaponPose
 from renderer.conditions import vector_fields as standard
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.rays import CODES, RAY_SIZE, RAYS, cast_rays, map_code
@@ -88,7 +89,11 @@ def _pose(request: Request) -> list[float]:
 
 def _weapon_pose(request: Request) -> list[float]:
     pose = request.tic.state.player.pose
-    return [_code(pose.sprite + pose.flash), pose.x, pose.y]
+    return [sprite_code(pose), pose.x, pose.y]
+
+
+def sprite_code(pose: WeaponPose) -> int:
+    return _code(pose.sprite + pose.flash)
 
 
 def _on_bar(places: slice, request: Request) -> list[int]:

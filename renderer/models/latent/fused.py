@@ -97,8 +97,29 @@ class _KernelLinear(nn.Module):
         return torch.from_numpy(out.reshape(*inputs.shape[:-1], -1)[..., : self.out_features])
 
 
+class _KernelConv(nn.Module):
+    def __init__(self, layer: nn.Conv2d) -> None:
+        super().__init__()
+        self._layer, self.in_channels = layer, layer.in_channels
+        matrix = layer.weight.detach().numpy().transpose(2, 3, 1, 0).reshape(-1, layer.out_channels)
+        self._weights = _padded_panels(matrix, layer.bias, np.float32)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """Its rows of outputs must be a multiple of `PIXELS` long, as whole rows of cells are."""
+        size, stride, margin = self._layer.kernel_size[0], self._layer.stride[0], int(self._layer.padding[0])
+        batch, channels, rows, columns = inputs.shape
+        source = np.zeros((batch, rows + 2 * margin, columns + 2 * margin, channels), np.float32)
+        source[:, margin : margin + rows, margin : margin + columns] = inputs.permute(0, 2, 3, 1).numpy()
+        out = np.empty((batch, rows // stride, columns // stride, len(self._weights) * LANES), np.float32)
+        for own, padded in zip(out, source, strict=True):
+            convolve(own, padded, self._weights, size, stride, False)
+        return torch.from_numpy(out[..., : self._layer.out_channels]).permute(0, 3, 1, 2)
+
+
 def with_kernels(network: Any) -> Any:
-    """A twin for inference, whose linear layers are kernels with a copy of the weights. It shares the rest."""
+    """A twin for inference, whose heavy layers are kernels with a copy of the weights. It shares the rest."""
+    if isinstance(network, nn.Conv2d):
+        return _KernelConv(network)
     if isinstance(network, nn.Linear):
         return _KernelLinear(network)
     twin = copy.copy(network)

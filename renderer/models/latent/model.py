@@ -15,12 +15,15 @@ from logic.wad.art import Art
 from logic.wad.level import Level
 from logic.world.camera import HEIGHT, VIEW_HEIGHT, WIDTH
 from logic.world.hiding import PLACE_FIELDS
+from renderer.appearance.look_up import Appearance
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame
 from renderer.conditions.rays import map_code
 from renderer.conditions.request import Request
 from renderer.conditions.spec import Conditions, ConditionSpec
 from renderer.gbuffer.tensors import GBuffers
+from renderer.models.belief.network import BeliefNetwork
+from renderer.models.belief.tracker import Tracker
 from renderer.models.frame_model import DeviceNetwork, FrameModel
 from renderer.models.guidance import Guidance
 from renderer.models.latent.autoencoder import COLUMNS, GREY_LEVELS, ROWS, VIEW_ROWS, Autoencoder
@@ -28,18 +31,30 @@ from renderer.models.latent.cell_inputs import CellInputs, bar_boxes
 from renderer.models.latent.conditions import GLOBALS, LAYOUT, latent_spec
 from renderer.models.latent.fused import FusedDecoder, with_kernels
 from renderer.models.latent.history import LatentHistory, Prediction
+from renderer.models.latent.recall import BLANK, cell_depths, with_belief
 from renderer.models.latent.transformer import Given, Prepared, Transformer
 from renderer.models.sampling import PURE_NOISE, to_bytes
 from renderer.repair import recovery
 
 
 class LatentModel(FrameModel):
-    """One level of it. The two levels share their weights, and at `history` the spec has no field of the state."""
+    """One level of it. The two levels share their weights, and at `history` the spec has no field of the state.
+
+    A `belief` serves `history` alone. Without one, or while it is doubted, that draws from its frames alone.
+    """
 
     name, network_class = "transformer", Transformer
     reads_only_its_vector = True
 
-    def __init__(self, network: Transformer, autoencoder: Autoencoder, art: Art, level: Grounding) -> None:
+    def __init__(
+        self,
+        network: Transformer,
+        autoencoder: Autoencoder,
+        art: Art,
+        level: Grounding,
+        belief: BeliefNetwork | None = None,
+    ) -> None:
+        self._belief = belief if level == Grounding.HISTORY and network.config.recalls else None
         self.network, self.autoencoder, self._bar = network, autoencoder, bar_boxes(art)
         self.spec = latent_spec(network.config.context, level, art, network.config.own_fields)
         self.needs_first_frame, self.vector_size = level == Grounding.HISTORY, self.spec_of(network).vector_size
@@ -62,7 +77,15 @@ class LatentModel(FrameModel):
         return f"{type(self.network).__name__} as torch on {self.network.device.type}{decoder}"
 
     def open_history(self) -> LatentHistory:
-        return LatentHistory(self.spec.context, self.autoencoder, self.network.keys_and_values)
+        return LatentHistory(self.spec.context, self._encoder, self.network.keys_and_values, self.tracker)
+
+    def prepare(self, appearance: Appearance) -> None:
+        if self.tracker:
+            self.tracker.locator(threads=False)
+
+    @cached_property
+    def tracker(self) -> Tracker | None:
+        return Tracker(self._belief) if self._belief else None
 
     def home_maps_missed(self, level: Level) -> list[str]:
         return [] if map_code(level) in self._homes else sorted(self._homes.values())
@@ -96,7 +119,7 @@ class LatentModel(FrameModel):
     @torch.no_grad()
     def count_multiplies(self, conditions: Conditions) -> float:
         """Those of one denoising step and of the decoder."""
-        given = self.given_from([self._blank], [conditions.vector])
+        given = self.given_from([self._blank], [self.whole_vector(conditions.vector)], [BLANK] * bool(self.tracker))
         with FlopCounterMode(display=False) as counter, sdpa_kernel(SDPBackend.MATH):
             self.decode(_denoise(self.network, self.network.prepare(given), given.last, PURE_NOISE))
         return counter.get_total_flops() / 2
@@ -106,28 +129,37 @@ class LatentModel(FrameModel):
         return _DeviceTransformer(self, requests, precision) if can_record else None
 
     def given(self, requests: Sequence[Request], vectors: Sequence[NDArray[np.float32]]) -> Given:
-        histories = [cast(LatentHistory, request.history) for request in requests]
-        return self.given_from(
-            [(each.latents, each.cache) if each.past else self._blank for each in histories], vectors
-        )
+        histories, tracker = [cast(LatentHistory, request.history) for request in requests], self.tracker
+        vectors, sketches = [*map(self.whole_vector, vectors)], [BLANK] * len(requests) * bool(tracker)
+        for row, history in enumerate(histories):
+            belief = history.next_belief(vectors[row][LAYOUT["action"]], float(vectors[row][LAYOUT["turns"].start]))
+            if tracker and belief and belief.pose is not None and not belief.doubt:
+                vectors[row], sketches[row] = with_belief(vectors[row], belief, tracker), tracker.sketch(belief.pose)
+        pasts = [(each.latents, each.cache) if each.past else self._blank for each in histories]
+        return self.given_from(pasts, vectors, sketches)
 
     def given_from(
-        self, pasts: Sequence[tuple[list[Tensor], list[Tensor]]], vectors: Sequence[NDArray[np.float32]]
+        self,
+        pasts: Sequence[tuple[list[Tensor], list[Tensor]]],
+        vectors: Sequence[NDArray[np.float32]],
+        sketches: Sequence[NDArray[np.float32]],
     ) -> Given:
         """Each of `pasts` is a history's latents and its cache."""
         last, before_last = (torch.stack([latents[age] for latents, _ in pasts]) for age in range(2))
         cache = torch.stack([torch.stack(cache) for _, cache in pasts])
-        return Given(last, before_last, cache, *self.inputs_of(np.stack([*map(self.whole_vector, vectors)])))
+        return Given(last, before_last, cache, *self.inputs_of(np.stack(vectors), sketches))
 
     def whole_vector(self, vector: NDArray[np.float32]) -> NDArray[np.float32]:
         """A vector of either level, with zeros for the fields that it lacks."""
         return np.pad(vector, (0, self.vector_size - len(vector)))
 
-    def inputs_of(self, vectors: NDArray[np.float32]) -> list[Tensor]:
-        """The fields of `Given` that come from the conditions. Training and play both take them from here."""
-        cells = CellInputs.of(vectors, self._homes, self._bar, self.network.config.table_size)
+    def inputs_of(self, vectors: NDArray[np.float32], sketches: Sequence[NDArray[np.float32]] = ()) -> list[Tensor]:
+        """The fields of `Given` that are not history. Training and play both take them from here."""
+        depths = cell_depths(sketches) if sketches else np.zeros((len(vectors), VIEW_ROWS, COLUMNS), np.float32)
+        cells = CellInputs.of(vectors, depths, self._homes, self._bar, self.network.config.table_size)
         modulating = np.hstack([vectors[:, GLOBALS], vectors[:, LAYOUT.vector_size :]])
-        return [torch.from_numpy(each).to(self.network.device) for each in (modulating, *cells)]
+        arrays = modulating, *cells, np.array(sketches, np.float32)
+        return [torch.from_numpy(each).to(self.network.device) for each in arrays]
 
     def starting_noise(self, requests: Sequence[Request]) -> Tensor:
         shape = self.autoencoder.channels, ROWS, COLUMNS
@@ -140,6 +172,10 @@ class LatentModel(FrameModel):
     @cached_property
     def _player(self) -> Transformer:
         return with_kernels(self.network) if self.network.device.type == "cpu" else self.network
+
+    @cached_property
+    def _encoder(self) -> Autoencoder:
+        return with_kernels(self.autoencoder) if self.autoencoder.device.type == "cpu" else self.autoencoder
 
     @cached_property
     def _fused(self) -> FusedDecoder | None:

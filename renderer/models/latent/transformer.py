@@ -1,6 +1,6 @@
 """The causal transformer: it denoises one frame's latents, and attends to that frame and to a cache of earlier ones."""
 
-import copy
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,10 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from logic.world.camera import VIEW_HEIGHT
 from renderer.conditions.vector_fields import EFFECTS
-from renderer.models.latent.autoencoder import COLOURS, COLUMNS, ROWS
+from renderer.models.belief.field import PIXEL
+from renderer.models.latent.autoencoder import COLOURS, COLUMNS, ROWS, VIEW_ROWS
 from renderer.models.latent.cell_inputs import ACTOR_GROUP, CORNERS, FIRST_QUARTER, GROUPS, IS_GIVEN, NUMBERS, PARALLAX
 from renderer.models.latent.conditions import GLOBAL_LAYOUT, GLOBALS
+from renderer.models.latent.recall import WINDOW_SIZE, windows
 from renderer.models.latent.warping import FLOW_HINTS, SIDE, Warp, flow_hints
 from renderer.models.network import Network
 
@@ -21,12 +24,13 @@ _SIGNAL = 0.35  # about the spread of what a denoising step has to add
 _LIMIT = 12.0  # a white cell's luma is 11, and a rollout that runs away must stay finite
 _FEATURES, _COLOUR_A_FEATURE = 8, 0.25  # numbers in an entry of the table; what one of them is first worth, of -1 to 1
 _FLOW_GAIN = 0.25  # the flow's gradient is large and noisy, and would drown the others in the layers that they share
+_LEVELS_A_SPREAD = 5  # the stored table's rounding adds about a three-hundredth to its variance
 _SLOPE = 0.1  # of the leaky ReLU
 _EFFECTS, _HAS_PAST = GLOBAL_LAYOUT["effects"], GLOBAL_LAYOUT["has_past"]
 
 
 class Given(NamedTuple):
-    """All that a frame is drawn from. The last four are `CellInputs`."""
+    """All that a frame is drawn from. `entries` to `flows` are `CellInputs`."""
 
     last: Tensor  # (batch, channels, ROWS, COLUMNS), or zeros where there is no history
     before_last: Tensor
@@ -36,6 +40,7 @@ class Given(NamedTuple):
     weights: Tensor
     numbers: Tensor
     flows: Tensor
+    sketches: Tensor  # of the believed place, as `Tracker.sketch` gives them; empty at a level that has none
 
 
 class Prepared(NamedTuple):
@@ -43,7 +48,7 @@ class Prepared(NamedTuple):
 
     given: Given
     cells: Tensor
-    from_state: Tensor  # the latents as estimated from the state alone, with no history
+    from_state: Tensor  # the latents as estimated from the state or the belief alone, with no history
 
 
 class _Block(nn.Module):
@@ -69,7 +74,10 @@ class Transformer(Network):
 
     The first estimates the latents from the state. The second moves the last frame by a flow that it predicts, mixes
     that with the estimate, and adds what is new. `home_maps` names each map that it has memorised, by its code.
+    If it `recalls`, then at `history` the estimate is made from a belief's sketch.
     """
+
+    stored_as = torch.float16
 
     def __init__(
         self,
@@ -82,6 +90,7 @@ class Transformer(Network):
         home_maps: Mapping[str, str] | None = None,
         knows_state: bool = True,
         own_fields: Sequence[tuple[str, int]] = (),  # a researcher's `module:function`, and how many numbers it gives
+        recalls: bool = False,
     ) -> None:
         super().__init__()
         patch, cached_patch = (rows * columns for rows, columns in (_PATCH, _CACHED_PATCH))
@@ -108,6 +117,18 @@ class Transformer(Network):
                     each.mul_(0.1)
         if own_fields:  # zeroed, so that a trained model can be given them and start from where it is
             self.embed_own = nn.Parameter(torch.zeros(sum(size for _, size in own_fields), width))
+        if recalls:
+            self.read_sketch = nn.Linear(WINDOW_SIZE, cell_width + channels, bias=False)
+
+    @torch.no_grad()
+    def calibrate_recall(self, latents: Tensor, images: Tensor) -> None:
+        """Readies `read_sketch` by least squares, with shrunk frames for sketches."""
+        colours = ((functional.avg_pool2d(images[:, :, :VIEW_HEIGHT], PIXEL) + 1) / 2).sqrt()
+        sketches = functional.pad(colours.permute(0, 2, 3, 1), (0, 1), value=torch.inf)
+        given, wanted = (each[:, :VIEW_ROWS].flatten(0, 2) for each in (windows(sketches), latents.permute(0, 2, 3, 1)))
+        spread = given.T @ given / len(given) + 0.01 * torch.eye(WINDOW_SIZE, device=given.device)
+        self.read_sketch.weight.mul_(0.2)
+        self.read_sketch.weight[-latents.shape[1] :] = torch.linalg.solve(spread, given.T @ wanted / len(given)).T
 
     @torch.no_grad()
     def calibrate(self, latents: Tensor, images: Tensor) -> None:
@@ -133,18 +154,18 @@ class Transformer(Network):
             first = (FIRST_QUARTER + quarter) * _FEATURES
             direct[:, first : first + _FEATURES] += (pixels.flatten(1).to(direct) @ self.warp.to_latents).T
 
-    def compacted(self) -> "Transformer":
-        """A copy to store, with a byte for each number of the table and two for any other. Loading widens them."""
-        other = copy.deepcopy(self).requires_grad_(False).half()
-        other.table.data = self.table.data.to(torch.float8_e4m3fn)
-        return other
+    def packing_steps(self) -> dict[str, float]:
+        """A power of two, so that a table which has been loaded is stored again as it was."""
+        return {"table": 2.0 ** round(math.log2(self.table.detach().float().square().mean().sqrt() / _LEVELS_A_SPREAD))}
 
     def keys_and_values(self, latents: Tensor) -> Tensor:
         """What the cache holds of these frames. All blocks share it, so it costs no pass through them."""
         return self.to_cache(_patches(latents.permute(0, 2, 3, 1), _CACHED_PATCH))
 
-    def read(self, vector: Tensor, entries: Tensor, weights: Tensor, numbers: Tensor) -> tuple[Tensor, Tensor]:
-        """What the state alone says: each cell's features, and an estimate of its latents."""
+    def read(
+        self, vector: Tensor, entries: Tensor, weights: Tensor, numbers: Tensor, sketches: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """What the state or the belief alone says: each cell's features, and an estimate of its latents."""
         features = functional.embedding_bag(
             entries.view(-1, CORNERS), self.table, per_sample_weights=weights.view(-1, CORNERS), mode="sum"
         )
@@ -156,6 +177,8 @@ class Transformer(Network):
         read = self.read_state(
             torch.cat([surfaces * (past_actor * past_weapon), actor * past_weapon, weapon, numbers], 3)
         )
+        if sketches.numel():
+            read = torch.addcmul(read, self.read_sketch(windows(sketches)), past_weapon)
         cells, direct = (read + self.cell_places).split([self.estimate.in_features, self.estimate.out_features], 3)
         # A flash fades every cell alike, towards one colour.
         gain, tint = self.flash(vector[:, _EFFECTS])[:, None, None].float().split([1, COLOURS], 3)
@@ -164,7 +187,7 @@ class Transformer(Network):
         return cells, from_state
 
     def prepare(self, given: Given) -> Prepared:
-        cells, from_state = self.read(given.vector, given.entries, given.weights, given.numbers)
+        cells, from_state = self.read(given.vector, given.entries, given.weights, given.numbers, given.sketches)
         last, before_last = (each.permute(0, 2, 3, 1) for each in (given.last, given.before_last))
         moved, expected = self.warp(last, given.flows[..., :2]), self.warp(before_last, given.flows[..., 2:])
         hints = flow_hints(last[..., :1], expected[..., :1], given.numbers[..., PARALLAX:])

@@ -12,11 +12,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from renderer.models.latent.autoencoder import CELL, COLUMNS, VIEW_ROWS
-from renderer.threads import signed
+from renderer.threads import signed, single
 
 SIDE = 4  # pixels of the half-size picture along a cell
 FLOW_HINTS, _WINDOW = 4, 5  # numbers a cell; cells along the side of the square that they are fitted over
 _RIDGE = 1e-3
+_NUMBERS = SIDE * SIDE * 3  # of a cell's pixels
+Floats = NDArray[np.float32]
 
 
 class Warp(nn.Module):
@@ -27,8 +29,8 @@ class Warp(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.register_buffer("to_pixels", torch.eye(channels, SIDE * SIDE * 3))
-        self.register_buffer("to_latents", torch.eye(SIDE * SIDE * 3, channels))
+        self.register_buffer("to_pixels", torch.eye(channels, _NUMBERS))
+        self.register_buffer("to_latents", torch.eye(_NUMBERS, channels))
         across, down = ((torch.arange(SIDE * cells) + 0.5) / (SIDE * cells) * 2 - 1 for cells in (COLUMNS, VIEW_ROWS))
         self.register_buffer("at_rest", torch.stack(torch.meshgrid(across, down, indexing="xy"), 2), persistent=False)
         self.register_buffer("cell_size", torch.tensor([2 / COLUMNS, 2 / VIEW_ROWS]), persistent=False)
@@ -51,12 +53,12 @@ class Warp(nn.Module):
         The status bar stays as it is. What a turn brings in at one side is what it takes out at the other, so that a
         picture with no state to refill it keeps its walls. Above and below, the view is mirrored.
         """
-        view, bar = latents.split([VIEW_ROWS, latents.shape[1] - VIEW_ROWS], 1)
         if latents.is_cpu and torch.is_inference_mode_enabled() and not torch.is_autocast_enabled("cpu"):
-            moved = torch.empty_like(cells := (view @ self.to_pixels).contiguous())
-            for arrays in zip(moved.numpy(), cells.numpy(), flow.contiguous().numpy(), strict=True):
-                _resample(*arrays)
-            return torch.cat([moved @ self.to_latents, bar], 1)
+            moved, matrices = latents.clone(memory_format=torch.contiguous_format), (self.to_pixels, self.to_latents.T)
+            for arrays in zip(moved.numpy(), flow.contiguous().numpy(), strict=True):
+                _move(*arrays, *(each.contiguous().numpy() for each in matrices))
+            return moved
+        view, bar = latents.split([VIEW_ROWS, latents.shape[1] - VIEW_ROWS], 1)
         picture = (
             (view @ self.to_pixels)
             .float()
@@ -78,54 +80,75 @@ class Warp(nn.Module):
         return torch.cat([(cells @ self.to_latents).float(), bar], 1)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy", parallel=True)
-def _resample(moved: NDArray[np.float32], cells: NDArray[np.float32], flow: NDArray[np.float32]) -> None:
-    """The same as `Warp.forward` does to one picture, in one pass, for play on a CPU."""
-    width, height = COLUMNS * SIDE, VIEW_ROWS * SIDE
-    for line in prange(height):
-        y = signed(line)
-        above, below, down = _between((y + 0.5) / SIDE, VIEW_ROWS)
-        for x in range(width):
-            left, right, across = _between((x + 0.5) / SIDE, COLUMNS)
-            u = _blend(
-                flow[above, left, 0], flow[above, right, 0], flow[below, left, 0], flow[below, right, 0], across, down
-            )
-            v = _blend(
-                flow[above, left, 1], flow[above, right, 1], flow[below, left, 1], flow[below, right, 1], across, down
-            )
-            u, v = (x + 0.5 + SIDE * u) * 2 / width - 1, (y + 0.5 + SIDE * v) * 2 / height - 1
-            if abs(u) > 1:
-                u, v = -1 / u, v / abs(u)
-            v = 1 - abs((v + 1) % 4 - 2) if abs(v) > 1 else v
-            (x0, x1, across), (y0, y1, lower) = (
-                _between((u + 1) * width / 2, width),
-                _between((v + 1) * height / 2, height),
-            )
-            for channel in range(3):
-                top, bottom = _pixel(cells, y0, x0, channel), _pixel(cells, y1, x0, channel)
-                value = _blend(
-                    top, _pixel(cells, y0, x1, channel), bottom, _pixel(cells, y1, x1, channel), across, lower
-                )
-                moved[y // SIDE, x // SIDE, 3 * (y % SIDE * SIDE + x % SIDE) + channel] = value
+@njit(cache=True, parallel=True)
+def _move(latents: Floats, flow: Floats, to_pixels: Floats, to_latents: Floats) -> None:
+    """The same as `Warp.forward` does to one view, in place, for play on a CPU. `to_latents` is transposed."""
+    picture = np.empty((VIEW_ROWS * SIDE, COLUMNS * SIDE * 3), np.float32)
+    for row in prange(VIEW_ROWS):
+        _draw_row(picture, latents, to_pixels, signed(row))
+    for row in prange(VIEW_ROWS):
+        _resample_row(latents, picture, flow, to_latents, signed(row))
+
+
+@njit(cache=True, fastmath=True)
+def _draw_row(picture: Floats, latents: Floats, to_pixels: Floats, row: int) -> None:
+    cell = np.empty(_NUMBERS, np.float32)
+    for column in range(COLUMNS):
+        cell[:] = 0
+        for channel in range(len(to_pixels)):
+            value = latents[row, column, channel]
+            for number in range(_NUMBERS):
+                cell[number] += value * to_pixels[channel, number]
+        for line in range(SIDE):
+            for number in range(3 * SIDE):
+                picture[SIDE * row + line, 3 * SIDE * column + number] = cell[3 * SIDE * line + number]
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _resample_row(moved: Floats, picture: Floats, flow: Floats, to_latents: Floats, row: int) -> None:
+    width, height, one = COLUMNS * SIDE, VIEW_ROWS * SIDE, single(1)
+    cells, line_flow = np.empty((COLUMNS, _NUMBERS), np.float32), np.empty((COLUMNS, 2), np.float32)
+    for line in range(SIDE):
+        y = single(SIDE * row + line + 0.5)
+        above, below, down = _between(y * single(1 / SIDE), VIEW_ROWS)
+        for column in range(COLUMNS):
+            for axis in range(2):
+                line_flow[column, axis] = _mix(flow[above, column, axis], flow[below, column, axis], down)
+        for pixel in range(width):
+            x = single(pixel) + single(0.5)
+            left, right, across = _between(x * single(1 / SIDE), COLUMNS)
+            u = (x + single(SIDE) * _mix(line_flow[left, 0], line_flow[right, 0], across)) * single(2 / width) - one
+            v = (y + single(SIDE) * _mix(line_flow[left, 1], line_flow[right, 1], across)) * single(2 / height) - one
+            if abs(u) > one:
+                u, v = -one / u, v / abs(u)
+            if abs(v) > one:
+                v = one - single(abs((v + 1) % 4 - 2))
+            x0, x1, across = _between((u + one) * single(width / 2), width)
+            y0, y1, lower = _between((v + one) * single(height / 2), height)
+            for colour in range(3):
+                first, second = 3 * x0 + colour, 3 * x1 + colour
+                top = _mix(picture[y0, first], picture[y0, second], across)
+                value = _mix(top, _mix(picture[y1, first], picture[y1, second], across), lower)
+                cells[pixel // SIDE, 3 * (line * SIDE + pixel % SIDE) + colour] = value
+    for column in range(COLUMNS):
+        for channel in range(len(to_latents)):
+            total = single(0)
+            for number in range(_NUMBERS):
+                total += cells[column, number] * to_latents[channel, number]
+            moved[row, column, channel] = total
 
 
 @njit(cache=True, fastmath=True)
 def _between(place: float, count: int) -> tuple[int, int, float]:
     """The two samples whose middles are around a place, and the second one's share."""
-    place = min(max(place - 0.5, 0.0), count - 1.0)
+    place = min(max(place - single(0.5), single(0)), single(count - 1))
     first = min(max(int(place), 0), count - 1)
-    return first, min(first + 1, count - 1), place - first
+    return first, min(first + 1, count - 1), place - single(first)
 
 
 @njit(cache=True, fastmath=True)
-def _blend(top_left: float, top_right: float, left: float, right: float, across: float, down: float) -> float:
-    top = top_left + across * (top_right - top_left)
-    return top + down * (left + across * (right - left) - top)
-
-
-@njit(cache=True)
-def _pixel(cells: NDArray[np.float32], y: int, x: int, channel: int) -> float:
-    return cells[y // SIDE, x // SIDE, 3 * (y % SIDE * SIDE + x % SIDE) + channel]
+def _mix(first: float, second: float, share: float) -> float:
+    return first + share * (second - first)
 
 
 def flow_hints(luma: Tensor, expected: Tensor, parallax: Tensor) -> Tensor:

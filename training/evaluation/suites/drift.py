@@ -1,18 +1,21 @@
 """`drift`: each level on unseen play in the home map, in closed loop, for up to ten minutes."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import torch
+from PIL import Image
 
 from logic.world.action import TICS_PER_SECOND, Action
-from logic.world.camera import FOCAL_X, VIEW_HEIGHT
+from logic.world.camera import FOCAL_X, VIEW_HEIGHT, WIDTH
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.history import Frame, Tic
+from renderer.models.latent.history import LatentHistory
 from renderer.models.latent.model import LatentModel
 from renderer.stream import predict_frame
 from training.evaluation import metrics
-from training.evaluation.baselines import COPY_LAST, MOSAIC, mosaic
+from training.evaluation.baselines import COPY_LAST, GREY_FRAME, MOSAIC, mosaic
 from training.evaluation.clips import TRUTH, as_clip, sheet
 from training.evaluation.distributions import DistributionScorer
 from training.evaluation.lpips import load_lpips
@@ -30,7 +33,7 @@ MINUTE, TEN_MINUTES, FORCED, RETURNS, COUNTERS, HIDING, CONTROL = (
     f"drift, at home: {part}"
     for part in ("3 s to a minute", "ten minutes", "teacher-forced", "returns", "counters", "hiding a field", "control")
 )
-AUTOENCODER = "the autoencoder alone"
+AUTOENCODER, SKETCH, NO_BELIEF = "the autoencoder alone", "history's sketch alone", "history without its belief"
 EPISODES = (*(f"walk {n}" for n in range(len(WALK_MINUTES))), *(f"control {n}" for n in range(len(WALK_MINUTES))))
 HIDDEN = {"pose": ("pose",), "map": ("map",), "map's name": ("map_name",), "counters": ("health", "armor", "ammo")}
 _MINUTE, _SETTLING, _HIDING_TICS = 60 * TICS_PER_SECOND, 3 * TICS_PER_SECOND, 20 * TICS_PER_SECOND
@@ -46,11 +49,11 @@ def run(config: EvalConfig, episode: str) -> Scores:
         scores = control.measure(config, HOME_MAP, walk_file(int(number)), Scores(episode), CONTROL)
         return control.measure(config, HOME_MAP, walk_file(int(number)), scores, f"{CONTROL}, after real frames", True)
     with Rollout(config, HOME_MAP, actions=walk_file(int(number))) as rollout:
-        return _Walk(config, rollout, Scores(episode)).play(WALK_MINUTES[int(number)])
+        return _Walk(config, rollout, Scores(episode), WALK_MINUTES[int(number)]).play()
 
 
 class _Walk:
-    def __init__(self, config: EvalConfig, rollout: Rollout, scores: Scores) -> None:
+    def __init__(self, config: EvalConfig, rollout: Rollout, scores: Scores, minutes: int) -> None:
         self._config, self._rollout, self._scores, self._returns = config, rollout, scores, Returns()
         self._minute = config.scaled(_MINUTE, least=_FORCED_EVERY)
         self._counters, self._hiding = CounterScorer(config, rollout, scores, COUNTERS), list[str]()
@@ -63,8 +66,18 @@ class _Walk:
             for name, fields in HIDDEN.items():
                 self._hiding.append(row := f"state without the {name}")
                 rollout.streams[row] = rollout.open_stream(replace(state, hidden=fields))
+        self._minutes, self._believer = minutes, None
+        stream = rollout.streams.get(Setting(Grounding.HISTORY).name)
+        if stream and isinstance(model := stream.model, LatentModel) and model.tracker:
+            self._believer = model.tracker, cast(LatentHistory, stream.history)
+            if minutes == 1:  # it is lost long before that
+                own = LatentModel(model.network, model.autoencoder, rollout.pipeline.art, Grounding.HISTORY)
+                rollout.streams[NO_BELIEF] = rollout.pipeline.open_stream(
+                    Grounding.HISTORY, repair=False, memory=False, sampling=config.sampling, own_model=own
+                )
 
-    def play(self, minutes: int) -> Scores:
+    def play(self) -> Scores:
+        minutes = self._minutes
         rollout, sheets, files = self._rollout, [], RolloutFiles(self._config.rollouts, self._scores.episode)
         first, windows = range(self._config.scaled(_SETTLING), self._minute + 1), self._config.scaled(_WINDOWS)
         distributions = [DistributionScorer(self._scores, MINUTE, first, windows)]
@@ -89,7 +102,8 @@ class _Walk:
                 self._score_forced(tic, Tic(rollout.state, action, next(iter(drawings.values())).gbuffer))
             if tic % _SCORE_EVERY == 0:
                 if self._config.scaled(_SETTLING) <= tic <= self._minute:
-                    self._score(MINUTE, pictures | {COPY_LAST: rollout.last_truth, MOSAIC: mosaic(truth)}, tic)
+                    oracles = {COPY_LAST: rollout.last_truth, MOSAIC: mosaic(truth)}
+                    self._score(MINUTE, pictures | self._sketch() | oracles, tic)
                     self._score(
                         HIDING, hiding and {"state": drawn["state"]} | hiding | rollout.constants, tic, with_lpips=False
                     )
@@ -101,6 +115,14 @@ class _Walk:
         files.finish()
         self._finish(minutes)
         return self._scores
+
+    def _sketch(self) -> dict[str, Frame]:
+        """What the transformer was handed for the last frame at `history`, enlarged."""
+        if not self._believer or (pose := self._believer[1].belief.pose) is None:
+            return {}
+        colours = (255 * self._believer[0].sketch(pose)[..., :3] ** 2).round().astype(np.uint8)
+        view = Image.fromarray(colours).resize((WIDTH, VIEW_HEIGHT), Image.Resampling.BICUBIC)
+        return {SKETCH: np.vstack([np.asarray(view), GREY_FRAME[VIEW_HEIGHT:]])}
 
     def _score(self, table: str, pictures: dict[str, Frame], tic: int, with_lpips: bool = True) -> None:
         truth, add = self._rollout.truth, self._scores.add

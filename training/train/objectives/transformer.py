@@ -17,10 +17,12 @@ from logic.world.hiding import FIELDS, PLACE_FIELDS
 from renderer.appearance.embedding import TexelEmbedding
 from renderer.conditions.grounding import Grounding
 from renderer.conditions.rays import map_code
+from renderer.models.belief.network import BeliefNetwork
 from renderer.models.latent.autoencoder import VIEW_ROWS, Autoencoder
 from renderer.models.latent.cell_inputs import HAS_ACTOR
 from renderer.models.latent.conditions import LAYOUT
 from renderer.models.latent.model import LatentModel
+from renderer.models.latent.recall import BELIEVED
 from renderer.models.latent.transformer import Given, Transformer
 from renderer.models.own_code import field_function, field_name, field_values
 from renderer.models.sampling import PURE_NOISE
@@ -29,7 +31,8 @@ from training.train.frame_crops import random_frames, to_images
 from training.train.free_rollouts import free_rollout_losses
 from training.train.latent_clips import LatentClips
 from training.train.objective import Objective
-from training.train.rollout_pool import RolloutPool
+from training.train.rollout_pool import RECALLED_SHARE, RolloutPool
+from training.train.sketches import Sketcher, place_code
 from training.train.stage import Run, Stage, check_has_autoencoder
 from training.train.validation import log_rollouts
 
@@ -54,6 +57,8 @@ class Batch(NamedTuple):
     clean: Tensor
     sigma: Tensor
     has_state: Tensor
+    has_estimate: Tensor  # it has the state, or a sketch
+    sketches: list[NDArray[np.float32]]
     truth_weight: Tensor  # 1 where the recorded frame is the right answer, and falling to 0 as a rollout leaves it
     lanes: NDArray[np.int64]
     # More tics, for the estimate from the state alone. That costs little, and its table needs the most examples.
@@ -67,13 +72,20 @@ class TransformerObjective(Objective):
     network: Transformer
 
     def __init__(
-        self, network: Transformer, autoencoder: Autoencoder, run: Run, embedding: TexelEmbedding, teacher_steps: int
+        self,
+        network: Transformer,
+        autoencoder: Autoencoder,
+        belief: BeliefNetwork | None,
+        run: Run,
+        embedding: TexelEmbedding,
+        teacher_steps: int,
     ) -> None:
         super().__init__()
         self.network, self._run, self._teacher_steps = network, run, teacher_steps
         self._clips = clips = LatentClips(run.play, embedding, network, autoencoder)
         self._validation = RecordingDataset(run.validation, embedding) if run.validation else clips.dataset
         self._model = LatentModel(network, autoencoder, clips.episodes[0].art, Grounding.STATE)
+        self._sketcher = Sketcher(belief, clips)
         self.pool = RolloutPool(clips, network, run.experiment.batch, run.experiment.state_share, run.experiment.seed)
         self._settings = run.experiment.changed(**_DEFAULTS | run.experiment.model_dump(exclude_unset=True))
         self._followers = np.flatnonzero(~clips.starts_shot[:-1])
@@ -110,9 +122,16 @@ class TransformerObjective(Objective):
         for name, values in {"has_past": 1, "past_is_real": ages == 0, "past_noise": 10 * noise}.items():
             vectors[:, LAYOUT[name].start] = values * has_past
         lacks_actions = is_recorded & (random.random(size) < self._settings.action_dropout)
-        _hide_fields(vectors, has_state, has_past, lacks_actions, random)
-        numbers = noise * has_past, has_past, sigma, has_state, np.where(has_state, 1, np.exp(-ages / _TRUTH_TICS))
-        noise_level, shown, sigmas, stateful, truth_weight = (
+        recalls = np.append(random.random(recorded) < RECALLED_SHARE, self.pool.recalls(lanes))
+        recalls &= ~has_state & self._sketcher.covers[tics]
+        sketches, clean = self._sketcher.sketches(vectors, recalls, ages == 0, random), clips.latents(tics)
+        # A belief knows nothing of the counters, so it keeps those of its last real frame, which are at least legible.
+        stale = np.flatnonzero(recalls & (ages > 0))
+        clean[stale, :, VIEW_ROWS:] = clips.latents(tics[stale] - ages[stale].astype(int) - 1)[:, :, VIEW_ROWS:]
+        _hide_fields(vectors, has_state, recalls, has_past, lacks_actions, random)
+        truth_weights = np.where(has_state | recalls, 1, np.exp(-ages / _TRUTH_TICS))
+        numbers = noise * has_past, has_past, sigma, has_state, has_state | recalls, truth_weights
+        noise_level, shown, sigmas, stateful, has_estimate, truth_weight = (
             torch.tensor(each, dtype=torch.float32, device=device) for each in numbers
         )
         past = (past + noise_level.view(-1, 1, 1, 1, 1) * torch.randn_like(past)) * shown.view(-1, 1, 1, 1, 1)
@@ -120,9 +139,11 @@ class TransformerObjective(Objective):
         return Batch(
             vectors,
             past,
-            clips.latents(tics),
+            clean,
             sigmas,
             stateful,
+            has_estimate,
+            sketches,
             truth_weight,
             lanes,
             clips.vectors(more),
@@ -132,7 +153,7 @@ class TransformerObjective(Objective):
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         network, clean, sigma = self.network, batch.clean, batch.sigma.view(-1, 1, 1, 1)
         cache = network.keys_and_values(batch.past.flatten(0, 1)).unflatten(0, batch.past.shape[:2])
-        given = Given(batch.past[:, 0], batch.past[:, 1], cache, *self._model.inputs_of(batch.vectors))
+        given = Given(batch.past[:, 0], batch.past[:, 1], cache, *self._model.inputs_of(batch.vectors, batch.sketches))
         # Sampling starts from noise alone, so at that level the frame is left out here too.
         noisy = torch.randn_like(clean) * sigma + clean * (sigma < PURE_NOISE)
         drawn, moved = network(noisy, batch.sigma, prepared := network.prepare(given))
@@ -141,11 +162,11 @@ class TransformerObjective(Objective):
         )
         losses = {
             "frame": (errors * batch.truth_weight).mean(),
-            "estimate": _ESTIMATE * (estimate_errors * batch.has_state).mean(),
+            "estimate": _ESTIMATE * (estimate_errors * batch.has_estimate).mean(),
         }
         if len(batch.more_vectors):
-            vector, entries, weights, numbers, _ = self._model.inputs_of(batch.more_vectors)
-            estimates = network.read(vector, entries, weights, numbers)[1].permute(0, 3, 1, 2)
+            vector, entries, weights, numbers, _, sketches = self._model.inputs_of(batch.more_vectors)
+            estimates = network.read(vector, entries, weights, numbers, sketches)[1].permute(0, 3, 1, 2)
             losses["estimate"] += _log_error(estimates, batch.more_clean, numbers).sum() / len(drawn)
         if count := len(batch.lanes):
             own, lanes = slice(-count, None), torch.from_numpy(batch.lanes).to(drawn.device)
@@ -164,7 +185,7 @@ class TransformerObjective(Objective):
         title = "training" if self._validation is self._clips.dataset else "validation"
         for level in LatentModel.levels_of(average):
             models = {
-                each.art: LatentModel(average, self._model.autoencoder, each.art, level)
+                each.art: LatentModel(average, self._model.autoencoder, each.art, level, self._sketcher.belief)
                 for each in self._validation.episodes
             }
             log_rollouts(models.__getitem__, self._validation, [level], writer, title, step)
@@ -197,7 +218,9 @@ class TransformerStage(Stage):
         autoencoder, start = networks["autoencoder"].requires_grad_(False), networks.get(self.name)
         homes = [each.level for each in self._states if each.hidden.isdisjoint(PLACE_FIELDS)]
         about = {"home_maps": {str(map_code(each)): each.name for each in homes}, "knows_state": bool(self._states)}
-        about["own_fields"] = self._own_fields
+        belief = networks.get("belief") if self._states else None
+        belief = belief if belief and belief.config.map_code in map(place_code, self.run.play) else None
+        about |= {"own_fields": self._own_fields, "recalls": belief is not None}
         frames = random_frames(self.run.play, np.random.default_rng(self.run.experiment.seed), _CALIBRATION_FRAMES)
         images = to_images(np.stack(frames), self.run.device)
         if start and self._goes_on:
@@ -205,30 +228,33 @@ class TransformerStage(Stage):
             kept = start.state_dict()
             if [*map(list, start.config.own_fields)] != self._own_fields:
                 kept.pop("embed_own", None)
-            network.load_state_dict(network.state_dict() | kept)
+            network.load_state_dict({name: kept.get(name, new) for name, new in network.state_dict().items()})
             network.warp.fit(autoencoder.encode(images), images)  # an earlier stage may have changed the latents
         else:
             network = self.run.new_network(Transformer, channels=autoencoder.channels, **self._shape, **about)
             network.calibrate(autoencoder.encode(images), images)
+        if belief and not (start and self._goes_on and start.config.recalls):
+            network.calibrate_recall(autoencoder.encode(images), images)
         teacher_steps = 0 if self._goes_on else math.ceil(self.schedule.steps * _TEACHER_SHARE)
-        return TransformerObjective(network, autoencoder, self.run, embedding, teacher_steps)
+        return TransformerObjective(network, autoencoder, belief, self.run, embedding, teacher_steps)
 
 
 def _hide_fields(
     vectors: NDArray[np.float32],
     has_state: NDArray[np.bool_],
+    recalls: NDArray[np.bool_],
     has_past: NDArray[np.bool_],
     lacks_actions: NDArray[np.bool_],
     random: np.random.Generator,
 ) -> None:
-    """Leaves in each vector only what a stream at its level would be given, and now and then less."""
+    """Leaves in each vector only what a stream at its level would be given or would believe, and now and then less."""
     for field in LAYOUT.vector:
-        vectors[
-            ~has_state if field.source == "state" else lacks_actions & (field.source == "actions"), LAYOUT[field.name]
-        ] = 0
+        lacks_state = ~(has_state | recalls & (field.name in BELIEVED))
+        rows = lacks_state if field.source == "state" else lacks_actions & (field.source == "actions")
+        vectors[rows, LAYOUT[field.name]] = 0
     vectors[~has_state, LAYOUT.vector_size :] = 0  # a researcher's own fields
     for names, chance in _DROPOUT.items():
-        rows = random.random(len(vectors)) < chance
+        rows = (random.random(len(vectors)) < chance) & has_state
         for name in names:
             vectors[rows, LAYOUT[name]] = 0
     for name in ("step", "motion", "previous_action"):
