@@ -7,7 +7,8 @@ from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig
 
 COUNTERS = "counters"
-_VARIABLES = {"health": "HEALTH", "armor": "ARMOR", "ammo": "SELECTED_WEAPON_AMMO", "bullets": "AMMO2"}
+_VARIABLES = {"health": "HEALTH", "armor": "ARMOR", "ammo": "SELECTED_WEAPON_AMMO"}
+_VARIABLES |= {"bullets": "AMMO2", "shells": "AMMO3", "rockets": "AMMO5", "cells": "AMMO6"}  # by the weapon's slot
 
 
 class CounterScorer:
