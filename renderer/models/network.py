@@ -74,7 +74,7 @@ class Network(nn.Module):
         tensors = load_file(Path(folder, WEIGHTS))
         for name in [each.removesuffix(_PACKED) for each in tensors if each.endswith(_PACKED)]:
             shape = network.get_parameter(name).shape
-            tensors[name] = _unpack(tensors.pop(name + _PACKED), shape) * tensors.pop(name + _STEP)
+            tensors[name] = _unpack(tensors.pop(name + _PACKED), shape).mul_(tensors.pop(name + _STEP))
         network.load_state_dict(tensors)
         return network.eval()
 
@@ -100,7 +100,7 @@ def _pack(values: Tensor) -> Tensor:
 
 
 def _unpack(packed: Tensor, shape: torch.Size) -> Tensor:
-    low, high = np.frombuffer(
-        zlib.decompressobj().decompress(packed.numpy().data, 2 * shape.numel()), np.uint8
-    ).reshape(2, -1)
-    return torch.from_numpy((high.view(np.int8).astype(np.int16) << 8 | low) - np.float32(_OFFSET)).view(shape)
+    planes = zlib.decompressobj().decompress(packed.numpy().data, 2 * shape.numel())
+    low, high = np.frombuffer(planes, np.uint8).reshape(2, -1)
+    numbers = high.view(np.int8).astype(np.int16) << 8 | low
+    return torch.from_numpy(numbers.astype(np.float32)).sub_(_OFFSET).view(shape)

@@ -16,7 +16,7 @@ from renderer.threads import single
 
 _ERROR_FLOOR = 0.002  # a larger squared error counts by its root, so that a passing monster leaves no stain
 _SPREAD_COST, _OWN_COLOUR = 0.04, 0.2  # the weights of the two priors, at full hardness
-_FULL_GROWTH_FROM = 3.0  # voxels; what is nearer to the eye is sampled more often, and would grow floaters
+_FULL_GRADIENT_FROM = 3.0  # voxels; what is nearer to the eye is sampled more often, and would grow floaters
 
 
 class Rays(NamedTuple):
@@ -96,7 +96,7 @@ def _accumulate(gradients: Grids, grids: Grids, rays: Rays) -> float:
                 colour = samples[at, marching.RED + channel]
                 slopes[channel] = slope[channel] + own_share * (colour - true[channel]) / own_error
                 slopes[channel] *= 2 * max(colour * (1 - colour), 0) ** 1.5 * transmittance * alpha / len(rays.eyes)
-            denser *= (min(depth / _FULL_GROWTH_FROM, 1) if denser < 0 else 1) / len(rays.eyes)
+            denser *= min(depth / _FULL_GRADIENT_FROM, 1) / len(rays.eyes)
             _add_sample(gradients, samples[at], ray, denser, (slopes[0], slopes[1], slopes[2]))
     return total / len(rays.eyes)
 

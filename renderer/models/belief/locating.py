@@ -17,7 +17,7 @@ _TINT_COST = 0.15  # of the error that is the same all over a frame, which a fla
 # Each round keeps the best guesses and improves them: how many, at how many pixels a sample, and in how many steps.
 _ROUNDS = ((24, 16, 2), (8, 16, 4), (2, 8, 4))
 _NUDGE = np.array([0.5, 0.5, 0.3, 0.003])  # of a pose, for each pixel of a sample, to take differences over
-_OUTLIER = 0.005  # a squared error beyond which a sample counts less, as a monster's should
+_OUTLIER = 0.01  # a squared error beyond which a sample counts less, as a monster's should
 _DAMPING, _OVERSHOOT = 0.02, 1.6  # differences over a wide nudge give steps that fall short
 
 

@@ -23,7 +23,6 @@ MAX_SAMPLES = 384
 DEPTH, TRANSMITTANCE, ALPHA, THICKNESS, RED, GREEN, BLUE, MIDDLE, FINE, NEARNESS, SAMPLE_SIZE = range(11)
 MIDDLE_DENSITY = 2.0
 _NEAREST, _STEP_A_DEPTH, _LEAST_STEP, _MOST_STEP = 0.6, 0.05, 0.2, 0.5
-_STEEPEST = 14.0  # a ray steps on as if the log density could rise by no more than this in a voxel
 _OPAQUE, _FAINT = 0.02, 0.03  # a ray ends at this transmittance; a sample of less weight gets no fine detail
 _MIDDLE_REACH, _FINE_REACH = 26.0, 15.0  # beyond these depths a table's entries are smaller than a pixel
 _BRIGHTEST_WITHIN = 3.3  # Doom's light grows as a surface comes nearer, until it is this near
@@ -151,7 +150,7 @@ def trace(samples: Floats, grids: Grids, ray: Floats, jitter: float, spread: flo
             samples[count, BLUE] = _squashed(light + blue + share * detail[2])
             samples[count, MIDDLE], samples[count, FINE], samples[count, NEARNESS] = share, fine_share, nearness
             count, transmittance = count + 1, transmittance * (one - alpha)
-        depth += max(step, (single(EMPTY) - log_density) * single(1 / _STEEPEST))
+        depth += step
     return count
 
 

@@ -15,10 +15,11 @@ from renderer.models.belief.locating import Locator
 from renderer.models.belief.marching import Floats
 from renderer.models.belief.network import BeliefNetwork
 
-_RECOGNISED = 0.6  # the most of a frame's variation that the field's best picture may leave over
+_RECOGNISED = 0.55  # the most of a frame's variation that the field's best picture may leave over
 _DOUBT = TICS_PER_SECOND  # about as long as the transformer can keep a picture from its own frames
 _BELOW, _ABOVE = 24.0, 96.0  # how far the eye may be from its usual height, on a step and in a fall
 _NOWHERE = np.zeros(PROBES), np.full(4, 2.0)  # open ground, off the plan
+_MAX_SAVED = 1e6  # a larger number could overflow, and the kernels check no bounds
 _MAX_OFFSET = 128.0  # pixels; a weapon that is so far down is off the screen
 
 
@@ -48,7 +49,7 @@ class Tracker:
 
     @torch.inference_mode()
     def place(self, belief: Belief, frame: Frame) -> Belief:
-        """A frame that shows no place that the field knows is put in the likest one, which is doubted for a while."""
+        """A frame that shows no place that the field knows is put in the most similar, and doubted for a while."""
         pose, error = self.locator().locate(to_colours(self._network.flash.undo(pixels := shrink(frame))))
         logits, offset = self._network.reader(torch.from_numpy(to_colours(pixels[:SKETCH_ROWS]))[None])
         doubt = 0 if error < _RECOGNISED else _DOUBT
@@ -89,14 +90,8 @@ class Tracker:
             return Belief()
         pose, step = (_numbers(saved[name], size) if saved[name] else None for name, size in (("pose", 4), ("step", 3)))
         memory, offset = (_numbers(saved[name], size).astype("f4") for name, size in (("memory", WIDTH), ("offset", 2)))
-        return Belief(
-            pose,
-            step,
-            memory,
-            range(len(self._network.config.sprites)).index(saved["sprite"]),
-            offset,
-            int(saved["doubt"]),
-        )
+        sprite = range(len(self._network.config.sprites)).index(saved["sprite"])
+        return Belief(pose, step, memory, sprite, offset, int(saved["doubt"]))
 
     def _moved(self, pose: NDArray[np.float64], step: NDArray[np.float64]) -> tuple[NDArray[Any], NDArray[Any]]:
         """The pose after as much of the step as the ground allows, and that much of the step."""
@@ -108,4 +103,6 @@ class Tracker:
 
 
 def _numbers(values: Any, size: int) -> NDArray[np.float64]:
-    return np.asarray_chkfinite(values, np.float64).reshape(size)
+    if not (abs(numbers := np.array(values, np.float64).reshape(size)) < _MAX_SAVED).all():
+        raise ValueError("a belief's number is out of range")
+    return numbers

@@ -22,6 +22,7 @@ from renderer.threads import follow_torch
 
 RECENT_ACTIONS = 5
 _REDRAWN = 80  # grey levels; repair touches up some glyph in every frame, and only a changed stroke is worth encoding
+_UNCHANGED = 24  # grey levels; a bar that is so near to the last one takes that one's latents
 _DECAYS = np.array([0.9, 0.9, 0.7, 0.9, 0.95], np.float32)  # of thrust ahead and aside, of attack twice, and of use
 
 
@@ -82,13 +83,17 @@ class LatentHistory(History):
         prediction, self.prediction = self.prediction, None
         prediction = prediction if prediction and prediction.tic is tic and not real else None
         self._move_belief(tic.action, is_own=prediction is not None)
+        before = self.past
         super().push(frame, tic, real)
         if not prediction:
             latents = self._encode(frame, 0)
         else:
             latents = prediction.latents.clone(memory_format=torch.contiguous_format)
-            if abs(prediction.bar.cpu().numpy().astype(np.int16) - frame[VIEW_HEIGHT:]).max() > _REDRAWN:
-                latents[:, VIEW_ROWS:] = self._encode(frame, VIEW_ROWS - BAR_MARGIN)[:, BAR_MARGIN:]
+            bar = frame[VIEW_HEIGHT:].astype(np.int16)
+            if abs(bar - prediction.bar.cpu().numpy()).max() > _REDRAWN:
+                is_as_before = before and abs(bar - before.last[VIEW_HEIGHT:]).max() < _UNCHANGED
+                source = self.latents[0] if is_as_before else self._encode(frame, VIEW_ROWS - BAR_MARGIN)
+                latents[:, VIEW_ROWS:] = source[:, VIEW_ROWS - ROWS :]
         self._add(latents)
         self.recent_actions = recent_actions(self.recent_actions, tic.action)
 

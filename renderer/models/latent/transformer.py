@@ -228,6 +228,10 @@ class Transformer(Network):
             :, _HAS_PAST, None, None
         ]
         clean = (prepared.from_state.lerp(earlier, keeps) + fresh).lerp(noisy, (keeps_noisy + 2).sigmoid() * trust)
+        if given.sketches.numel():
+            # A belief knows nothing of the counters. Copied through the network, the bar would be noise in a minute.
+            is_held = (given.sketches[:, :1, :1, 3:] > 0) & (given.vector[:, _HAS_PAST, None, None] > 0)
+            clean = torch.cat([clean[:, :VIEW_ROWS], last[:, VIEW_ROWS:].where(is_held, clean[:, VIEW_ROWS:])], 1)
         return clean.clamp(-_LIMIT, _LIMIT).permute(0, 3, 1, 2), moved.permute(0, 3, 1, 2)
 
 

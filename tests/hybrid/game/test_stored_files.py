@@ -11,6 +11,7 @@ import pytest
 from hybrid import Action, Game
 from hybrid.frontends.window.settings import read_settings
 from hybrid.session.demos import read_demo, replay
+from renderer.models.belief.tracker import Belief
 from tests.rooms import write_rooms
 from tests.worlds import of_kind, run
 from training.evaluation.metrics import psnr
@@ -43,6 +44,17 @@ def test_a_latent_world_model_of_format_3_draws_its_home_as_it_did(tmp_path):
     with Game(wad=room, engine="native", model=model, grounding="state") as game:
         frames = [game.step(Action(turn=5)) for _ in range(2)]
     assert abs(np.array(frames, int)[:, 20:140:4, ::8] - np.load(model / "drawn.npy")).mean() < 0.5
+
+
+@pytest.mark.filterwarnings("ignore:.*learn")
+def test_a_belief_of_format_3_is_unpacked_and_sketches_and_moves_as_it_did(tmp_path):
+    model, room = STORED / "format-3-belief.model", write_rooms(tmp_path / "room.wad")
+    with Game(wad=room, engine="native", model=model, grounding="history") as game:
+        game.step(Action()), game.step(Action())
+        tracker, table = game.stream.model.tracker, game.stream.model.network.table
+    belief = tracker.advance(Belief(np.array([60.0, 70, 50, 1])), np.array([1, 0, 0, 0, 0, 1, 0], np.float32), 0.1)
+    found = [*belief.pose, *belief.offset, *table[:4].flatten(), *tracker.sketch(belief.pose)[::8, ::8, :3].ravel()]
+    assert np.allclose(found, np.load(model / "drawn.npy"), atol=0.02)
 
 
 def test_rules_of_format_1_play_as_they_did(native):

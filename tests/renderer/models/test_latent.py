@@ -12,6 +12,7 @@ from renderer.conditions.history import Tic
 from renderer.models.blend.model import BlendModel
 from renderer.models.guidance import Guidance
 from renderer.models.latent.fused import FusedDecoder, with_kernels
+from renderer.models.latent.model import LatentModel
 from renderer.models.layout import SHIPPED
 from renderer.models.painter.model import PainterModel
 from renderer.models.sampling import Sampling
@@ -28,7 +29,7 @@ def play(pipeline, stream, engine, tics, action=WALK, commands=()):
 
 
 def test_it_ships_in_12_mib():
-    files = [path for part in ("transformer", "autoencoder") for path in (SHIPPED / part).iterdir()]
+    files = [path for part in ("transformer", "autoencoder", "belief") for path in (SHIPPED / part).iterdir()]
     assert sum(path.stat().st_size for path in files) <= 12 << 20
 
 
@@ -101,19 +102,26 @@ def test_a_fork_a_snapshot_and_a_save_go_on_exactly(level, tmp_path):
     assert all(np.array_equal(ends[0], other) for other in ends[1:])
 
 
-def test_guidance_of_zero_on_the_state_draws_as_history_does_and_each_scale_matters(pipeline, native):
+def test_guidance_of_zero_on_the_state_draws_as_history_does_without_its_belief_and_each_scale_matters(
+    pipeline, native
+):
     engine = native("MAP01")
     before = Tic(engine.state, Action(), pipeline.gbuffer(engine.state))
     frame = pipeline.draw([pipeline.open_stream(Grounding.MATERIALS)], [engine.state], [Action()])[0].frame
     tic = Tic(engine.step(action := Action(turn=7)), action, pipeline.gbuffer(engine.state))
 
-    def drawn(level, **scales):
-        stream = pipeline.open_stream(level, sampling=Sampling(1, Guidance(**scales)))
+    def drawn(level, own=None, **scales):
+        stream = pipeline.open_stream(level, sampling=Sampling(1, Guidance(**scales)), own_model=own)
         stream.show(frame, before)
         return predict_frame(stream, tic).frame
 
     history = drawn(Grounding.HISTORY)
-    assert psnr(drawn(Grounding.STATE, state=0), history) == 50 > psnr(drawn(Grounding.STATE), history)
+    networks = pipeline.model.others
+    plain = drawn(
+        Grounding.HISTORY,
+        LatentModel(networks["transformer"], networks["autoencoder"], pipeline.art, Grounding.HISTORY),
+    )
+    assert psnr(drawn(Grounding.STATE, state=0), plain) == 50 > psnr(drawn(Grounding.STATE), plain)
     assert psnr(drawn(Grounding.HISTORY, actions=0), frame) > psnr(history, frame) + 2
 
 

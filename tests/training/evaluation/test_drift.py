@@ -7,9 +7,13 @@ import numpy as np
 from logic.world.action import Action
 from renderer.conditions.grounding import Grounding
 from training.evaluation.baselines import FROZEN
+from training.evaluation.record_walks import walk_file
 from training.evaluation.returns import Returns
+from training.evaluation.rollout import Rollout
+from training.evaluation.scores import Scores
 from training.evaluation.settings import EvalConfig, Setting
 from training.evaluation.suites import drift
+from training.evaluation.suites.counters import CounterScorer
 
 
 def test_a_return_counts_for_its_absence_and_only_the_right_place_is_right(native):
@@ -50,3 +54,26 @@ def test_a_walk_scores_state_above_a_frozen_frame_and_above_itself_without_the_m
     assert means[f"{drift.HIDING}|state|% all right"] > means[f"{drift.HIDING}|state without the counters|% all right"]
     assert not [name for name in means if name.startswith(f"{drift.COUNTERS}|state without")]
     assert means[f"{drift.FORCED}|{drift.AUTOENCODER}|psnr"] > 24
+
+
+def test_history_stands_beside_its_sketch_and_beside_itself_without_a_belief():
+    samples = drift.run(EvalConfig(device="cpu", settings=(Setting(Grounding.HISTORY),), share=0.02), "walk 1").samples
+    own, sketch, without = (
+        np.mean(samples[f"{drift.MINUTE}|{row}|psnr"]) for row in ("history", drift.SKETCH, drift.NO_BELIEF)
+    )
+    assert min(own, sketch) > without
+
+
+def test_a_count_of_shells_that_lasts_one_tic_is_right_though_no_real_bar_shows_it():
+    config, scores = EvalConfig(device="cpu", settings=(Setting(Grounding.MATERIALS, repair=True),)), Scores("")
+    with Rollout(config, "MAP01", actions=walk_file(3)) as rollout:
+        scorer = CounterScorer(config, rollout, scores)
+        for action, commands in rollout.script(1683):  # at tic 1680 it takes four shells, and at the next fires one
+            if rollout.state.tic < 1677:
+                rollout.skip(action, commands)
+            else:
+                scorer.score_tic(action, rollout.step(action, commands))
+    right, by_bars = (
+        scores.samples[f"counters|materials+repair|% {name}"] for name in ("all right", "by the bars alone")
+    )
+    assert min(right) == 100 and min(by_bars) == 0

@@ -124,10 +124,7 @@ class TransformerObjective(Objective):
         lacks_actions = is_recorded & (random.random(size) < self._settings.action_dropout)
         recalls = np.append(random.random(recorded) < RECALLED_SHARE, self.pool.recalls(lanes))
         recalls &= ~has_state & self._sketcher.covers[tics]
-        sketches, clean = self._sketcher.sketches(vectors, recalls, ages == 0, random), clips.latents(tics)
-        # A belief knows nothing of the counters, so it keeps those of its last real frame, which are at least legible.
-        stale = np.flatnonzero(recalls & (ages > 0))
-        clean[stale, :, VIEW_ROWS:] = clips.latents(tics[stale] - ages[stale].astype(int) - 1)[:, :, VIEW_ROWS:]
+        sketches = self._sketcher.sketches(vectors, recalls, ages == 0, random)
         _hide_fields(vectors, has_state, recalls, has_past, lacks_actions, random)
         truth_weights = np.where(has_state | recalls, 1, np.exp(-ages / _TRUTH_TICS))
         numbers = noise * has_past, has_past, sigma, has_state, has_state | recalls, truth_weights
@@ -139,7 +136,7 @@ class TransformerObjective(Objective):
         return Batch(
             vectors,
             past,
-            clean,
+            clips.latents(tics),
             sigmas,
             stateful,
             has_estimate,
