@@ -69,7 +69,7 @@ class _Layer:
         if isinstance(layer, nn.ConvTranspose2d):
             matrix, self._size = weight.transpose(0, 2, 3, 1).reshape(len(weight), -1), 1
         else:
-            matrix, self._size = weight.transpose(2, 3, 1, 0).reshape(-1, len(weight)), weight.shape[2]
+            matrix, self._size = _as_matrix(layer), weight.shape[2]
         self._weights = _padded_panels(matrix, layer.bias, operand)
         self._source = aligned(rows + self._size - 1, columns + self._size - 1, layer.in_channels, dtype=operand)
         self._out = aligned(rows, columns, len(self._weights) * LANES)
@@ -101,8 +101,7 @@ class _KernelConv(nn.Module):
     def __init__(self, layer: nn.Conv2d) -> None:
         super().__init__()
         self._layer, self.in_channels = layer, layer.in_channels
-        matrix = layer.weight.detach().numpy().transpose(2, 3, 1, 0).reshape(-1, layer.out_channels)
-        self._weights = _padded_panels(matrix, layer.bias, np.float32)
+        self._weights = _padded_panels(_as_matrix(layer), layer.bias, np.float32)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """Its rows of outputs must be a multiple of `PIXELS` long, as whole rows of cells are."""
@@ -125,6 +124,11 @@ def with_kernels(network: Any) -> Any:
     twin = copy.copy(network)
     vars(twin)["_modules"] = {name: with_kernels(child) for name, child in vars(network)["_modules"].items()}
     return twin
+
+
+def _as_matrix(layer: nn.Conv2d) -> Floats:
+    """(inputs, outputs), with the inputs in the order in which `convolve` reads them."""
+    return layer.weight.detach().numpy().transpose(2, 3, 1, 0).reshape(-1, layer.out_channels)
 
 
 def _padded_panels(matrix: Floats, bias: Tensor | None, operand: type) -> Floats:

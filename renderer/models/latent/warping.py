@@ -7,10 +7,10 @@ turned into a half-size picture by a linear map, moved there, and turned back.
 import numpy as np
 import torch
 from numba import njit, prange
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from renderer.backends.numba.kernels.matmul import Floats
 from renderer.models.latent.autoencoder import CELL, COLUMNS, VIEW_ROWS
 from renderer.threads import signed, single
 
@@ -18,7 +18,6 @@ SIDE = 4  # pixels of the half-size picture along a cell
 FLOW_HINTS, _WINDOW = 4, 5  # numbers a cell; cells along the side of the square that they are fitted over
 _RIDGE = 1e-3
 _NUMBERS = SIDE * SIDE * 3  # of a cell's pixels
-Floats = NDArray[np.float32]
 
 
 class Warp(nn.Module):

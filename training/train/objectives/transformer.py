@@ -220,18 +220,19 @@ class TransformerStage(Stage):
         about |= {"own_fields": self._own_fields, "recalls": belief is not None}
         frames = random_frames(self.run.play, np.random.default_rng(self.run.experiment.seed), _CALIBRATION_FRAMES)
         images = to_images(np.stack(frames), self.run.device)
+        latents = autoencoder.encode(images)
         if start and self._goes_on:
             network = self.run.new_network(Transformer.from_config, config=start.config, **about)
             kept = start.state_dict()
             if [*map(list, start.config.own_fields)] != self._own_fields:
                 kept.pop("embed_own", None)
             network.load_state_dict({name: kept.get(name, new) for name, new in network.state_dict().items()})
-            network.warp.fit(autoencoder.encode(images), images)  # an earlier stage may have changed the latents
+            network.warp.fit(latents, images)  # an earlier stage may have changed the latents
         else:
             network = self.run.new_network(Transformer, channels=autoencoder.channels, **self._shape, **about)
-            network.calibrate(autoencoder.encode(images), images)
+            network.calibrate(latents, images)
         if belief and not (start and self._goes_on and start.config.recalls):
-            network.calibrate_recall(autoencoder.encode(images), images)
+            network.calibrate_recall(latents, images)
         teacher_steps = 0 if self._goes_on else math.ceil(self.schedule.steps * _TEACHER_SHARE)
         return TransformerObjective(network, autoencoder, belief, self.run, embedding, teacher_steps)
 
